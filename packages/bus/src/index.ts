@@ -1,0 +1,4 @@
+export * from './connect.ts';
+export * from './request.ts';
+export * from './serve.ts';
+export type { NatsConnection } from '@nats-io/transport-node';

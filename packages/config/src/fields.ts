@@ -1,0 +1,95 @@
+import { durationSchema, isRecord, likelyMeant } from '@agent-cpr/protocol';
+import * as z from 'zod';
+
+// Every scalar arrives as the text that was typed, and the field decides what it means.
+// So a password of 0123 keeps its zero, and ${VAR} works for numbers too.
+
+/** Keys match whatever their letter case, and with - for _. */
+export function normalKey(key: string): string {
+  return key
+    .trim()
+    .replace(/(?<=[a-z])(?=[A-Z])|[- ]/g, '_')
+    .toLowerCase();
+}
+
+/** A block of known keys. An empty key counts as absent. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const known = Object.keys(shape);
+  return z.preprocess(
+    (value, context) => {
+      if (!isRecord(value)) return value ?? {};
+      const entries = new Map<string, unknown>();
+      for (const [typed, child] of Object.entries(value)) {
+        const key = normalKey(typed);
+        const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [typed], message });
+        if (entries.has(key)) refuse('is given twice. Keep one');
+        else if (known.includes(key)) entries.set(key, child ?? undefined);
+        else {
+          const meant = likelyMeant(key, known);
+          refuse(`is not a known key. ${meant ? `Did you mean ${meant}?` : `The keys here are ${known.join(', ')}`}`);
+        }
+      }
+      return Object.fromEntries(entries);
+    },
+    z.object(shape, `must be a block of keys: ${known.join(', ')}`),
+  );
+}
+
+/** A block whose keys are names that the user chooses. */
+export function named<Value>(
+  key: z.ZodType<string, string>,
+  value: z.ZodType<Value>,
+): z.ZodType<Record<string, Value>> {
+  return z.record(key, value, {
+    error: (issue) =>
+      issue.code === 'invalid_key' ? issue.issues[0]?.message : 'must be a block of `name: value` lines',
+  });
+}
+
+/** A list, which may also be written as one value or as `a, b`. */
+export function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  const split = (value: unknown): unknown =>
+    typeof value === 'string' ? value.split(',').flatMap((part) => part.trim() || []) : (value ?? []);
+  return z.preprocess(split, z.array(item, 'must be a list, such as [a, b]'));
+}
+
+export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  return z.string(`must be one of ${words.join(', ')}`).transform((typed, context) => {
+    const word = words.find((candidate) => normalKey(candidate) === normalKey(typed));
+    if (word) return word;
+    const meant = likelyMeant(typed, words);
+    context.addIssue({
+      code: 'custom',
+      message: meant ? `is not known. Did you mean ${meant}?` : `must be one of ${words.join(', ')}`,
+    });
+    return z.NEVER;
+  });
+}
+
+export const text: z.ZodType<string, string> = z
+  .string('must be one value, not a list or a block')
+  .min(1, 'must not be empty');
+
+export const yesOrNo: z.ZodType<boolean> = z.stringbool({ error: 'must be true or false' });
+
+export function wholeNumber(least: number, most: number): z.ZodType<number> {
+  const rule = `must be a whole number from ${least} to ${most}`;
+  return z
+    .string(rule)
+    .refine((typed) => /^\s*\d+\s*$/.test(typed) && Number(typed) >= least && Number(typed) <= most, rule)
+    .transform(Number);
+}
+
+export function duration(leastMs: number = 0): z.ZodType<number> {
+  return durationSchema.refine((ms) => ms >= leastMs, `must be at least ${leastMs}ms`);
+}
+
+export const httpUrl: z.ZodType<string> = text.refine(
+  (typed) => /^https?:\/\//i.test(typed) && URL.canParse(typed),
+  'must be a URL that starts with http:// or https://',
+);
+
+export const commandLine: z.ZodType<string | string[]> = z.union(
+  [text, z.array(z.string()).min(1)],
+  'must be a shell command, or a list of a program and its arguments',
+);

@@ -1,0 +1,3 @@
+export * from './load.ts';
+export * from './paths.ts';
+export type * from './types.ts';

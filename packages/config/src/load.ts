@@ -1,0 +1,102 @@
+import { userInfo } from 'node:os';
+import { dirname, join } from 'node:path';
+import { readText } from '@agent-cpr/files';
+import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
+import { natsSettingsFrom } from './nats-settings.ts';
+import { expandPath, pathsFor, type Variables } from './paths.ts';
+import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
+import type { Config, ConfigFlags, GatewaySettings } from './types.ts';
+
+const FILE_BYTES_MAX = 256 * 1024;
+const SECRET_VARIABLE = /TOKEN|SECRET|PASS|KEY|AUTH|HOOK/i;
+
+/** Reads the config file, if there is one, and applies the environment and the flags over it. */
+export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables = process.env): Promise<Config> {
+  const paths = pathsFor(processEnv, flags.config);
+  const folder = dirname(paths.configFile);
+  const [source, dotenv] = await Promise.all([readConfigFile(paths.configFile), readConfigFile(join(folder, '.env'))]);
+  if (source === undefined && flags.config)
+    throw new MeshError('config', `There is no config file at ${paths.configFile}.`, {
+      nextStep: 'Check the path after --config.',
+    });
+
+  // A unit has none of the shell's variables, so ${VAR} is also looked up in a .env file beside the config.
+  const saved = source === undefined || dotenv === undefined ? {} : (await import('dotenv')).parse(dotenv);
+  const { value: file, substituted } =
+    source === undefined
+      ? { value: fileSchema.parse({}), substituted: {} }
+      : (await import('./yaml-file.ts')).parseYamlFile(paths.configFile, source, fileSchema, {
+          ...saved,
+          ...processEnv,
+        });
+
+  const nats = natsSettingsFrom(file.nats, folder, flags, processEnv);
+  const { every, per, ...watch } = file.watch;
+  return {
+    name: nameFrom(flags, file),
+    paths,
+    hasFile: source !== undefined,
+    nats,
+    gateway: gatewayFrom(file.gateway ?? defaultGateway(), folder, flags, processEnv),
+    namesGateway: file.gateway !== undefined || flags.hermesHome !== undefined,
+    watch: { ...watch, everyMs: every, perMs: per },
+    allow: file.allow,
+    secrets: [
+      ...[nats.password, nats.token].filter((secret) => secret !== undefined),
+      ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),
+    ],
+  };
+}
+
+async function readConfigFile(path: string): Promise<string | undefined> {
+  try {
+    return (await readText(path, FILE_BYTES_MAX))?.text;
+  } catch (error) {
+    throw error instanceof MeshError ? new MeshError('config', error.message, { nextStep: error.nextStep }) : error;
+  }
+}
+
+function nameFrom(flags: ConfigFlags, file: FileConfig): string {
+  const name = flags.name ?? file.name ?? accountName();
+  if (isName(name)) return name;
+  throw new MeshError('usage', `${JSON.stringify(name)} cannot be an agent's name.`, {
+    nextStep: `A name is ${NAME_RULE}.`,
+  });
+}
+
+function accountName(): string {
+  try {
+    return userInfo().username.replace(/[^\w-]/g, '-');
+  } catch {
+    // A container may run under an id that has no account.
+    return 'agent';
+  }
+}
+
+function gatewayFrom(file: FileGateway, folder: string, flags: ConfigFlags, env: Variables): GatewaySettings {
+  const path = (typed: string | undefined): string | undefined => typed && expandPath(typed, folder, env);
+  const shared = {
+    unit: file.unit,
+    healthUrl: file.health_url,
+    healthTimeoutMs: file.health_timeout,
+    stopGraceMs: file.stop_grace,
+    startTimeoutMs: file.start_timeout,
+    stableForMs: file.stable_for,
+    check: file.check,
+    logFile: path(file.log_file),
+  };
+  if (file.kind === 'service') {
+    if (flags.hermesHome)
+      throw new MeshError('usage', '--hermes-home was given, but the config has a gateway of kind service.', {
+        nextStep: 'Drop one of the two.',
+      });
+    return { kind: 'service', ...shared, start: file.start, pidFile: path(file.pid_file) };
+  }
+  const overriding = flags.hermesHome ?? (env.HERMES_HOME || undefined);
+  return {
+    kind: 'hermes',
+    ...shared,
+    home: overriding ? expandPath(overriding, '.', env) : expandPath(file.home ?? '~/.hermes', folder, env),
+    bin: file.bin?.includes('/') ? path(file.bin) : file.bin,
+  };
+}

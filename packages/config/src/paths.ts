@@ -1,0 +1,34 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+
+export type Variables = Record<string, string | undefined>;
+
+export interface Paths {
+  configFile: string;
+  stateDir: string;
+  cacheDir: string;
+}
+
+export function homeFolder(env: Variables): string {
+  return env.HOME || homedir();
+}
+
+/** An absolute path, from one that may be relative to `base` or start with `~`. */
+export function expandPath(path: string, base: string, env: Variables): string {
+  return path === '~' || path.startsWith('~/') ? join(homeFolder(env), path.slice(1)) : resolve(base, path);
+}
+
+export function pathsFor(env: Variables, configFlag?: string): Paths {
+  const cprHome = env.CPR_HOME ? expandPath(env.CPR_HOME, '.', env) : undefined;
+  const xdg = (variable: string, fallback: string): string => {
+    const folder = env[variable];
+    return join(folder && isAbsolute(folder) ? folder : join(homeFolder(env), fallback), 'agent-cpr');
+  };
+  return {
+    configFile: configFlag
+      ? expandPath(configFlag, '.', env)
+      : join(cprHome ?? xdg('XDG_CONFIG_HOME', '.config'), 'config.yaml'),
+    stateDir: cprHome ? join(cprHome, 'state') : xdg('XDG_STATE_HOME', '.local/state'),
+    cacheDir: cprHome ? join(cprHome, 'cache') : xdg('XDG_CACHE_HOME', '.cache'),
+  };
+}

@@ -1,0 +1,72 @@
+import { COMMAND_NAMES, isName, NAME_RULE, nameSchema, UNPROVEN } from '@agent-cpr/protocol';
+import * as z from 'zod';
+import { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } from './fields.ts';
+import { parseServerUrl, SERVER_RULE } from './server-url.ts';
+
+const name = text.pipe(nameSchema);
+const sender = z
+  .string()
+  .refine((typed) => typed === UNPROVEN || isName(typed), `must be ${UNPROVEN} or a sender's name: ${NAME_RULE}`);
+
+const nats = section({
+  servers: list(text.refine((url) => parseServerUrl(url) !== undefined, `must be ${SERVER_RULE}`)).optional(),
+  sender: name.optional(),
+  creds: text.optional(),
+  nkey: text.optional(),
+  user: text.optional(),
+  password: text.optional(),
+  token: text.optional(),
+  ca: text.optional(),
+  cert: text.optional(),
+  key: text.optional(),
+});
+
+const gateway = section({
+  kind: oneOf(['hermes', 'service']).default('hermes'),
+  home: text.optional(),
+  bin: text.optional(),
+  unit: text.refine((unit) => /^\w[\w:@.\\-]*$/.test(unit), 'must be the name of a systemd unit').optional(),
+  start: commandLine.optional(),
+  pid_file: text.optional(),
+  check: commandLine.optional(),
+  log_file: text.optional(),
+  health_url: httpUrl.optional(),
+  health_timeout: duration(50).default(2000),
+  stop_grace: duration().default(30_000),
+  start_timeout: duration(100).default(60_000),
+  stable_for: duration().default(2000),
+}).superRefine((given, context) => {
+  const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
+  const isService = given.kind === 'service';
+  for (const key of isService ? (['home', 'bin'] as const) : (['start', 'pid_file'] as const))
+    if (given[key])
+      refuse(key, `belongs to kind: ${isService ? 'hermes' : 'service'}. Set that kind, or remove the key`);
+  if (isService && given.unit && given.start) refuse('start', 'cannot stand beside unit. Keep one');
+  if (isService && !given.unit && !(given.start && given.pid_file))
+    refuse('kind', 'is service, which needs either unit, or start and pid_file');
+});
+
+const watch = section({
+  every: duration(10).default(5000),
+  failures: wholeNumber(1, 1000).default(3),
+  heal: yesOrNo.default(false),
+  restarts: wholeNumber(0, 1000).default(3),
+  per: duration(100).default(900_000),
+});
+
+const allowedCommands = list(oneOf(['all', ...COMMAND_NAMES])).transform((listed) =>
+  COMMAND_NAMES.filter((command) => listed.includes('all') || listed.includes(command)),
+);
+
+export const fileSchema = section({
+  name: name.optional(),
+  nats: nats.prefault({}),
+  gateway: gateway.optional(),
+  watch: watch.prefault({}),
+  allow: named(sender, allowedCommands).optional(),
+});
+
+export type FileConfig = z.output<typeof fileSchema>;
+export type FileGateway = z.output<typeof gateway>;
+
+export const defaultGateway = (): FileGateway => gateway.parse({});

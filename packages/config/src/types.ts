@@ -1,0 +1,81 @@
+import type { CommandName } from '@agent-cpr/protocol';
+import type { Paths } from './paths.ts';
+
+/** Text for the shell, or a program and its arguments. */
+export type CommandLine = string | string[];
+
+export interface NatsSettings {
+  /** URLs without credentials, so they are safe to print. */
+  servers: string[];
+  /** The name to send as. With it, requests go to the subjects that prove their sender. */
+  sender?: string;
+  /** Paths of files. */
+  creds?: string;
+  nkey?: string;
+  ca?: string;
+  cert?: string;
+  key?: string;
+  user?: string;
+  password?: string;
+  token?: string;
+}
+
+interface GatewayBase {
+  unit?: string;
+  healthUrl?: string;
+  healthTimeoutMs: number;
+  stopGraceMs: number;
+  startTimeoutMs: number;
+  stableForMs: number;
+  /** Must exit 0 before the gateway is stopped or started. */
+  check?: CommandLine;
+  logFile?: string;
+}
+
+export interface HermesSettings extends GatewayBase {
+  kind: 'hermes';
+  home: string;
+  bin?: string;
+}
+
+export interface ServiceSettings extends GatewayBase {
+  kind: 'service';
+  start?: CommandLine;
+  pidFile?: string;
+}
+
+export type GatewaySettings = HermesSettings | ServiceSettings;
+
+export interface WatchSettings {
+  everyMs: number;
+  failures: number;
+  heal: boolean;
+  restarts: number;
+  perMs: number;
+}
+
+/** The config file, the environment and the flags as one validated value. It is plain JSON. */
+export interface Config {
+  name: string;
+  paths: Paths;
+  /** Whether `paths.configFile` exists. */
+  hasFile: boolean;
+  nats: NatsSettings;
+  gateway: GatewaySettings;
+  /** Whether the file or a flag names a gateway, rather than the default being used. */
+  namesGateway: boolean;
+  watch: WatchSettings;
+  /** Undefined allows everything to everyone. */
+  allow: Record<string, CommandName[]> | undefined;
+  /** Values that must never be printed. */
+  secrets: string[];
+}
+
+/** What the command line says. It beats the environment, which beats the file. */
+export interface ConfigFlags {
+  config?: string;
+  name?: string;
+  nats?: string;
+  as?: string;
+  hermesHome?: string;
+}

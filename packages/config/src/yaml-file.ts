@@ -1,0 +1,135 @@
+import { MeshError } from '@agent-cpr/protocol';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type ErrorCode } from 'yaml';
+import type * as z from 'zod';
+import { normalKey } from './fields.ts';
+import type { Variables } from './paths.ts';
+
+const DEPTH_MAX = 32;
+const FAULTS_SHOWN = 10;
+const QUOTE_IT = 'Check the indentation, and put quotes around a value that holds ": " or starts with a symbol';
+
+// The parser's own messages can quote the line, and with it a secret.
+const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
+  DUPLICATE_KEY: 'this key is given twice. Keep one',
+  TAB_AS_INDENT: 'a tab indents this line. Use spaces',
+  BAD_INDENT: 'the indentation is uneven, or a bracket above is not closed. Line the keys of a block up',
+  MISSING_CHAR: 'a closing quote, a colon or a space is missing',
+  MULTIPLE_DOCS: 'a second document starts here. Remove the --- line',
+  BAD_DQ_ESCAPE: 'a backslash in double quotes starts an escape. Use single quotes',
+};
+
+interface Fault {
+  offset: number | undefined;
+  message: string;
+}
+
+export interface YamlFile<Value> {
+  value: Value;
+  /** The values that ${VAR} brought in, by name. */
+  substituted: Record<string, string>;
+}
+
+/** Reads a file that a person typed. Every fault is reported with its line, and never with its value. */
+export function parseYamlFile<Value>(
+  path: string,
+  source: string,
+  schema: z.ZodType<Value>,
+  env: Variables,
+): YamlFile<Value> {
+  const lines = new LineCounter();
+  const refuse = (faults: Fault[]): never => {
+    const described = faults
+      .toSorted((a, b) => (a.offset ?? 0) - (b.offset ?? 0))
+      .slice(0, FAULTS_SHOWN)
+      .map(
+        ({ offset, message }) =>
+          `${path}:${offset === undefined ? 1 : lines.linePos(offset).line}: ${message.replace(/[^?.]$/, '$&.')}`,
+      );
+    throw new MeshError('config', described.join('\n'), {
+      nextStep: 'Correct the file. docs/configuration.md lists every key.',
+    });
+  };
+  if (source.includes('\0')) refuse([{ offset: undefined, message: 'the file is not UTF-8. Save it as UTF-8' }]);
+
+  const document = parseDocument(source.replace(/\r\n?/g, '\n'), {
+    lineCounter: lines,
+    prettyErrors: false,
+    merge: true,
+    logLevel: 'error',
+  });
+  const [syntax] = document.errors;
+  if (syntax) {
+    const isBareVariable = /[{[,][^"'\n]*\$\{/.test(
+      source.split(/\r\n?|\n/)[lines.linePos(syntax.pos[0]).line - 1] ?? '',
+    );
+    const hint = isBareVariable ? 'inside { } or [ ], a ${VAR} needs quotes around it' : SYNTAX_HINTS[syntax.code];
+    refuse([{ offset: syntax.pos[0], message: hint ?? `this is not valid YAML. ${QUOTE_IT}` }]);
+  }
+
+  const substituted: Record<string, string> = {};
+  const faults = prepareScalars(document, env, substituted);
+  if (faults.length > 0) refuse(faults);
+
+  let plain: unknown;
+  try {
+    plain = document.toJS({ maxAliasCount: 100 });
+  } catch {
+    refuse([{ offset: undefined, message: `an alias (*name) has no anchor or is used too often. ${QUOTE_IT}` }]);
+  }
+  const parsed = schema.safeParse(plain);
+  if (parsed.success) return { value: parsed.data, substituted };
+  return refuse(
+    parsed.error.issues.map(({ path: keys, message }) => ({
+      offset: offsetOf(document, keys),
+      message: `${keys.join('.').slice(0, 120) || 'the file'} ${message}`,
+    })),
+  );
+}
+
+/** Turns each value into the text that was typed, with ${VAR} and ${VAR:-default} filled in. $${VAR} is left as ${VAR}. */
+function prepareScalars(document: Document, env: Variables, substituted: Record<string, string>): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Node(role, node, ancestors) {
+      const offset = node.range?.[0];
+      // A block and its pair each count as an ancestor.
+      if (ancestors.length > DEPTH_MAX * 2) {
+        faults.push({ offset, message: `this is nested deeper than ${DEPTH_MAX} levels` });
+        return visit.BREAK;
+      }
+      if (!isScalar(node) || node.value === null || typeof node.value === 'symbol') return undefined;
+      const typed = typeof node.value === 'string' ? node.value : (node.source ?? '');
+      const fill = (whole: string, escaped: string, name: string, fallback: string | undefined): string => {
+        if (escaped) return whole.slice(1);
+        const value = env[name];
+        if (value) substituted[name] = value;
+        else if (fallback === undefined)
+          faults.push({
+            offset,
+            message: `\${${name}} is not set. Export it, or add ${name}=... to the .env file beside this one`,
+          });
+        return value || (fallback ?? '');
+      };
+      node.value =
+        role === 'key' ? typed : typed.replace(/(\$?)\$\{([A-Za-z_]\w*)(?::-([^}]{0,1000}))?\}/g, fill) || null;
+      return undefined;
+    },
+  });
+  return faults;
+}
+
+/** Where the deepest part of `keys` that exists was typed. */
+function offsetOf(document: Document, keys: readonly PropertyKey[]): number | undefined {
+  let node: unknown = document.contents;
+  let offset: number | undefined;
+  for (const key of keys) {
+    const pairs = isMap(node) ? node.items : [];
+    const pair =
+      pairs.find((item) => String(item.key) === key) ?? pairs.find((item) => normalKey(String(item.key)) === key);
+    const marker: unknown = isSeq(node) ? node.items[Number(key)] : pair?.key;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0];
+    node = pair ? pair.value : marker;
+  }
+  return offset;
+}

@@ -1,0 +1,3 @@
+export * from './read.ts';
+export * from './record-file.ts';
+export * from './write.ts';

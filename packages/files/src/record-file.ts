@@ -1,0 +1,65 @@
+import { rm } from 'node:fs/promises';
+import { isRecord, messageOf, parseJson } from '@agent-cpr/protocol';
+import type * as z from 'zod';
+import { readText } from './read.ts';
+import { writeAtomically } from './write.ts';
+
+const FORMAT = 1;
+const BYTES_MAX = 1024 * 1024;
+
+/**
+ * One small JSON record on disk, with a format version. It never throws: a rescuer must work on a
+ * full or damaged disk, so a value that cannot be saved lives on in memory, and `problem` says so.
+ */
+export class RecordFile<Value extends object> {
+  readonly path: string;
+  /** Why the last read or write did not work. */
+  problem: string | undefined;
+  readonly #schema: z.ZodType<Value>;
+  #unsaved: { value: Value | undefined } | undefined;
+  #isNewerFormat = false;
+
+  constructor(path: string, schema: z.ZodType<Value>) {
+    this.path = path;
+    this.#schema = schema;
+  }
+
+  async read(): Promise<Value | undefined> {
+    if (this.#unsaved) return this.#unsaved.value;
+    this.problem = undefined;
+    this.#isNewerFormat = false;
+    try {
+      const file = await readText(this.path, BYTES_MAX);
+      return file && this.#parse(file.text);
+    } catch (error) {
+      this.problem = messageOf(error);
+      return undefined;
+    }
+  }
+
+  /** Saves the value, or removes the record when it is undefined. Returns whether the disk has it. */
+  async write(value: Value | undefined): Promise<boolean> {
+    await this.read();
+    this.#unsaved = { value };
+    if (this.#isNewerFormat) return false;
+    try {
+      if (value) await writeAtomically(this.path, `${JSON.stringify({ format: FORMAT, ...value })}\n`);
+      else await rm(this.path, { force: true });
+    } catch (error) {
+      this.problem = `Cannot write ${this.path}: ${messageOf(error)}.`;
+      return false;
+    }
+    this.#unsaved = undefined;
+    this.problem = undefined;
+    return true;
+  }
+
+  #parse(text: string): Value {
+    const stored = parseJson(text);
+    this.#isNewerFormat = isRecord(stored) && typeof stored.format === 'number' && stored.format > FORMAT;
+    if (this.#isNewerFormat) throw new Error(`${this.path} was written by a newer agent-cpr, and is left as it is.`);
+    const parsed = this.#schema.safeParse(stored);
+    if (!parsed.success) throw new Error(`${this.path} is damaged, and is ignored.`);
+    return parsed.data;
+  }
+}

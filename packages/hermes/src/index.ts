@@ -1,0 +1,4 @@
+export * from './config/index.ts';
+export * from './gateway/index.ts';
+export * from './mcp/index.ts';
+export * from './sessions/index.ts';

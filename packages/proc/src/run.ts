@@ -1,0 +1,66 @@
+import { timerDelay } from '@agent-cpr/protocol';
+import { childEnvironment, findSystemProgram, type Environment } from './environment.ts';
+import { signalGroup } from './stop.ts';
+
+export interface RunOptions {
+  timeoutMs: number;
+  /** The whole environment; by default this process's. */
+  env?: Environment;
+  cwd?: string;
+  input?: string;
+}
+
+export interface RunResult {
+  ok: boolean;
+  /** Undefined when the program did not start, or was ended by a signal. */
+  exitCode: number | undefined;
+  timedOut: boolean;
+  stdout: string;
+  /** What the program printed there, or why it did not start. */
+  stderr: string;
+}
+
+const OUTPUT_BYTES_MAX = 4 * 1024 * 1024;
+
+/** Runs a program to its end, without a shell. It does not throw; at the deadline its process group is killed. */
+export async function run(program: string, args: readonly string[], options: RunOptions): Promise<RunResult> {
+  // Loaded late: it is the heaviest module in the daemon, and an idle one never needs it.
+  const { execa } = await import('execa');
+  const child = execa(findSystemProgram(program) ?? program, args, {
+    env: options.env ?? childEnvironment(),
+    extendEnv: false,
+    cwd: options.cwd,
+    input: options.input ?? '',
+    detached: true,
+    maxBuffer: OUTPUT_BYTES_MAX,
+    reject: false,
+  });
+  const deadline = { passed: false };
+  const timer = setTimeout(() => {
+    deadline.passed = true;
+    if (child.pid) signalGroup(child.pid, 'SIGKILL');
+    // A grandchild that left the group could hold the pipes open for ever.
+    child.stdout.destroy();
+    child.stderr.destroy();
+  }, timerDelay(options.timeoutMs));
+  const result = await child;
+  clearTimeout(timer);
+  return {
+    ok: result.exitCode === 0,
+    exitCode: result.exitCode,
+    timedOut: deadline.passed,
+    stdout: result.stdout || '',
+    stderr: result.stderr || (result.code === undefined ? '' : `Cannot run ${program} (${result.code}).`),
+  };
+}
+
+/** The argument list for a command from the config: text goes to the shell, a list is run as it is. */
+export function commandArguments(command: string | readonly string[]): [string, ...string[]] {
+  if (typeof command === 'string') return ['/bin/sh', '-c', command];
+  return [command[0] ?? '', ...command.slice(1)];
+}
+
+/** Quotes a word for a command line that a person will paste. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

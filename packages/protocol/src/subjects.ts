@@ -1,0 +1,30 @@
+import { LIMITS } from './limits.ts';
+import { UNPROVEN } from './names.ts';
+
+export const PUBLIC_REPLY_PREFIX = 'agents.cpr.reply';
+
+export const subjects = {
+  /** A recovery request whose sender is unproven. */
+  recovery: (agent: string): string => `agents.cpr.${agent}`,
+  /** The same request, on a subject that only `sender` may publish to. */
+  recoveryFrom: (agent: string, sender: string): string => `agents.cpr.${agent}.${sender}`,
+  /** The prefix of the reply subjects that only `sender` may subscribe to. */
+  inbox: (sender: string): string => `mesh.inbox.${sender}`,
+  beat: (agent: string): string => `mesh.beat.${agent}`,
+} as const;
+
+// Printable ASCII without wildcards: a space or a line break would end the subject on the wire.
+const LITERAL_SUBJECT = /^[!-)+-\-/-=?-~]+(?:\.[!-)+-\-/-=?-~]+)*$/;
+
+/**
+ * Whether a reply for `sender` may go to `subject`. The server does not check reply subjects,
+ * so without this anyone could publish anywhere with the responder's rights.
+ */
+export function mayReplyOn(sender: string, subject: string): boolean {
+  const prefixes = sender === UNPROVEN ? ['_INBOX', PUBLIC_REPLY_PREFIX] : [subjects.inbox(sender)];
+  return (
+    subject.length <= LIMITS.subjectChars &&
+    prefixes.some((prefix) => subject.startsWith(`${prefix}.`)) &&
+    LITERAL_SUBJECT.test(subject)
+  );
+}

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Script } from 'node:vm';
+
+/** What the entry file of every bundle exports. */
+export interface Program {
+  main(args: string[]): Promise<void> | void;
+}
+
+type ModuleWrapper = (module: { exports: unknown }, load: NodeJS.Require, filename: string) => void;
+
+/** Evaluates one bundle. V8 rejects a code cache made by another Node, and compiles the source instead. */
+export function loadBundle(
+  file: string,
+  load: NodeJS.Require,
+  cachedData?: Buffer,
+): { script: Script; program: Program } {
+  const script = new Script(`(function(module,require,__filename){${readFileSync(file, 'latin1')}\n})`, {
+    filename: file,
+    cachedData,
+  });
+  const bundle = { exports: {} as Program };
+  (script.runInThisContext() as ModuleWrapper)(bundle, load, file);
+  return { script, program: bundle.exports };
+}
+
+/** Runs the named bundle from this folder. Plain CommonJS with a code cache starts in half the time of ESM. */
+export function launch(name: string, args: string[] = process.argv.slice(2)): void {
+  const file = join(dirname(__filename), `${name}.cjs`);
+  void loadBundle(file, require, readFileSync(`${file}.cache`)).program.main(args);
+}
+
+// `node launch.cjs NAME ARGS...` starts the bundles that have no executable of their own.
+if (typeof require === 'function' && require.main === module) launch(process.argv[2] ?? '', process.argv.slice(3));

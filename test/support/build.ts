@@ -1,0 +1,3 @@
+import { buildBundles } from '../../scripts/bundles.ts';
+
+export const setup = buildBundles;

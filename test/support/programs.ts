@@ -1,0 +1,15 @@
+import { findSystemProgram } from '@agent-cpr/proc';
+import type { TestContext } from 'vitest';
+
+/** The path of a program that the test needs. Without it the test is skipped, or fails in CI. */
+export function needProgram(context: Pick<TestContext, 'skip'>, name: string) {
+  const path = findSystemProgram(name);
+  if (path) return path;
+  if (process.env.CI) throw new Error(`${name} is missing: .ci/run should install it.`);
+  return context.skip(`${name} is not installed`);
+}
+
+/** The folder of sample data from real programs. Without SAMPLES_DIR the test is skipped. */
+export function needSamples(context: Pick<TestContext, 'skip'>) {
+  return process.env.SAMPLES_DIR || context.skip('SAMPLES_DIR is not set');
+}
