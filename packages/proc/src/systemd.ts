@@ -15,6 +15,8 @@ export interface UnitStatus extends Unit {
   subState: string;
   result: string;
   restart: string;
+  /** Whether it last went down because someone stopped it, even if its program then exited badly. */
+  wasStopped: boolean;
   mainPid: number | undefined;
   /** The first program of ExecStart. */
   program: string | undefined;
@@ -24,8 +26,10 @@ export interface UnitStatus extends Unit {
 }
 
 const SYSTEMCTL_TIMEOUT_MS = 10_000;
-const PROPERTIES =
-  'Id,LoadState,ActiveState,SubState,Result,Restart,MainPID,ExecStart,Environment,EnvironmentFiles,User';
+const PROPERTIES = [
+  'Id,LoadState,ActiveState,SubState,Result,Restart,MainPID,ExecStart,Environment,EnvironmentFiles,User',
+  'ExecMainStartTimestampMonotonic,ActiveExitTimestampMonotonic,ExecMainExitTimestampMonotonic',
+].join(',');
 
 export async function systemctl(
   scope: UnitScope,
@@ -49,6 +53,9 @@ export function parseUnitStatus(unit: Unit, shown: string): UnitStatus {
   const assignments = [...first('Environment').matchAll(/"((?:[^"\\]|\\.)*)"|(\S+)/g)].map(
     ([, quoted, bare]) => quoted?.replace(/\\(.)/g, '$1') ?? bare ?? '',
   );
+  const when = (event: string): number => Number(first(`${event}TimestampMonotonic`));
+  // On a stop the unit leaves "active" before its program exits; on a crash, after.
+  const leftBeforeExit = when('ExecMainStart') < when('ActiveExit') && when('ActiveExit') < when('ExecMainExit');
   return {
     name: first('Id') || unit.name,
     scope: unit.scope,
@@ -57,6 +64,7 @@ export function parseUnitStatus(unit: Unit, shown: string): UnitStatus {
     subState: first('SubState'),
     result: first('Result'),
     restart: first('Restart'),
+    wasStopped: leftBeforeExit && !['watchdog', 'oom-kill'].includes(first('Result')),
     mainPid: Number(first('MainPID')) || undefined,
     program: /path=(.+?) ; /.exec(first('ExecStart'))?.[1],
     environment: Object.fromEntries(

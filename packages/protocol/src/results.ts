@@ -25,7 +25,7 @@ export const repairSchema = z.object({
 });
 export type Repair = z.infer<typeof repairSchema>;
 
-export const pingResult = z.object({ version: z.string(), host: z.string(), uptime_s: z.number() });
+export const pingResult = z.object({ version: z.string(), host: z.string(), pid: z.number(), uptime_s: z.number() });
 
 export const statusResult = z.object({
   gateway: z.object({
