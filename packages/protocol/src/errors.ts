@@ -11,8 +11,8 @@ export const REPLY_CODES = [
 ] as const;
 export type ReplyCode = (typeof REPLY_CODES)[number];
 
-/** Codes for what goes wrong before there is a reply. */
-export type LocalCode = 'usage' | 'config' | 'no_server' | 'no_daemon' | 'timeout';
+/** Codes for what goes wrong on the caller's side. */
+export type LocalCode = 'usage' | 'config' | 'no_server' | 'no_daemon' | 'timeout' | 'foreign_reply';
 export type ErrorCode = ReplyCode | LocalCode;
 
 export interface ErrorBody<Code extends ErrorCode = ReplyCode> {

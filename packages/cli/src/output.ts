@@ -1,0 +1,58 @@
+import { EXIT, systemCodeOf, type MeshError } from '@agent-cpr/protocol';
+import type { Globals } from './globals.ts';
+import { asTyped } from './invocation.ts';
+import { clean, indent, styleFor, type Style } from './style.ts';
+
+export function print(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
+  if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
+}
+
+/** Prints JSON text. JSON lets a string hold characters that a terminal obeys, so those are escaped. */
+export function printJsonText(json: string): void {
+  print([json.replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)]);
+}
+
+/** Prints a command's outcome: `value` with --json, else the lines for people. */
+export function report(globals: Globals, value: unknown, render: (style: Style) => string[]): void {
+  if (globals.json) printJsonText(JSON.stringify(value));
+  else print(render(styleFor()));
+}
+
+/** Sets the exit status, unless a worse one is set already. */
+export function raiseExitStatus(status: number): void {
+  process.exitCode = Math.max(Number(process.exitCode ?? EXIT.done), status);
+}
+
+/** What to do next, with its commands as this user types them. */
+export function nextStepLines(nextStep: string | undefined, globals: Globals, style: Style): string[] {
+  if (!nextStep) return [];
+  const text = asTyped(clean(nextStep), globals).replace(
+    /`[^`\n]+`/g,
+    (quoted) => `\`${style.cyan(quoted.slice(1, -1))}\``,
+  );
+  return [`${style.dim('next:')} ${text}`];
+}
+
+/** Prints a failure for people, on stderr. */
+export function printError(error: MeshError, globals: Globals, label: string = 'error'): void {
+  const style = styleFor(process.stderr);
+  const log = error.log?.length ? ["The gateway's log ends:", ...indent(error.log.map(clean), style.dim('| '))] : [];
+  const details = indent([...log, ...nextStepLines(error.nextStep, globals, style)]);
+  print([`${style.bold(style.red(`${label}:`))} ${clean(error.message)}`, ...details], process.stderr);
+}
+
+/** A reader that has left, as with `| head`, is no fault. Any other failed write is. */
+export function guardOutput(): void {
+  process.stderr.on('error', () => undefined);
+  process.stdout.on('error', (error: Error) => {
+    if (systemCodeOf(error) === 'EPIPE') return;
+    print([`error: Could not write the output: ${error.message}`], process.stderr);
+    raiseExitStatus(EXIT.failed);
+  });
+}
+
+/** Exits once all that was printed has left the process. */
+export async function flushAndExit(): Promise<never> {
+  for (const stream of [process.stdout, process.stderr]) await new Promise((resolve) => stream.write('', resolve));
+  process.exit();
+}

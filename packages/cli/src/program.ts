@@ -1,0 +1,29 @@
+import { VERSION } from '@agent-cpr/protocol';
+import { Command, type OutputConfiguration } from 'commander';
+import { addSetupCommands } from './commands/setup.ts';
+import { addGlobalOptions } from './globals.ts';
+import { addExamples } from './help.ts';
+import { styleFor, wantsColour } from './style.ts';
+
+/** The tree of commands. An action awaits all its work, and throws a MeshError to fail. */
+export function buildProgram(output: OutputConfiguration = {}): Command {
+  const program = new Command('cpr')
+    .description('Diagnose and repair always-on AI agents over NATS.')
+    .exitOverride()
+    .configureOutput({
+      getOutHasColors: () => wantsColour(process.stdout),
+      getErrHasColors: () => wantsColour(process.stderr),
+      ...output,
+    })
+    .configureHelp({
+      showGlobalOptions: true,
+      styleTitle: (title) => styleFor({ isTTY: true }).bold(title),
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim(),
+    })
+    .helpOption('-h, --help', 'Show this help.');
+  addGlobalOptions(program);
+  program.version(VERSION, '-V, --version', 'Show the version.');
+  addSetupCommands(program);
+  program.commandsGroup('Other:').helpCommand('help [command]', "Show a command's help.");
+  return addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
+}

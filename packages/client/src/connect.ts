@@ -1,0 +1,48 @@
+import { connectBus } from '@agent-cpr/bus';
+import { loadConfig, type Config } from '@agent-cpr/config';
+import { createClient, type Client } from './client.ts';
+import { NatsTransport } from './nats-transport.ts';
+
+export interface LinkOptions {
+  /** Whether to come back after losing the server. True by default. The first attempt is made once either way. */
+  reconnect?: boolean;
+  /** How long that first attempt may take. 5 seconds by default. */
+  connectTimeoutMs?: number;
+}
+
+/** What is left out comes from the environment, then from the config file, as for `cpr`. */
+export interface ConnectOptions extends LinkOptions {
+  /** The path of a config file. */
+  config?: string;
+  /** One NATS URL or several. */
+  servers?: string | readonly string[];
+  /** Replaces any other login. `creds` and `nkey` are paths of files. */
+  login?: { creds: string } | { nkey: string } | { user: string; password: string } | { token: string };
+  /** The name to send as, on the subjects that prove their sender. */
+  sender?: string;
+}
+
+/** Connects to the mesh, or throws a MeshError that says why not. */
+export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  const { servers, login } = options;
+  const config = await loadConfig({
+    config: options.config,
+    nats: typeof servers === 'string' ? servers : servers?.join(','),
+    as: options.sender,
+  });
+  if (!login) return connectWith(config, options);
+  // The configured sender belongs to the configured login.
+  const { servers: urls, ca, cert, key } = config.nats;
+  return connectWith({ ...config, nats: { servers: urls, ca, cert, key, sender: options.sender, ...login } }, options);
+}
+
+/** As `connect`, with settings that are already loaded. It reads neither the environment nor a config file. */
+export async function connectWith(config: Pick<Config, 'name' | 'nats'>, options: LinkOptions = {}): Promise<Client> {
+  const source = config.nats.sender ?? config.name;
+  const connection = await connectBus(config.nats, {
+    label: `cpr client ${source}`,
+    timeoutMs: options.connectTimeoutMs,
+    reconnect: options.reconnect ?? true,
+  });
+  return createClient(new NatsTransport(connection, config.nats), source);
+}
