@@ -1,1 +1,1 @@
-export {};
+export { openSqlite, type Sqlite } from './sqlite.ts';
