@@ -62,7 +62,7 @@ export function isPlainPath(text: string): boolean {
 /** Whether a value that stands under this name in a structure or a log line is a secret. */
 export function isSecretUnder(risk: NameRisk, value: string): boolean {
   if (risk === 'none' || value === '' || isOrdinaryWord(value)) return false;
-  if (isReference(value.replace(/^(Bearer|Basic) /, '')) || /^(\.\.\.|\*+|<[\w -]+>|\$[A-Z_]+)$/.test(value))
+  if (isReference(value.replace(/^(Bearer|Basic) /, '')) || /^(\.\.\.|\[hidden\]|\*+|<[\w -]+>|\$[A-Z_]+)$/.test(value))
     return false;
   if (risk === 'certain') return true;
   // Hermes calls the route of a chat, such as agent:main:telegram:dm:1, its session key.

@@ -1,0 +1,122 @@
+import { isAlias, isMap, isScalar, isSeq, parseDocument, type ParsedNode, type YAMLError, type YAMLMap } from 'yaml';
+import { plainScalar } from './scalars.ts';
+import { DEPTH_MAX, isMapping, textOf, type Mapping } from './tree.ts';
+
+const NODES_MAX = 50_000;
+const EXPANDED_CHARS_MAX = 4 * 1024 * 1024;
+const STANDARD_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|set|omap|pairs|binary|timestamp))$/;
+
+export interface YamlFault {
+  reason: string;
+  line: number;
+  column: number;
+}
+
+export interface ParsedYaml {
+  /** With a fault, as much as could be made out. */
+  value: unknown;
+  fault: YamlFault | undefined;
+}
+
+interface Built {
+  value: unknown;
+  /** What the value comes to once its aliases are written out. */
+  nodes: number;
+  chars: number;
+  height: number;
+}
+
+interface Reading {
+  anchors: Map<string, Built>;
+  fault: (reason: string, offset: number) => void;
+}
+
+const NOTHING: Built = { value: null, nodes: 1, chars: 0, height: 0 };
+
+/** Reads YAML as PyYAML's safe loader does. A fault never quotes the text, which may be a secret. */
+export function parseHermesYaml(text: string): ParsedYaml {
+  const source = text.replace(/\r\n?/g, '\n');
+  let first: { reason: string; offset: number } | undefined;
+  const fault = (reason: string, offset: number): void => {
+    if (!first || offset < first.offset) first = { reason, offset };
+  };
+  const unprintable = source.search(/[^\t\n\u0085\P{Cc}]/u);
+  if (unprintable >= 0) fault('holds a control character, or is not UTF-8', unprintable);
+
+  const document = parseDocument(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  const syntax = document.errors.find((error) => !isFineInPython(error));
+  if (syntax) fault(syntax.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : 'is not valid YAML', syntax.pos[0]);
+  const { value } = build(document.contents, 0, { anchors: new Map(), fault });
+
+  if (!first) return { value, fault: undefined };
+  const before = source.slice(0, first.offset).split('\n');
+  return { value, fault: { reason: first.reason, line: before.length, column: (before.at(-1)?.length ?? 0) + 1 } };
+}
+
+const TOO_DEEP = `is nested deeper than ${DEPTH_MAX} levels`;
+
+function isFineInPython({ code, message }: YAMLError): boolean {
+  return code === 'MISSING_CHAR' && message.startsWith('Comments must be separated');
+}
+
+function build(node: ParsedNode | null, depth: number, reading: Reading): Built {
+  if (!node) return NOTHING;
+  const refuse = (reason: string): Built => {
+    reading.fault(reason, node.range[0]);
+    return NOTHING;
+  };
+  if (isAlias(node)) return reading.anchors.get(node.source) ?? refuse('has an alias (*name) with no anchor before it');
+  if (depth > DEPTH_MAX) return refuse(TOO_DEEP);
+  if (node.tag && !STANDARD_TAG.test(node.tag)) refuse('has a tag (!name) that Hermes does not know');
+
+  let built: Built;
+  if (isMap(node)) built = buildMapping(node, depth, reading);
+  else if (isSeq(node)) {
+    const items = node.items.map((item) => build(item, depth + 1, reading));
+    built = holding(
+      items,
+      items.map(({ value }) => value),
+    );
+  } else {
+    const isTyped = node.tag ? /:(int|float|bool|null)$/.test(node.tag) : node.type === 'PLAIN';
+    const typed = textOf(node.value);
+    built = { value: isTyped ? plainScalar(typed) : typed, nodes: 1, chars: typed.length, height: 0 };
+  }
+  if (built.nodes > NODES_MAX || built.chars > EXPANDED_CHARS_MAX)
+    return refuse(`comes to over ${NODES_MAX} values or 4 MiB once its aliases are written out`);
+  if (built.height > DEPTH_MAX) return refuse(TOO_DEEP);
+  if (node.anchor && reading.anchors.has(node.anchor)) refuse('uses the name of an anchor (&name) twice');
+  if (node.anchor) reading.anchors.set(node.anchor, built);
+  return built;
+}
+
+function buildMapping(node: YAMLMap.Parsed, depth: number, reading: Reading): Built {
+  const inherited: Mapping[] = [];
+  const own: [string, unknown][] = [];
+  const children = node.items.flatMap((pair) => {
+    const key = build(pair.key, depth + 1, reading);
+    const item = build(pair.value, depth + 1, reading);
+    if (isScalar(pair.key) && pair.key.type === 'PLAIN' && key.value === '<<') {
+      const sources = [item.value].flat();
+      if (!sources.every(isMapping)) reading.fault('merges (<<) something that is not a mapping', pair.key.range[0]);
+      // Of several merged mappings, the first wins.
+      inherited.push(...sources.filter(isMapping).reverse());
+    } else if (key.value !== null && typeof key.value === 'object')
+      reading.fault('has a list or mapping as a key, such as an unquoted {{ }}', node.range[0]);
+    else own.push([key.value === null ? 'null' : textOf(key.value), item.value]);
+    return [key, item];
+  });
+  const size = holding(children, null);
+  if (size.nodes > NODES_MAX) return size;
+  return { ...size, value: Object.fromEntries([...inherited.flatMap((source) => Object.entries(source)), ...own]) };
+}
+
+function holding(children: Built[], value: unknown): Built {
+  const built = { value, nodes: 1, chars: 0, height: 1 };
+  for (const child of children) {
+    built.nodes += child.nodes;
+    built.chars += child.chars;
+    built.height = Math.max(built.height, child.height + 1);
+  }
+  return built;
+}
