@@ -1,5 +1,7 @@
 import { VERSION } from '@agent-cpr/protocol';
 import { Command, type OutputConfiguration } from 'commander';
+import { addCompletionCommand } from './commands/completion.ts';
+import { addRecoveryCommands } from './commands/recovery.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addGlobalOptions } from './globals.ts';
 import { addExamples } from './help.ts';
@@ -23,7 +25,9 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
     .helpOption('-h, --help', 'Show this help.');
   addGlobalOptions(program);
   program.version(VERSION, '-V, --version', 'Show the version.');
+  addRecoveryCommands(program);
   addSetupCommands(program);
-  program.commandsGroup('Other:').helpCommand('help [command]', "Show a command's help.");
+  addCompletionCommand(program.commandsGroup('Other:'));
+  program.helpCommand('help [command]', "Show a command's help.");
   return addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
 }

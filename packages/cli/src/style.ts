@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import { stripEscapes } from '@agent-cpr/redact';
 
 export type Paint = (text: string) => string;
 export type Style = Record<'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', Paint>;
@@ -27,7 +27,7 @@ export function styleFor(stream: { isTTY?: boolean } = process.stdout): Style {
 
 /** Text from elsewhere, made safe for a terminal. */
 export function clean(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
+  return stripEscapes(text).replaceAll('\r', '');
 }
 
 /** Lines in which the cells of each column start at the same place. */
@@ -38,7 +38,7 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
   for (const row of rows) row.slice(0, -1).forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, width(cell))));
   return rows.map((row) =>
     row
-      .map((cell, at) => cell + ' '.repeat(Math.max(0, (widths[at] ?? 0) - width(cell))))
+      .map((cell, at) => cell.replace(/[\n\t]/g, ' ') + ' '.repeat(Math.max(0, (widths[at] ?? 0) - width(cell))))
       .join('  ')
       .trimEnd(),
   );

@@ -12,7 +12,7 @@ export const REPLY_CODES = [
 export type ReplyCode = (typeof REPLY_CODES)[number];
 
 /** Codes for what goes wrong on the caller's side. */
-export type LocalCode = 'usage' | 'config' | 'no_server' | 'no_daemon' | 'timeout' | 'foreign_reply';
+export type LocalCode = 'usage' | 'config' | 'no_server' | 'no_daemon' | 'timeout' | 'foreign_reply' | 'skipped';
 export type ErrorCode = ReplyCode | LocalCode;
 
 export interface ErrorBody<Code extends ErrorCode = ReplyCode> {

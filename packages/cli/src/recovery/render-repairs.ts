@@ -1,0 +1,60 @@
+import { formatDuration, isSessionId, type Result } from '@agent-cpr/protocol';
+import { indent } from '../style.ts';
+import { counted, factLines, relativeTime, type Renderer, type View } from './view.ts';
+
+export const renderRestart: Renderer<'restart-gateway'> = (result, view) => {
+  const { old_pid, new_pid, took_ms, killed, warnings } = result;
+  const pids = old_pid === null ? `pid ${new_pid}` : `pid ${old_pid} -> ${new_pid}`;
+  const verb = view.style.green(old_pid === null ? 'started' : 'restarted');
+  const note = killed ? ['The old process outlasted stop_grace, and was killed.'] : [];
+  return [
+    `${view.title}  ${verb} in ${formatDuration(took_ms)}, ${pids}`,
+    ...indent([...note, ...warningLines(warnings, view)]),
+  ];
+};
+
+export const renderKill: Renderer<'kill-session'> = (result, view) => {
+  const { session_id, dry_run } = result;
+  const verb = dry_run ? view.style.yellow('would remove') : view.style.green('removed');
+  const facts = {
+    backup: result.backup,
+    files: result.files.join(', '),
+    chats: result.routes.join(', '),
+    children: result.children.length > 0 && `${result.children.join(', ')} (kept)`,
+    gateway: !dry_run && gatewayText(result.gateway),
+  };
+  const nextStep = dry_run
+    ? `Nothing was changed. To go ahead, run \`cpr kill-session ${view.agent} ${session_id}\`.`
+    : `To undo it, run \`cpr restore-session ${view.agent} ${session_id}\`.`;
+  return [
+    `${view.title}  ${verb} session ${session_id}, ${counted(dry_run ? result.messages : result.messages_deleted, 'message')}`,
+    ...indent([
+      ...factLines(facts, view),
+      ...warningLines(result.warnings, view),
+      ...(isSessionId(session_id) ? view.next(nextStep) : []),
+    ]),
+  ];
+};
+
+export const renderRestore: Renderer<'restore-session'> = (result, view) => [
+  `${view.title}  ${view.style.green('restored')} session ${result.session_id}, ${counted(result.messages_restored, 'message')}`,
+  ...indent([
+    ...factLines({ backup: result.backup, gateway: gatewayText(result.gateway) }, view),
+    ...warningLines(result.warnings, view),
+  ]),
+];
+
+export const renderHold: Renderer<'hold' | 'release'> = ({ held_until }, { title, style, nowMs }) => [
+  held_until === null
+    ? `${title}  ${style.green('not on hold')}`
+    : `${title}  ${style.yellow('on hold')}, which ends ${relativeTime(held_until, nowMs)} ${style.dim(`(${held_until})`)}`,
+];
+
+function gatewayText({ restarted, pid }: Result<'kill-session'>['gateway']): string {
+  if (pid === null) return 'not running';
+  return `${restarted ? 'restarted' : 'running'}, pid ${pid}`;
+}
+
+function warningLines(warnings: readonly string[], view: View): string[] {
+  return warnings.map((warning) => `${view.style.yellow('warning:')} ${view.typed(warning)}`);
+}

@@ -1,0 +1,78 @@
+import { connectWith, type Client } from '@agent-cpr/client';
+import { commands, EXIT, MeshError, type CommandName } from '@agent-cpr/protocol';
+import type { Command } from 'commander';
+import { configOf, globalsOf } from '../globals.ts';
+import { printJsonText, raiseExitStatus } from '../output.ts';
+import { withProgress } from '../progress.ts';
+import { readOrder, type Order } from './command-line.ts';
+import { answered, skipped, unanswered, type Outcome } from './outcome.ts';
+import { showOutcome } from './show.ts';
+
+const CONNECT_WAIT_MAX_MS = 5000;
+
+/** Runs one command of the table for every agent named, and prints the outcomes in that order. */
+export async function runRecovery(name: CommandName, command: Command): Promise<void> {
+  const globals = globalsOf(command);
+  const order = readOrder(name, command);
+  const { agents } = order;
+  const client = order.refusal ?? (await open(command));
+  const outcomes =
+    client instanceof MeshError
+      ? agents.map((agent) => unanswered(agent, name, client))
+      : ask(client, name, order, command);
+  // A failure that all agents share is told once.
+  if (client instanceof MeshError && !globals.json) throw client;
+
+  const replies: string[] = [];
+  for await (const outcome of outcomes) {
+    raiseExitStatus(outcome.exitStatus);
+    if (globals.json) replies.push(outcome.json);
+    else await showOutcome(name, outcome, agents, globals);
+  }
+  if (globals.json) printJsonText(agents.length > 1 ? `[${replies.join(',')}]` : replies.join(''));
+}
+
+/** A client, or the reason why the mesh cannot be reached. */
+async function open(command: Command): Promise<Client | MeshError> {
+  const config = await configOf(command);
+  const connectTimeoutMs = Math.min(globalsOf(command).timeout ?? Infinity, CONNECT_WAIT_MAX_MS);
+  return connectWith(config, { reconnect: false, connectTimeoutMs }).catch(expected);
+}
+
+async function* ask(client: Client, name: CommandName, order: Order, command: Command): AsyncGenerator<Outcome> {
+  const { json, timeout } = globalsOf(command);
+  const options = { timeoutMs: timeout, id: command.opts<{ id?: string }>().id };
+  const askOne = async (agent: string): Promise<Outcome> => {
+    const startMs = performance.now();
+    try {
+      const text = await client.callRaw(agent, name, order.params, options);
+      return answered(agent, name, text, performance.now() - startMs);
+    } catch (error) {
+      return unanswered(agent, name, expected(error));
+    }
+  };
+  const oneAtATime = commands[name].effect === 'disrupts' && order.params.dry_run !== true;
+  const started = oneAtATime ? [] : order.agents.map(askOne);
+  let failedAgent: string | undefined;
+  for (const [index, agent] of order.agents.entries()) {
+    if (failedAgent !== undefined) {
+      yield skipped(agent, name, failedAgent);
+      continue;
+    }
+    const pending = started[index] ?? askOne(agent);
+    const interrupted = oneAtATime
+      ? `It may still finish: \`cpr status ${agent}\` shows the outcome (last_repair).`
+      : undefined;
+    const outcome = await (json
+      ? pending
+      : withProgress(`${agent}: ${name}`, pending, interrupted, globalsOf(command)));
+    if (oneAtATime && outcome.exitStatus !== EXIT.done) failedAgent = agent;
+    yield outcome;
+  }
+  await client.close();
+}
+
+function expected(error: unknown): MeshError {
+  if (error instanceof MeshError) return error;
+  throw error;
+}

@@ -1,0 +1,72 @@
+import { isRecord, type CommandName, type Result } from '@agent-cpr/protocol';
+import type { Globals } from '../globals.ts';
+import { asTyped } from '../invocation.ts';
+import { nextStepLines, print, printError } from '../output.ts';
+import { clean, styleFor } from '../style.ts';
+import type { Outcome } from './outcome.ts';
+import { renderConfig, renderLogs, renderMcp, renderPing, renderSessions } from './render-reads.ts';
+import { renderHold, renderKill, renderRestart, renderRestore } from './render-repairs.ts';
+import { renderStatus } from './render-status.ts';
+import type { Renderer, View } from './view.ts';
+
+const DEPTH_SHOWN_MAX = 64;
+
+const RENDERERS: { [Name in CommandName]: Renderer<Name> } = {
+  ping: renderPing,
+  status: renderStatus,
+  'restart-gateway': renderRestart,
+  'kill-session': renderKill,
+  'restore-session': renderRestore,
+  sessions: renderSessions,
+  'read-config': renderConfig,
+  'check-mcp': renderMcp,
+  logs: renderLogs,
+  hold: renderHold,
+  release: renderHold,
+};
+
+/** These take several lines for each agent, so a blank line parts them. */
+const PARAGRAPHS: readonly CommandName[] = ['status', 'sessions', 'check-mcp', 'kill-session', 'restore-session'];
+
+/** Prints one agent's outcome for people: replies on stdout, coded errors on stderr. */
+export async function showOutcome(
+  command: CommandName,
+  { agent, reading, json, tookMs }: Outcome,
+  agents: readonly string[],
+  globals: Globals,
+): Promise<void> {
+  const isOneOfSeveral = agents.length > 1;
+  if (agent !== agents[0] && PARAGRAPHS.includes(command)) print(['']);
+  if (reading.kind === 'error') return printError(reading.error, globals, isOneOfSeveral ? agent : undefined);
+
+  const style = styleFor();
+  const title = style.bold(agent.padEnd(Math.max(...agents.map((name) => name.length))));
+  if (reading.kind === 'foreign') return print([`${isOneOfSeveral ? `${title}  ` : ''}${clean(json)}`]);
+  const view: View = {
+    agent,
+    title,
+    isOneOfSeveral,
+    tookMs,
+    nowMs: Date.now(),
+    style,
+    typed: (text) => asTyped(text, globals),
+    next: (nextStep) => nextStepLines(nextStep, globals, style),
+  };
+  print(await render(command, reading.result, view));
+}
+
+export function render<Name extends CommandName>(
+  command: Name,
+  result: Result<Name>,
+  view: View,
+): ReturnType<Renderer<Name>> {
+  return RENDERERS[command](cleanDeeply(result, DEPTH_SHOWN_MAX) as Result<Name>, view);
+}
+
+function cleanDeeply(value: unknown, levels: number): unknown {
+  if (typeof value === 'string') return clean(value);
+  if (typeof value === 'object' && levels === 0) return '...';
+  if (Array.isArray(value)) return value.map((item) => cleanDeeply(item, levels - 1));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [clean(key), cleanDeeply(item, levels - 1)]));
+}
