@@ -27,7 +27,7 @@ export function styleFor(stream: { isTTY?: boolean } = process.stdout): Style {
 
 /** Text from elsewhere, made safe for a terminal. */
 export function clean(text: string): string {
-  return stripEscapes(text).replaceAll('\r', '');
+  return stripEscapes(text);
 }
 
 /** Lines in which the cells of each column start at the same place. */

@@ -1,6 +1,7 @@
 import { connectWith, type Client } from '@agent-cpr/client';
 import { commands, EXIT, MeshError, type CommandName } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
+import { asMeshError } from '../errors.ts';
 import { configOf, globalsOf } from '../globals.ts';
 import { printJsonText, raiseExitStatus } from '../output.ts';
 import { withProgress } from '../progress.ts';
@@ -36,7 +37,7 @@ export async function runRecovery(name: CommandName, command: Command): Promise<
 async function open(command: Command): Promise<Client | MeshError> {
   const config = await configOf(command);
   const connectTimeoutMs = Math.min(globalsOf(command).timeout ?? Infinity, CONNECT_WAIT_MAX_MS);
-  return connectWith(config, { reconnect: false, connectTimeoutMs }).catch(expected);
+  return connectWith(config, { reconnect: false, connectTimeoutMs }).catch(asMeshError);
 }
 
 async function* ask(client: Client, name: CommandName, order: Order, command: Command): AsyncGenerator<Outcome> {
@@ -48,7 +49,7 @@ async function* ask(client: Client, name: CommandName, order: Order, command: Co
       const text = await client.callRaw(agent, name, order.params, options);
       return answered(agent, name, text, performance.now() - startMs);
     } catch (error) {
-      return unanswered(agent, name, expected(error));
+      return unanswered(agent, name, asMeshError(error));
     }
   };
   const oneAtATime = commands[name].effect === 'disrupts' && order.params.dry_run !== true;
@@ -70,9 +71,4 @@ async function* ask(client: Client, name: CommandName, order: Order, command: Co
     yield outcome;
   }
   await client.close();
-}
-
-function expected(error: unknown): MeshError {
-  if (error instanceof MeshError) return error;
-  throw error;
 }

@@ -1,0 +1,17 @@
+import { MeshError, messageOf } from '@agent-cpr/protocol';
+import type { Command, CommanderError } from 'commander';
+
+export function asMeshError(thrown: unknown): MeshError {
+  return thrown instanceof MeshError ? thrown : new MeshError('failed', messageOf(thrown), { cause: thrown });
+}
+
+/** The parser's complaint, in the form of every other error. */
+export function usageError(error: CommanderError, program: Command): MeshError {
+  if (error.code === 'commander.help') return new MeshError('usage', 'Name one of the commands that --help lists.');
+  const [fault = '', guess] = error.message.replace(/^error: /, '').split(/\n\((Did you mean .*)\)$/);
+  const known = program.commands.find((command) => command.name() === program.args[0]);
+  const sentence = fault.charAt(0).toUpperCase() + fault.slice(1).replace(/\.?$/, '.');
+  return new MeshError('usage', sentence, {
+    nextStep: guess ?? `See \`cpr ${known ? `${known.name()} ` : ''}--help\`.`,
+  });
+}
