@@ -1,5 +1,5 @@
-import { COMMAND_NAMES, commands, formatDuration, type CommandDefinition, type CommandName } from '@agent-cpr/protocol';
-import type { Command } from 'commander';
+import { COMMAND_NAMES, commands, formatDuration, LIMITS, type CommandDefinition, type CommandName } from '@agent-cpr/protocol';
+import { InvalidArgumentError, type Command } from 'commander';
 import { addExamples } from '../help.ts';
 import { flagsOf } from '../recovery/command-line.ts';
 import { runRecovery } from '../recovery/run.ts';
@@ -25,6 +25,11 @@ function addRecoveryCommand(program: Command, name: CommandName): void {
     command.argument(schema._zod.optin === 'optional' ? `[${argument}]` : `<${argument}>`, schema.description);
   } else command.argument('<agent...>', 'One or more names.');
   for (const { option } of flagsOf(name)) command.addOption(option);
-  if (effect !== 'reads') command.option('--id <id>', 'A retry with the same id gets the first outcome.');
+  if (effect !== 'reads') command.option('--id <id>', 'A retry with the same id gets the first outcome.', parseId);
   addExamples(command, examples).action(() => runRecovery(name, command));
+}
+
+function parseId(id: string): string {
+  if (id === '' || id.length > LIMITS.idChars) throw new InvalidArgumentError(`It must have 1 to ${LIMITS.idChars} characters.`);
+  return id;
 }

@@ -1,0 +1,90 @@
+import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { COMMAND_NAMES, commands, formatDuration, type CommandDefinition } from '@agent-cpr/protocol';
+import { format, resolveConfig } from 'prettier';
+import * as z from 'zod';
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+export const REFERENCE_FILE: string = fileURLToPath(new URL('../docs/commands.md', import.meta.url));
+
+const EFFECTS: Record<CommandDefinition['effect'], string> = {
+  reads: 'changes nothing',
+  changes: "changes the daemon's state",
+  disrupts: 'stops the gateway',
+};
+
+const code = (text: string): string => `\`${text}\``;
+const isSchema = (value: unknown): value is Schema => typeof value === 'object' && value !== null;
+
+function table(heads: string[], rows: string[][]): string {
+  return [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function typeOf(schema: Schema): string {
+  const values = schema.const === undefined ? schema.enum : [schema.const];
+  if (values) return values.map((value) => code(String(value))).join(', ');
+  if (schema.anyOf) return schema.anyOf.map(typeOf).join(' or ');
+  if (isSchema(schema.items)) return `list of ${typeOf(schema.items)}`;
+  if (!schema.properties && isSchema(schema.additionalProperties)) return `map of ${typeOf(schema.additionalProperties)}`;
+  if (schema.minimum !== undefined && schema.maximum !== undefined) return `${schema.minimum} to ${schema.maximum}`;
+  return [schema.type ?? 'any'].flat().join(' or ');
+}
+
+interface Field {
+  path: string;
+  schema: Schema;
+  isRequired: boolean;
+}
+
+/** Every field at every depth, with paths such as `servers[].name`. */
+function fieldsOf(schema: Schema, prefix: string = ''): Field[] {
+  if (schema.anyOf) return schema.anyOf.flatMap((choice) => fieldsOf(choice, prefix));
+  if (isSchema(schema.items)) return fieldsOf(schema.items, `${prefix}[]`);
+  return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => {
+    if (!isSchema(field)) return [];
+    const path = prefix ? `${prefix}.${name}` : name;
+    return [{ path, schema: field, isRequired: schema.required?.includes(name) ?? false }, ...fieldsOf(field, path)];
+  });
+}
+
+function section(name: string, command: CommandDefinition): string {
+  const params = fieldsOf(z.toJSONSchema(command.params, { io: 'input' })).map(({ path, schema, isRequired }) => [
+    code(path),
+    path === command.argument ? 'argument' : code(`--${path.replaceAll('_', '-')}`),
+    typeOf(schema),
+    isRequired ? 'required' : schema.default === undefined ? '' : code(JSON.stringify(schema.default)),
+    schema.description ?? '',
+  ]);
+  const fields = fieldsOf(z.toJSONSchema(command.result)).map(({ path, schema, isRequired }) => [
+    code(path),
+    `${typeOf(schema)}${isRequired ? '' : ', optional'}`,
+    schema.description ?? schema.anyOf?.[0]?.description ?? '',
+  ]);
+  return [
+    `## ${name}`,
+    `${command.summary} Callers wait up to ${formatDuration(command.timeoutMs)}.`,
+    ['```sh', ...command.examples.map((example) => `cpr ${example}`), '```'].join('\n'),
+    params.length > 0 ? table(['Param', 'In `cpr`', 'Type', 'Default', 'Meaning'], params) : 'It takes no params.',
+    table(['Result field', 'Type', 'Notes'], fields),
+  ].join('\n\n');
+}
+
+/** The text of docs/commands.md. */
+export async function commandReference(): Promise<string> {
+  const overview = COMMAND_NAMES.map((name) => [
+    `[${code(name)}](#${name})`,
+    EFFECTS[commands[name].effect],
+    formatDuration(commands[name].timeoutMs),
+  ]);
+  const page = [
+    '<!-- Generated from packages/protocol/src/commands.ts by `npx tsx scripts/reference.ts`. -->',
+    '# Recovery commands',
+    'Every daemon serves these, to [`cpr`](cli.md), the [library](library.md) and any other NATS client. A newer daemon may add result fields.',
+    table(['Command', 'Effect', 'Default wait'], overview),
+    ...COMMAND_NAMES.map((name) => section(name, commands[name])),
+  ].join('\n\n');
+  return format(page, { ...(await resolveConfig(REFERENCE_FILE)), parser: 'markdown' });
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(REFERENCE_FILE, await commandReference());

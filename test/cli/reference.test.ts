@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs';
+import { COMMAND_NAMES, commands } from '@agent-cpr/protocol';
+import { expect, test } from 'vitest';
+import { buildProgram } from '../../packages/cli/src/program.ts';
+import { readOrder } from '../../packages/cli/src/recovery/command-line.ts';
+import { commandReference, REFERENCE_FILE } from '../../scripts/reference.ts';
+
+test('docs/commands.md matches the command table', async () => {
+  expect(readFileSync(REFERENCE_FILE, 'utf8'), 'Run: npx tsx scripts/reference.ts').toBe(await commandReference());
+});
+
+test('every example in the help is a valid command line', () => {
+  for (const name of COMMAND_NAMES)
+    for (const example of commands[name].examples) {
+      const program = buildProgram();
+      const command = program.commands.find((one) => one.name() === name)!.action(() => undefined);
+      program.parse(example.split(' '), { from: 'user' });
+      expect(readOrder(name, command)).toEqual({ agents: expect.arrayContaining(['rune']), params: expect.anything() });
+    }
+});
