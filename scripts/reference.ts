@@ -26,7 +26,8 @@ function typeOf(schema: Schema): string {
   if (values) return values.map((value) => code(String(value))).join(', ');
   if (schema.anyOf) return schema.anyOf.map(typeOf).join(' or ');
   if (isSchema(schema.items)) return `list of ${typeOf(schema.items)}`;
-  if (!schema.properties && isSchema(schema.additionalProperties)) return `map of ${typeOf(schema.additionalProperties)}`;
+  if (!schema.properties && isSchema(schema.additionalProperties))
+    return `map of ${typeOf(schema.additionalProperties)}`;
   if (schema.minimum !== undefined && schema.maximum !== undefined) return `${schema.minimum} to ${schema.maximum}`;
   return [schema.type ?? 'any'].flat().join(' or ');
 }

@@ -13,7 +13,8 @@ test('names may be parted by spaces or commas, and each counts once', () => {
       expect(parseAgents(groups.map((group) => group.join(',')))).toEqual([...new Set(groups.flat())]);
     }),
   );
-  for (const wrong of [',', 'a.b', '>', 'all', 'a b']) expect(() => parseAgents([wrong])).toThrow("cannot be an agent's name");
+  for (const wrong of [',', 'a.b', '>', 'all', 'a b'])
+    expect(() => parseAgents([wrong])).toThrow("cannot be an agent's name");
 });
 
 test('arguments and flags become params, and global flags work on either side of the command', async () => {
@@ -99,5 +100,7 @@ test('a missing server, a missing daemon and a slow one each exit 3 with their o
     told(/^error: No NATS server answers .*\n {2}next: .*\n$/),
   );
   expect(await cpr('ping', 'nobody')).toMatchObject(told(/^error: No daemon named nobody .*\n {2}next: /));
-  expect(await cpr('status', 'slow', '--timeout', '2')).toMatchObject(told(/^error: slow did not answer status within 2s/));
+  expect(await cpr('status', 'slow', '--timeout', '2')).toMatchObject(
+    told(/^error: slow did not answer status within 2s/),
+  );
 });

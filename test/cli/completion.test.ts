@@ -36,6 +36,10 @@ test.for(Object.entries(DRIVERS))('%s completes commands, flags and choices', as
   const script = write(join(home, 'completion'), (await cpr('completion', shell)).stdout);
   for (const [line, offered] of CASES) {
     const { stdout, stderr } = await start([program, ...driver, script, line]).ended;
-    expect({ line, stderr, offered: stdout.trim().split('\n').sort().join(' ') }).toEqual({ line, stderr: '', offered });
+    expect({ line, stderr, offered: stdout.trim().split('\n').sort().join(' ') }).toEqual({
+      line,
+      stderr: '',
+      offered,
+    });
   }
 });

@@ -50,6 +50,8 @@ test('a next step carries the flags over, without the login, and leaves other wo
 
 test('a shell reads every quoted word back unchanged', () => {
   const words = fc.sample(fc.string(), 300);
-  const printed = execFileSync('/bin/sh', ['-c', `printf '%s\\n' ${words.map(shellWord).join(' ')}`], { encoding: 'utf8' });
+  const printed = execFileSync('/bin/sh', ['-c', `printf '%s\\n' ${words.map(shellWord).join(' ')}`], {
+    encoding: 'utf8',
+  });
   expect(printed.split('\n').slice(0, -1)).toEqual(words);
 });

@@ -38,8 +38,25 @@ test('a failed restart shows the log, and a successful one its warnings', async 
 });
 
 test('check-mcp exits 1 when any server fails, and says why', async () => {
-  const good = { name: 'notes', transport: 'stdio', ok: true, tools: 3, latency_ms: 80, error: null, failure: null, target: null };
-  const bad = { ...good, name: 'web', ok: false, tools: null, error: 'HTTP 401', failure: 'auth', next_step: 'Renew it.' };
+  const good = {
+    name: 'notes',
+    transport: 'stdio',
+    ok: true,
+    tools: 3,
+    latency_ms: 80,
+    error: null,
+    failure: null,
+    target: null,
+  };
+  const bad = {
+    ...good,
+    name: 'web',
+    ok: false,
+    tools: null,
+    error: 'HTTP 401',
+    failure: 'auth',
+    next_step: 'Renew it.',
+  };
   const { cpr } = await scriptedMesh(['rune'], (one) =>
     success(one, { servers: one.body.params.server ? [good] : [good, bad], disabled: [] }),
   );
@@ -89,7 +106,10 @@ test('large output arrives whole, a reader that leaves is no error, and a full d
   const shell = (tail: string) => start(['bash', '-o', 'pipefail', '-c', `"$@" logs rune ${tail}`, '-', ...CPR]).ended;
   expect((await shell('| cat')).stdout).toBe(`${lines.join('\n')}\n`);
   expect(await shell('| head -1')).toMatchObject({ status: 0, stdout: `${lines[0]}\n`, stderr: '' });
-  expect(await shell('> /dev/full')).toMatchObject({ status: 1, stderr: expect.stringMatching(/^error: .*ENOSPC.*\n$/) });
+  expect(await shell('> /dev/full')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^error: .*ENOSPC.*\n$/),
+  });
 });
 
 test('FORCE_COLOR colours a pipe, but never JSON', async () => {
@@ -107,8 +127,13 @@ test('a terminal gets progress and colour, and NO_COLOR takes the colour away', 
     await eventually(() => expect(run.output.stdout).toMatch(/rune: restart-gateway \ds/));
     return success(one, RESTARTED);
   });
-  for (const [NO_COLOR, words] of [['', '\x1b[32mrestarted'], ['1', '\r\x1b[Krune  restarted']]) {
-    run = start([script, '-qec', `${CPR.join(' ')} restart-gateway rune --confirm`, '/dev/null'], { env: { NO_COLOR } });
+  for (const [NO_COLOR, words] of [
+    ['', '\x1b[32mrestarted'],
+    ['1', '\r\x1b[Krune  restarted'],
+  ]) {
+    run = start([script, '-qec', `${CPR.join(' ')} restart-gateway rune --confirm`, '/dev/null'], {
+      env: { NO_COLOR },
+    });
     expect((await run.ended).stdout).toContain(words);
   }
 });

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect, connectWith, type LinkOptions } from '@agent-cpr/client';
 import { expect, onTestFinished, test } from 'vitest';
@@ -27,7 +28,9 @@ test('a plain request names one public inbox, both in the body and as its reply 
 test('a sender uses its own subject and inbox, and the plain subject only when nobody listens there', async () => {
   const { peer, client } = await mesh({ sender: 'ops' });
   const plain = await respond(peer, 'agents.cpr.*', (one) => success(one, PONG));
-  const proven = await respond(peer, 'agents.cpr.rune.ops', (one) => failure(one, { code: 'forbidden', message: 'No.' }));
+  const proven = await respond(peer, 'agents.cpr.rune.ops', (one) =>
+    failure(one, { code: 'forbidden', message: 'No.' }),
+  );
   await respond(peer, 'agents.cpr.slow.ops', () => undefined);
 
   await expect(client.ping('rune')).rejects.toMatchObject({ code: 'forbidden' });
@@ -40,7 +43,9 @@ test('a sender uses its own subject and inbox, and the plain subject only when n
 
 test('a restricted login learns that a daemon is missing, and that another name is not its own', async () => {
   const permissions = { publish: { allow: ['agents.cpr.*.ops'] }, subscribe: { allow: ['mesh.inbox.ops.>'] } };
-  const nats = await startNats({ config: `authorization: ${JSON.stringify({ users: [{ user: 'ops', password: 'pw', permissions }] })}` });
+  const nats = await startNats({
+    config: `authorization: ${JSON.stringify({ users: [{ user: 'ops', password: 'pw', permissions }] })}`,
+  });
   const own = await clientOf(nats.url, { user: 'ops', password: 'pw', sender: 'ops' });
   await expect(own.ping('rune')).rejects.toMatchObject({ code: 'no_daemon' });
   const other = await clientOf(nats.url, { user: 'ops', password: 'pw', sender: 'root' });
@@ -70,7 +75,11 @@ test('call returns a refusal, and a method throws it with its next step and log'
   const error = { code: 'failed', message: 'It exited.', next_step: 'Read the log.', log: ['boom'] };
   await respond(peer, 'agents.cpr.rune', (one) => failure(one, error));
   expect(await client.call('rune', 'status')).toEqual({ ok: false, agent: 'rune', command: 'status', error });
-  await expect(client.status('rune')).rejects.toMatchObject({ code: 'failed', nextStep: 'Read the log.', log: ['boom'] });
+  await expect(client.status('rune')).rejects.toMatchObject({
+    code: 'failed',
+    nextStep: 'Read the log.',
+    log: ['boom'],
+  });
 });
 
 test('a foreign reply comes back from call, and is never passed off as a typed result', async () => {
@@ -121,6 +130,10 @@ test('no server, no daemon and a slow daemon are told apart, each with a next st
 test('a frozen server is not blamed on the daemon', async () => {
   const { nats, client } = await mesh();
   process.kill(nats.pid, 'SIGSTOP');
+  const threads = `/proc/${nats.pid}/task`;
+  await eventually(() => {
+    for (const id of readdirSync(threads)) expect(readFileSync(join(threads, id, 'stat'), 'utf8')).toContain(') T ');
+  });
   await expect(client.ping('rune', {}, { timeoutMs: 50 })).rejects.toMatchObject({ code: 'no_server' });
   process.kill(nats.pid, 'SIGCONT');
 });

@@ -8,7 +8,7 @@ type Carried = Pick<Globals, 'nats' | 'config' | 'as'>;
 /** How this user types `cpr`, with the flags that reach the same mesh: `cpr`, `npx cpr --nats URL` and so on. */
 export function cprCommand({ nats, config, as }: Carried = {}): string {
   // A password in the URL must not be printed.
-  const flags = Object.entries({ nats: nats?.replace(/(^|,|\/\/)[^/]*@/g, '$1LOGIN@'), config, as });
+  const flags = Object.entries({ nats: nats?.replace(/(^|,|\/\/)[^/,]*@/g, '$1LOGIN@'), config, as });
   const words = flags.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value]));
   return [...programWords(), ...words].map(shellWord).join(' ');
 }

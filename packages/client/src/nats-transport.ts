@@ -7,7 +7,7 @@ import { judgeProbe, type Vigil } from './vigil.ts';
 
 const PROBE_EVERY_MS = 1000;
 const PROBE_WAIT_MS = 5000;
-const SERVER_WAIT_MS = 1000;
+const SERVER_WAIT_MS = 2000;
 
 type Outcome = Exchange | Unanswered;
 type Send = (request: RequestMessage, timeoutMs: number) => Promise<Exchange>;

@@ -59,6 +59,6 @@ export function unansweredError(why: Unanswered, call: Call, server: string): Me
 function outcomeIsOpen({ agent, request }: Call, code: string): string {
   const field = request.command === 'hold' || request.command === 'release' ? 'held_until' : 'last_repair';
   const open = code === 'no_daemon' ? 'It may have been carried out, wholly or in part' : 'It may still finish';
-  const retry = request.id === undefined ? '' : ` A retry with --id ${request.id} does not do it twice.`;
+  const retry = request.id === undefined ? '' : ` To retry this same request, give --id ${request.id}.`;
   return `${open}: \`cpr status ${agent}\` shows the outcome (${field}).${retry}`;
 }

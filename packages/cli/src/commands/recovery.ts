@@ -1,4 +1,11 @@
-import { COMMAND_NAMES, commands, formatDuration, LIMITS, type CommandDefinition, type CommandName } from '@agent-cpr/protocol';
+import {
+  COMMAND_NAMES,
+  commands,
+  formatDuration,
+  LIMITS,
+  type CommandDefinition,
+  type CommandName,
+} from '@agent-cpr/protocol';
 import { InvalidArgumentError, type Command } from 'commander';
 import { addExamples } from '../help.ts';
 import { flagsOf } from '../recovery/command-line.ts';
@@ -30,6 +37,7 @@ function addRecoveryCommand(program: Command, name: CommandName): void {
 }
 
 function parseId(id: string): string {
-  if (id === '' || id.length > LIMITS.idChars) throw new InvalidArgumentError(`It must have 1 to ${LIMITS.idChars} characters.`);
+  if (id === '' || id.length > LIMITS.idChars)
+    throw new InvalidArgumentError(`It must have 1 to ${LIMITS.idChars} characters.`);
   return id;
 }

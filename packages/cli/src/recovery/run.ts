@@ -9,6 +9,8 @@ import { readOrder, type Order } from './command-line.ts';
 import { answered, skipped, unanswered, type Outcome } from './outcome.ts';
 import { showOutcome } from './show.ts';
 
+/** Below this, a server that is there would be reported as missing. */
+const CONNECT_WAIT_MIN_MS = 1000;
 const CONNECT_WAIT_MAX_MS = 5000;
 
 /** Runs one command of the table for every agent named, and prints the outcomes in that order. */
@@ -36,7 +38,8 @@ export async function runRecovery(name: CommandName, command: Command): Promise<
 /** A client, or the reason why the mesh cannot be reached. */
 async function open(command: Command): Promise<Client | MeshError> {
   const config = await configOf(command);
-  const connectTimeoutMs = Math.min(globalsOf(command).timeout ?? Infinity, CONNECT_WAIT_MAX_MS);
+  const { timeout = Infinity } = globalsOf(command);
+  const connectTimeoutMs = Math.min(Math.max(timeout, CONNECT_WAIT_MIN_MS), CONNECT_WAIT_MAX_MS);
   return connectWith(config, { reconnect: false, connectTimeoutMs }).catch(asMeshError);
 }
 
