@@ -57,8 +57,10 @@ function crash({ log, files }: Gateway, message: string): never {
 
 async function connectPlatform(gateway: Gateway, name: string): Promise<void> {
   const { settings, files, log } = gateway;
-  if (settings.faults.failed_platforms.includes(name))
-    return log('WARNING', `No adapter available for ${name}: its library is not installed`);
+  if (settings.faults.failed_platforms.includes(name)) {
+    log('WARNING', `No adapter available for ${name}: its library is not installed`);
+    return;
+  }
   try {
     if (name === 'api_server') await startApiServer(gateway);
     files.reportPlatform(name, 'connected');

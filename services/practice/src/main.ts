@@ -23,12 +23,15 @@ async function dispatch(args: string[]): Promise<void> {
   const { profile, rest } = takeProfileFlag(args);
   const home = resolveHome(profile, process.env);
   switch (rest.join(' ')) {
-    case 'config path':
-      return console.log(join(home, 'config.yaml'));
+    case 'config path': {
+      console.log(join(home, 'config.yaml'));
+      return;
+    }
     case '--version': {
       const { faults } = await (await import('./settings.ts')).readSettings(home);
       const release = faults.version === '0.11' ? 'v0.11.0 (2026.4.23)' : 'v0.17.0 (2026.6.19)';
-      return console.log(`Hermes Agent ${release}\nThis is the practice gateway of agent-cpr, not the real one.`);
+      console.log(`Hermes Agent ${release}\nThis is the practice gateway of agent-cpr, not the real one.`);
+      return;
     }
     case 'gateway run':
       return (await import('./gateway.ts')).runGateway(home, args);

@@ -1,0 +1,107 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished } from 'vitest';
+import { hermesHome, type HermesHome } from '../support/hermes.ts';
+import { eventually, freePort, write } from '../support/scratch.ts';
+
+const WAIT_MS = 120_000;
+
+/** The same helper as for the practice gateway, on an empty home, with the real `hermes` at `bin`. */
+export async function realHermes(bin: string): Promise<HermesHome> {
+  const hermes = await hermesHome();
+  const outside = await startOutsideWorld();
+  for (const name of ['state.db', 'sessions']) rmSync(join(hermes.home, name), { recursive: true });
+  write(hermes.bin, `#!/bin/sh\nexec '${bin}' "$@"\n`);
+  keepOnLoopback(hermes, outside.url);
+
+  const start = async () => {
+    const gateway = hermes.launch();
+    await eventually(
+      () => expect(hermes.state()).toMatchObject({ pid: gateway.pid, gateway_state: 'running' }),
+      WAIT_MS,
+    );
+    return gateway;
+  };
+  const chat = async (chatId: string) => {
+    const history = await outside.say(Number(chatId));
+    await eventually(() => expect(hermes.state().active_agents).toBe(0));
+    const routing = JSON.parse(hermes.read('sessions/sessions.json'));
+    return { session_id: routing[`agent:main:telegram:dm:${chatId}`].session_id, history };
+  };
+  return { ...hermes, start, chat };
+}
+
+function keepOnLoopback({ home, setConfig }: HermesHome, url: string) {
+  const settings = {
+    model: { provider: 'custom', default: 'm', base_url: `${url}/v1`, api_key: 'FAKESECRET', context_length: 128_000 },
+    'platforms.telegram.extra': { base_url: `${url}/bot` },
+    mcp_servers: undefined,
+    security: { tirith_enabled: false, allow_lazy_installs: false },
+    model_catalog: { enabled: false },
+    curator: { enabled: false },
+    lsp: { enabled: false },
+  };
+  for (const [path, value] of Object.entries(settings)) setConfig(path, value);
+  const variables = [
+    'TELEGRAM_ALLOWED_USERS=1,2',
+    'TELEGRAM_HOME_CHANNEL=1',
+    // Without a list Hermes looks addresses up on the internet; the second line keeps it from using this one.
+    'TELEGRAM_FALLBACK_IPS=233.252.0.1',
+    'HERMES_TELEGRAM_DISABLE_FALLBACK_IPS=1',
+  ];
+  write(join(home, '.env'), `${variables.join('\n')}\n`);
+  // Fresh caches prevent the three downloads that have no setting.
+  write(join(home, '.update_check'), '{"ts": 9999999999, "behind": 0, "rev": null, "ver": "0.17.0"}');
+  write(join(home, 'models_dev_cache.json'), '{"none": {"models": {}}}');
+  write(join(home, 'cache/openrouter_model_metadata.json'), '{"m": {"context_length": 128000, "pricing": {}}}');
+}
+
+/** Telegram, and a model that answers with the length of the history that it was given. */
+async function startOutsideWorld() {
+  const updates: object[] = [];
+  const answers: number[] = [];
+  let serial = Math.floor(Date.now() / 1000);
+  const message = (id: number) => ({ message_id: ++serial, date: serial, chat: { id, type: 'private' } });
+
+  const telegram = async (method: string, form: URLSearchParams) => {
+    if (method === 'getMe') return { id: 7, is_bot: true, first_name: 'Bot', username: 'a_bot' };
+    if (method === 'getUpdates') return sleep(100).then(() => updates.splice(0));
+    if (method !== 'sendMessage') return true;
+    const answer = /history(\d+)/.exec(form.get('text') ?? '');
+    if (answer) answers.push(Number(answer[1]));
+    return message(Number(form.get('chat_id')));
+  };
+  const model = ({ messages, stream }: { messages: { role: string }[]; stream?: boolean }) => {
+    const history = messages.filter(({ role }) => role === 'user' || role === 'assistant').length - 1;
+    const reply = { role: 'assistant', content: `history${history}` };
+    const body = JSON.stringify({
+      id: 'c',
+      choices: [{ index: 0, message: reply, delta: reply, finish_reason: 'stop' }],
+    });
+    return stream ? ['text/event-stream', `data: ${body}\n\ndata: [DONE]\n\n`] : ['application/json', body];
+  };
+  const server = createServer(async (request, response) => {
+    const [body, path] = [await text(request).catch(() => ''), request.url ?? ''];
+    if (path.endsWith('/chat/completions')) {
+      const [type, answer] = model(JSON.parse(body));
+      return response.writeHead(200, { 'content-type': type }).end(answer);
+    }
+    if (!path.startsWith('/bot')) return response.writeHead(404).end();
+    response.end(JSON.stringify({ ok: true, result: await telegram(path.split('/')[2], new URLSearchParams(body)) }));
+  });
+  const port = await freePort();
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+
+  const say = async (id: number) => {
+    const from = { id, is_bot: false, first_name: 'Ada' };
+    updates.push({ update_id: ++serial, message: { ...message(id), from, text: 'hello' } });
+    await eventually(() => expect(answers).not.toEqual([]), WAIT_MS);
+    return answers.shift()!;
+  };
+  return { url: `http://127.0.0.1:${port}`, say };
+}
