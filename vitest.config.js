@@ -4,6 +4,7 @@ const alias = [{ find: /^@agent-cpr\/(.+)$/, replacement: `${import.meta.dirname
 const project = (test) => ({ resolve: { alias }, test: { setupFiles: ['test/support/seed.ts'], ...test } });
 
 export default defineConfig({
+  resolve: { alias },
   test: {
     globalSetup: ['test/support/build.ts'],
     // Most tests wait on child processes, so more workers than cores pays off.

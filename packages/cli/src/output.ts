@@ -36,7 +36,7 @@ export function nextStepLines(nextStep: string | undefined, globals: Globals, st
 /** Prints a failure for people, on stderr. */
 export function printError(error: MeshError, globals: Globals, label: string = 'error'): void {
   const style = styleFor(process.stderr);
-  const log = error.log?.length ? ["The gateway's log ends:", ...indent(error.log.map(clean), style.dim('| '))] : [];
+  const log = error.log?.length ? ['The log ends:', ...indent(error.log.map(clean), style.dim('| '))] : [];
   const details = indent([...log, ...nextStepLines(error.nextStep, globals, style)]);
   print([`${style.bold(style.red(`${label}:`))} ${clean(error.message)}`, ...details], process.stderr);
 }

@@ -8,6 +8,8 @@ export interface RunOptions {
   env?: Environment;
   cwd?: string;
   input?: string;
+  /** Ends the program as the deadline would. */
+  signal?: AbortSignal;
 }
 
 export interface RunResult {
@@ -36,14 +38,20 @@ export async function run(program: string, args: readonly string[], options: Run
     reject: false,
   });
   const deadline = { passed: false };
-  const timer = setTimeout(() => {
-    deadline.passed = true;
+  const end = (): void => {
     if (child.pid) signalGroup(child.pid, 'SIGKILL');
     // A grandchild that left the group could hold the pipes open for ever.
     child.stdout.destroy();
     child.stderr.destroy();
+  };
+  const timer = setTimeout(() => {
+    deadline.passed = true;
+    end();
   }, timerDelay(options.timeoutMs));
+  if (options.signal?.aborted) end();
+  options.signal?.addEventListener('abort', end);
   const result = await child;
+  options.signal?.removeEventListener('abort', end);
   clearTimeout(timer);
   return {
     ok: result.exitCode === 0,

@@ -1,0 +1,94 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { loadConfig } from '@agent-cpr/config';
+import { readText, writeAtomically } from '@agent-cpr/files';
+import {
+  environmentOf,
+  foreignEnvironment,
+  KILL_WAIT_MS,
+  killTree,
+  ownProgram,
+  pollUntil,
+  readProcess,
+  run,
+  withoutVariables,
+} from '@agent-cpr/proc';
+import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
+import { loginVariables } from '../variables.ts';
+import type { Child } from './children.ts';
+import { runDaemon } from './daemon.ts';
+import type { Stage } from './stage.ts';
+
+export const PRACTICE_AGENTS = ['rune', 'clomp'] as const;
+
+/** Every practice process inherits this variable, so it is found however a restart detached it. */
+const MARK = 'CPR_PRACTICE';
+const STATE_BYTES_MAX = 64 * 1024;
+
+const CONFIG = `gateway:
+  home: hermes
+  bin: hermes/bin/hermes
+  stop_grace: 3s
+watch:
+  restarts: 100
+`;
+
+export function practiceGatewayLabel(name: string): string {
+  return `the practice gateway of ${name}`;
+}
+
+/** Real daemons over practice gateways, made anew each time, with nothing of the user's but the server. */
+export async function startPractice(stage: Stage): Promise<Child[]> {
+  await rm(join(stage.folder, 'practice'), { recursive: true, force: true });
+  const starts = PRACTICE_AGENTS.map((name) => startAgent(stage, name));
+  // After one fails, the other must not go on starting processes behind the stop.
+  await Promise.allSettled(starts);
+  return Promise.all(starts);
+}
+
+async function startAgent(stage: Stage, name: string): Promise<Child> {
+  const cprHome = join(stage.folder, 'practice', name);
+  const home = join(cprHome, 'hermes');
+  const env = {
+    ...withoutVariables(foreignEnvironment(), /^(_?HERMES_\w+|CPR_AS)$/),
+    CPR_HOME: cprHome,
+    HERMES_HOME: home,
+    [MARK]: stage.folder,
+  };
+  await writeAtomically(join(cprHome, 'config.yaml'), `name: ${name}\n${CONFIG}`);
+  const [node, ...args] = ownProgram('practice');
+  const made = await run(node, [...args, 'create-home', home], { env, timeoutMs: 60_000, signal: stage.signal });
+  if (!made.ok)
+    throw new MeshError('failed', `Cannot make the practice home ${home}.`, {
+      log: made.stderr.trim().split('\n'),
+      nextStep: 'If Node was upgraded since the install, run `npm rebuild better-sqlite3` in the package.',
+    });
+
+  const gateway = await stage.children.start({
+    label: practiceGatewayLabel(name),
+    command: [join(home, 'bin', 'hermes'), '-p', 'default', 'gateway', 'run'],
+    env,
+    logFile: join(stage.folder, `${name}-gateway.log`),
+  });
+  await stage.children.awaitReady(gateway, async () => {
+    const state = parseJson((await readText(join(home, 'gateway_state.json'), STATE_BYTES_MAX))?.text ?? '');
+    return isRecord(state) && state.gateway_state === 'running' ? undefined : 'it is still starting';
+  });
+  const daemonEnv = stage.ownsServer ? env : { ...env, ...loginVariables(stage.config.nats) };
+  // Only the daemon is vital: the gateway is there to be broken.
+  return runDaemon(stage, await loadConfig({}, daemonEnv), [], daemonEnv);
+}
+
+/** Kills every process of the practice agents in this folder. */
+export async function sweepPractice(folder: string): Promise<void> {
+  await pollUntil(async () => {
+    let isClean = true;
+    for (const pid of (await readdir('/proc')).map(Number).filter(Boolean)) {
+      const entry = readProcess(pid);
+      if (!entry || (await environmentOf(pid))?.[MARK] !== folder) continue;
+      isClean = false;
+      await killTree(entry);
+    }
+    return isClean;
+  }, KILL_WAIT_MS);
+}

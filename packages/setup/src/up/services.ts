@@ -1,0 +1,28 @@
+import { likelyMeant, MeshError } from '@agent-cpr/protocol';
+import { startDaemon } from './daemon.ts';
+import { startPractice, sweepPractice } from './practice.ts';
+import { startServer } from './server.ts';
+import type { Service } from './stage.ts';
+
+export const SERVICE_NAMES = ['nats', 'cpr'] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+
+export const SERVICES: Record<ServiceName, Service> = {
+  nats: { start: startServer },
+  cpr: {
+    start: async (stage) => (stage.isPractice ? startPractice(stage) : [await startDaemon(stage)]),
+    sweep: sweepPractice,
+  },
+};
+
+/** The services that `--only` names, in the order in which they start. */
+export function chooseServices(only: string | undefined): ServiceName[] {
+  if (only === undefined) return [...SERVICE_NAMES];
+  const typed = only.toLowerCase().match(/[^\s,]+/g) ?? [''];
+  const unknown = typed.find((name) => !Object.hasOwn(SERVICES, name));
+  if (unknown === undefined) return SERVICE_NAMES.filter((name) => typed.includes(name));
+  const meant = likelyMeant(unknown, SERVICE_NAMES);
+  throw new MeshError('usage', `--only names ${JSON.stringify(unknown)}, which is not a service.`, {
+    nextStep: `${meant ? `Did you mean ${meant}? ` : ''}The services are ${SERVICE_NAMES.join(', ')}.`,
+  });
+}

@@ -1,0 +1,25 @@
+import type { Config, ConfigFlags } from '@agent-cpr/config';
+import type { Child, Children } from './children.ts';
+
+/** What one service of `cpr up` is started with. */
+export interface Stage {
+  config: Config;
+  flags: ConfigFlags;
+  /** The servers that every service is to use. */
+  servers: string[];
+  /** Whether this `cpr up` runs that server, which takes no login. */
+  ownsServer: boolean;
+  isPractice: boolean;
+  /** The service's own locked folder, for its logs and files. */
+  folder: string;
+  children: Children;
+  signal: AbortSignal;
+  say(line: string): void;
+}
+
+export interface Service {
+  /** Resolves once the service answers, with the children whose end is a failure. */
+  start(stage: Stage): Promise<Child[]>;
+  /** Ends what is not a child of this process. It runs before the start too, in case the last run was killed. */
+  sweep?(folder: string): Promise<void>;
+}
