@@ -12,7 +12,10 @@ const PASSWORD = 'FAKESECRET#$x%u"';
 /** Everything in the unit folder, with contents and link targets. */
 function snapshot({ units }: Machine) {
   const entries = readdirSync(units, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
-  const read = (path: string, isLink: boolean) => [path, isLink ? `-> ${readlinkSync(path)}` : readFileSync(path, 'utf8')];
+  const read = (path: string, isLink: boolean) => [
+    path,
+    isLink ? `-> ${readlinkSync(path)}` : readFileSync(path, 'utf8'),
+  ];
   return Object.fromEntries(entries.map((entry) => read(join(entry.parentPath, entry.name), entry.isSymbolicLink())));
 }
 
@@ -20,9 +23,13 @@ function snapshot({ units }: Machine) {
 async function olderDaemon(box: Machine, url: string, script = 'exec sleep 1000') {
   await box.write('agent-cpr.py', script);
   await box.write('nats.env', `NATS_PASSWORD=${PASSWORD}\n`);
-  const unit = '[Service]\nExecStart=/bin/false\nEnvironment=NATS_USER=bot\nEnvironmentFile=%h/nats.env\n[Install]\nWantedBy=default.target\n';
+  const unit =
+    '[Service]\nExecStart=/bin/false\nEnvironment=NATS_USER=bot\nEnvironmentFile=%h/nats.env\n[Install]\nWantedBy=default.target\n';
   await box.write(`dotfiles/${UNIT}`, unit.replaceAll('\n', '\r\n'));
-  await box.write(`${box.units}/${UNIT}.d/local.conf`, `[Service]\nExecStart=\nExecStart=/bin/sh %h/agent-cpr.py rune \\\n  --nats=${url}\n`);
+  await box.write(
+    `${box.units}/${UNIT}.d/local.conf`,
+    `[Service]\nExecStart=\nExecStart=/bin/sh %h/agent-cpr.py rune \\\n  --nats=${url}\n`,
+  );
   await box.systemctl(`enable --now ${box.home}/dotfiles/${UNIT}`);
   return snapshot(box);
 }
@@ -35,37 +42,55 @@ async function expectOlderDaemon(box: Machine, before: object) {
 
 const loginServer = (password: string) => startNats({ config: `authorization { user: bot, password: '${password}' }` });
 
-test.for(['nobody', 'root'])('as %s, the daemon comes back when killed or frozen, and spares its gateway', async (user, context) => {
-  const [box, { url }] = await Promise.all([machine(context, { user }), startNats()]);
-  const { home } = await practiceHome(box, 'elsewhere');
-  await box.write('my $cpr 5%/config.yaml', `name: rune\nnats: { servers: [${url}] }\n`);
-  await box.write(`${box.units}/${UNIT}.d/quick.conf`, '[Service]\nWatchdogSec=6\nRestartSec=100ms\n');
-  const cpr = `CPR_HOME='my $cpr 5%' HERMES_HOME=elsewhere PATH=${home}/bin:$PATH ${box.cprCommand}`;
-  expect(await box.sh(`${cpr} install`)).toMatch(/rune answers a ping[^]*enable-linger/);
-  expect(await box.systemctl(`is-enabled ${UNIT}`)).toBe('enabled');
-  expect(await box.attempt(`systemd-analyze --user verify ${box.units}/${UNIT}`)).toMatchObject({ ok: true, stderr: '' });
+test.for(['nobody', 'root'])(
+  'as %s, the daemon comes back when killed or frozen, and spares its gateway',
+  async (user, context) => {
+    const [box, { url }] = await Promise.all([machine(context, { user }), startNats()]);
+    const { home } = await practiceHome(box, 'elsewhere');
+    await box.write('my $cpr 5%/config.yaml', `name: rune\nnats: { servers: [${url}] }\n`);
+    await box.write(`${box.units}/${UNIT}.d/quick.conf`, '[Service]\nWatchdogSec=6\nRestartSec=100ms\n');
+    const cpr = `CPR_HOME='my $cpr 5%' HERMES_HOME=elsewhere PATH=${home}/bin:$PATH ${box.cprCommand}`;
+    expect(await box.sh(`${cpr} install`)).toMatch(/rune answers a ping[^]*enable-linger/);
+    expect(await box.systemctl(`is-enabled ${UNIT}`)).toBe('enabled');
+    expect(await box.attempt(`systemd-analyze --user verify ${box.units}/${UNIT}`)).toMatchObject({
+      ok: true,
+      stderr: '',
+    });
 
-  const { new_pid } = await repair(box, `restart-gateway rune --confirm --nats ${url}`);
-  for (const blow of ['kill --kill-who=main -s KILL', 'kill --kill-who=main -s STOP', 'restart']) {
-    const before = await box.pidOf(UNIT);
-    await box.systemctl(`${blow} ${UNIT}`);
-    await eventually(async () => expect((await box.cpr(`ping rune --nats ${url} --timeout 1s`)).result.pid).not.toBe(before), 60_000);
-    expect((await box.cpr(`status rune --nats ${url}`)).result.gateway).toMatchObject({ state: 'running', pid: new_pid, home });
-  }
+    const { new_pid } = await repair(box, `restart-gateway rune --confirm --nats ${url}`);
+    for (const blow of ['kill --kill-who=main -s KILL', 'kill --kill-who=main -s STOP', 'restart']) {
+      const before = await box.pidOf(UNIT);
+      await box.systemctl(`${blow} ${UNIT}`);
+      await eventually(
+        async () => expect((await box.cpr(`ping rune --nats ${url} --timeout 1s`)).result.pid).not.toBe(before),
+        60_000,
+      );
+      expect((await box.cpr(`status rune --nats ${url}`)).result.gateway).toMatchObject({
+        state: 'running',
+        pid: new_pid,
+        home,
+      });
+    }
 
-  const { drop_ins } = await box.cpr('uninstall');
-  expect(Object.keys(snapshot(box))).toEqual([join(drop_ins, 'quick.conf')]);
-  expect(await box.show(UNIT, 'LoadState')).toBe('not-found');
-  await box.sh(`kill -0 ${new_pid}`);
-  expect(await box.cpr('uninstall')).toMatchObject({ ok: true, removed: false });
-});
+    const { drop_ins } = await box.cpr('uninstall');
+    expect(Object.keys(snapshot(box))).toEqual([join(drop_ins, 'quick.conf')]);
+    expect(await box.show(UNIT, 'LoadState')).toBe('not-found');
+    await box.sh(`kill -0 ${new_pid}`);
+    expect(await box.cpr('uninstall')).toMatchObject({ ok: true, removed: false });
+  },
+);
 
 test('an older unit gives its name, server and login, survives two installs, and returns on uninstall', async (context) => {
   const [box, { url }] = await Promise.all([machine(context), loginServer(PASSWORD)]);
   const before = await olderDaemon(box, url);
   expect(await box.cpr('uninstall')).toMatchObject({ error: { message: expect.stringContaining('left as it is') } });
   for (let round = 0; round < 2; round++)
-    expect(await box.cpr('install')).toMatchObject({ agent: 'rune', servers: [url], verified: 'ping', backup: expect.any(String) });
+    expect(await box.cpr('install')).toMatchObject({
+      agent: 'rune',
+      servers: [url],
+      verified: 'ping',
+      backup: expect.any(String),
+    });
   expect(readFileSync(join(box.units, UNIT), 'utf8')).not.toContain('FAKESECRET');
   expect(statSync(join(box.units, `${UNIT}.env`)).mode & 0o777).toBe(0o600);
 
@@ -90,7 +115,10 @@ test('the older unit is put back when the new daemon is refused, finds no server
 
 test('a stopped, disabled unit returns stopped and disabled, and a login in its URL stays private', async (context) => {
   const [box, { url }] = await Promise.all([machine(context), loginServer('FAKESECRET')]);
-  await box.write(`${box.units}/${UNIT}`, `[Service]\nExecStart=/usr/bin/python3 %h/agent-cpr.py %u --nats ${url.replace('//', '//bot:FAKESECRET@')}\n[Install]\nWantedBy=default.target\n`);
+  await box.write(
+    `${box.units}/${UNIT}`,
+    `[Service]\nExecStart=/usr/bin/python3 %h/agent-cpr.py %u --nats ${url.replace('//', '//bot:FAKESECRET@')}\n[Install]\nWantedBy=default.target\n`,
+  );
   const before = snapshot(box);
   const installed = await box.cpr('install');
   expect(installed).toMatchObject({ agent: 'nobody', verified: 'ping' });
@@ -114,7 +142,11 @@ test('an install that is killed while the older unit stops loses nothing, and ca
 test('an older unit that holds a gateway is not stopped', async (context) => {
   const box = await machine(context);
   const { home } = await practiceHome(box);
-  const before = await olderDaemon(box, `127.0.0.1:${await freePort()}`, `${home}/bin/hermes gateway run & exec sleep 1000`);
+  const before = await olderDaemon(
+    box,
+    `127.0.0.1:${await freePort()}`,
+    `${home}/bin/hermes gateway run & exec sleep 1000`,
+  );
   await eventually(() => expect(existsSync(join(home, 'gateway.pid'))).toBe(true));
   expect((await box.cpr('install')).error.message).toMatch(/A gateway \(pid \d+\) runs inside/);
   await expectOlderDaemon(box, before);
@@ -124,7 +156,10 @@ test('under sudo -u it installs, says that no server answered, and leaves nothin
   const box = await machine(context);
   const install = `sudo -u nobody env -u XDG_RUNTIME_DIR ${box.cprCommand} install --nats 127.0.0.1:${await freePort()}`;
   await box.write('.config/agent-cpr/config.yaml', 'nmae: rune\n');
-  expect(await box.attempt(install, { as: 'root' })).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('nmae') });
+  expect(await box.attempt(install, { as: 'root' })).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('nmae'),
+  });
   expect(snapshot(box)).toEqual({});
 
   await box.write('.config/agent-cpr/config.yaml', 'name: rune\n');

@@ -29,19 +29,23 @@ const SOURCES = {
   },
 };
 
-test.for(Object.entries(SOURCES))('installed globally from %s, it works outside the checkout', { timeout: 2 * INSTALL_TIMEOUT_MS }, async ([, source], context) => {
-  needProgram(context, 'git');
-  const prefix = scratch();
-  await must(prefix, 'npm', 'install', '--global', '--prefix', prefix, await source());
+test.for(Object.entries(SOURCES))(
+  'installed globally from %s, it works outside the checkout',
+  { timeout: 2 * INSTALL_TIMEOUT_MS },
+  async ([, source], context) => {
+    needProgram(context, 'git');
+    const prefix = scratch();
+    await must(prefix, 'npm', 'install', '--global', '--prefix', prefix, await source());
 
-  const user = account({ PATH: `${prefix}/bin:${process.env.PATH}` });
-  const up = user.start(['cpr', 'up', '--practice', '--port', String(await freePort())]);
-  await up.printed(/^ready[^]* cpr ping rune$/m);
-  const ask = async (...args: string[]) => JSON.parse((await user.start(['cpr', ...args, '--json']).ended).stdout);
-  expect(await ask('ping', 'rune')).toMatchObject({ ok: true, agent: 'rune' });
-  expect((await ask('sessions', 'clomp')).result.sessions.length).toBeGreaterThan(0);
-  expect((await user.start(['agent-cpr', '--help']).ended).stdout).toContain('--nats');
-  up.child.kill('SIGINT');
-  expect((await up.ended).status).toBe(0);
-  expect(user.processes()).toEqual([]);
-});
+    const user = account({ PATH: `${prefix}/bin:${process.env.PATH}` });
+    const up = user.start(['cpr', 'up', '--practice', '--port', String(await freePort())]);
+    await up.printed(/^ready[^]* cpr ping rune$/m);
+    const ask = async (...args: string[]) => JSON.parse((await user.start(['cpr', ...args, '--json']).ended).stdout);
+    expect(await ask('ping', 'rune')).toMatchObject({ ok: true, agent: 'rune' });
+    expect((await ask('sessions', 'clomp')).result.sessions.length).toBeGreaterThan(0);
+    expect((await user.start(['agent-cpr', '--help']).ended).stdout).toContain('--nats');
+    up.child.kill('SIGINT');
+    expect((await up.ended).status).toBe(0);
+    expect(user.processes()).toEqual([]);
+  },
+);

@@ -16,12 +16,18 @@ async function agent(context: TestContext, daemonUser: string, { ignoresSigterm 
   const pid = await hermes.startUnit();
   await box.write('cpr/config.yaml', `name: rune\n${QUICK_GATEWAY}`);
   const service = (name: string, command: string[], settings = '') =>
-    box.write(`${box.units}/${name}.service`, `[Unit]\nDefaultDependencies=no\n[Service]\nExecStart=${quoteCommand(command)}\n${settings}\n`, 'root');
+    box.write(
+      `${box.units}/${name}.service`,
+      `[Unit]\nDefaultDependencies=no\n[Service]\nExecStart=${quoteCommand(command)}\n${settings}\n`,
+      'root',
+    );
   await service('nats', [needProgram(context, 'nats-server'), '--addr', '127.0.0.1']);
   const daemon = [box.node, join(box.root, 'bin/agent-cpr.cjs'), '--hermes-home', hermes.home];
   await service('agent-cpr', daemon, `User=${daemonUser}\nEnvironment=CPR_HOME=${box.home}/cpr`);
   await box.systemctl('start nats agent-cpr');
-  await eventually(async () => expect(await gatewayOf(box)).toMatchObject({ state: 'running', pid, unit: expect.stringContaining(UNIT) }));
+  await eventually(async () =>
+    expect(await gatewayOf(box)).toMatchObject({ state: 'running', pid, unit: expect.stringContaining(UNIT) }),
+  );
   return { box, hermes, pid };
 }
 

@@ -106,7 +106,10 @@ test('a unit of the usual name that serves another home is left alone', async (c
 
 test('any other program with a unit has status, restart and logs', async (context) => {
   const box = await machine(context);
-  await box.write(`${box.units}/bot.service`, `[Service]\nExecStart=/bin/sh -c 'echo the bot is up; exec sleep 1000'\n`);
+  await box.write(
+    `${box.units}/bot.service`,
+    `[Service]\nExecStart=/bin/sh -c 'echo the bot is up; exec sleep 1000'\n`,
+  );
   await installDaemon(box, 'gateway: { kind: service, unit: bot, stable_for: 300ms }');
   expect((await gatewayOf(box)).state).toBe('stopped');
   const pid = await expectRestart(box, await expectRestart(box, null, 'bot'), 'bot');

@@ -34,7 +34,10 @@ Restart=always\nRestartSec=1\nKillMode=mixed\nTimeoutStopSec=200\n${settings}\n`
     await box.systemctl(`start ${name}`);
     return eventually(async () => {
       const pid = await box.pidOf(name);
-      expect(JSON.parse(readFileSync(join(home, 'gateway_state.json'), 'utf8'))).toMatchObject({ pid, gateway_state: 'running' });
+      expect(JSON.parse(readFileSync(join(home, 'gateway_state.json'), 'utf8'))).toMatchObject({
+        pid,
+        gateway_state: 'running',
+      });
       return pid;
     });
   };

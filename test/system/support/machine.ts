@@ -2,7 +2,15 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, cpSync, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { commandLineOf, descendantsOf, environmentOf, readProcess, run, shellQuote, SYSTEM_PATH } from '@agent-cpr/proc';
+import {
+  commandLineOf,
+  descendantsOf,
+  environmentOf,
+  readProcess,
+  run,
+  shellQuote,
+  SYSTEM_PATH,
+} from '@agent-cpr/proc';
 import { expect, onTestFinished, type TestContext } from 'vitest';
 import { ROOT } from '../../../scripts/bundles.ts';
 import { needProgram } from '../../support/programs.ts';
@@ -11,7 +19,8 @@ import { eventually, scratch } from '../../support/scratch.ts';
 const PACKAGE = ['package.json', 'bin', 'dist', 'systemd'];
 const RUNTIME_MODULES = ['better-sqlite3', 'bindings', 'file-uri-to-path'];
 
-const isPublic = (path: string): boolean => path === '/' || ((statSync(path).mode & 1) === 1 && isPublic(dirname(path)));
+const isPublic = (path: string): boolean =>
+  path === '/' || ((statSync(path).mode & 1) === 1 && isPublic(dirname(path)));
 
 /** A copy of the built package that any account can read, under a name that needs quoting. */
 function publicCopy() {
@@ -20,7 +29,8 @@ function publicCopy() {
   const root = join(folder, 'agent cpr 100%u ${HOME}');
   const modules = RUNTIME_MODULES.map((name) => `node_modules/${name}`).filter((path) => existsSync(join(ROOT, path)));
   const filter = (path: string) => !/better-sqlite3\/(deps|src|build\/Release\/(obj|sqlite3\.a))/.test(path);
-  for (const path of [...PACKAGE, ...modules]) cpSync(join(ROOT, path), join(root, path), { recursive: true, dereference: true, filter });
+  for (const path of [...PACKAGE, ...modules])
+    cpSync(join(ROOT, path), join(root, path), { recursive: true, dereference: true, filter });
   const node = isPublic(process.execPath) ? process.execPath : join(folder, 'node');
   if (node !== process.execPath) cpSync(process.execPath, node);
   execFileSync('chmod', ['-R', 'a+rX', folder]);
@@ -35,8 +45,15 @@ export async function machine(context: TestContext, { user = 'nobody', scope = '
   for (const program of ['systemctl', 'dbus-daemon', 'nsenter', 'sudo']) needProgram(context, program);
   if (process.getuid!() !== 0 && !process.env.CI) context.skip('it needs root');
   const { root, node } = publicCopy();
-  const inside = scope === 'user' ? ['--user', user, '--', 'sleep', 'infinity'] : ['--', join(import.meta.dirname, 'system-manager.sh')];
-  const manager = spawn(join(ROOT, 'scripts/user-manager'), ['run', ...inside], { cwd: '/', env: { PATH: SYSTEM_PATH }, stdio: ['ignore', 'ignore', 'pipe'] });
+  const inside =
+    scope === 'user'
+      ? ['--user', user, '--', 'sleep', 'infinity']
+      : ['--', join(import.meta.dirname, 'system-manager.sh')];
+  const manager = spawn(join(ROOT, 'scripts/user-manager'), ['run', ...inside], {
+    cwd: '/',
+    env: { PATH: SYSTEM_PATH },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
   let complaints = '';
   manager.stderr.on('data', (text) => (complaints += text));
   const ended = once(manager, 'exit');
@@ -67,7 +84,8 @@ export async function machine(context: TestContext, { user = 'nobody', scope = '
     expect(ok, `${args[0]}\n${stdout}\n${stderr}`).toBe(true);
     return stdout;
   };
-  const write = (path: string, input: string, as = user) => sh(`mkdir -p ${shellQuote(dirname(path))}; cat >${shellQuote(path)}`, { input, as });
+  const write = (path: string, input: string, as = user) =>
+    sh(`mkdir -p ${shellQuote(dirname(path))}; cat >${shellQuote(path)}`, { input, as });
   const systemctl = (words: string) => sh(`systemctl --${scope} ${words}`, { as: scope === 'user' ? user : 'root' });
   const show = (unit: string, property: string) => systemctl(`show --value --property=${property} ${unit}`);
   const program = (script: string) => `${shellQuote(node)} ${shellQuote(join(root, script))}`;
