@@ -7,6 +7,7 @@ import {
   type CommandName,
 } from '@agent-cpr/protocol';
 import { InvalidArgumentError, type Command } from 'commander';
+import type * as z from 'zod';
 import { addExamples } from '../help.ts';
 import { flagsOf } from '../recovery/command-line.ts';
 import { runRecovery } from '../recovery/run.ts';
@@ -26,7 +27,8 @@ function addRecoveryCommand(program: Command, name: CommandName): void {
     .command(name)
     .summary(summary)
     .description(`${summary} Waits up to ${formatDuration(timeoutMs)} for a reply.${order}`);
-  const schema = argument === undefined ? undefined : params.shape[argument];
+  const shape: Record<string, z.ZodType> = params.shape;
+  const schema = argument === undefined ? undefined : shape[argument];
   if (schema) {
     command.argument('<agent>', 'A name, or several joined by commas.');
     command.argument(schema._zod.optin === 'optional' ? `[${argument}]` : `<${argument}>`, schema.description);

@@ -37,14 +37,10 @@ export async function showOutcome(
 ): Promise<void> {
   const isOneOfSeveral = agents.length > 1;
   if (agent !== agents[0] && PARAGRAPHS.includes(command)) print(['']);
-  if (reading.kind === 'error') return printError(reading.error, globals, isOneOfSeveral ? agent : undefined);
-
   const style = styleFor();
-  const title = style.bold(agent.padEnd(Math.max(...agents.map((name) => name.length))));
-  if (reading.kind === 'foreign') return print([`${isOneOfSeveral ? `${title}  ` : ''}${clean(json)}`]);
   const view: View = {
     agent,
-    title,
+    title: style.bold(agent.padEnd(Math.max(...agents.map((name) => name.length)))),
     isOneOfSeveral,
     tookMs,
     nowMs: Date.now(),
@@ -52,14 +48,12 @@ export async function showOutcome(
     typed: (text) => asTyped(text, globals),
     next: (nextStep) => nextStepLines(nextStep, globals, style),
   };
-  print(await render(command, reading.result, view));
+  if (reading.kind === 'error') printError(reading.error, globals, isOneOfSeveral ? agent : undefined);
+  else if (reading.kind === 'foreign') print([`${isOneOfSeveral ? `${view.title}  ` : ''}${clean(json)}`]);
+  else print(await render(command, reading.result, view));
 }
 
-export function render<Name extends CommandName>(
-  command: Name,
-  result: Result<Name>,
-  view: View,
-): ReturnType<Renderer<Name>> {
+function render<Name extends CommandName>(command: Name, result: Result<Name>, view: View): ReturnType<Renderer<Name>> {
   return RENDERERS[command](cleanDeeply(result, DEPTH_SHOWN_MAX) as Result<Name>, view);
 }
 
