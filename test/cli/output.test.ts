@@ -33,7 +33,7 @@ test('a failed restart shows the log, and a successful one its warnings', async 
   expect(await cpr('restart-gateway', 'good,bad', '--confirm')).toMatchObject({
     status: 1,
     stdout: 'good  restarted in 2.3s, pid 10 -> 11\n  warning: No health signal.\n',
-    stderr: "bad: It exited.\n  The gateway's log ends:\n  | ImportError\n",
+    stderr: "bad: It exited.\n  The log ends:\n  | ImportError\n",
   });
 });
 
