@@ -8,6 +8,8 @@ import { isCorruption, type Store } from './store.ts';
 const MIB = 1024 * 1024;
 /** Only the end of a session is read, so a long one costs no more than a short one. */
 const MESSAGES_READ_MAX = 100;
+/** Of those, how many have their text checked as well, which is the costly part. */
+const TEXTS_READ_MAX = 20;
 const TRANSCRIPT_READ_BYTES = 32 * 1024;
 /** More than this, and a session is oversized. */
 const MESSAGES_MAX = 2000;
@@ -60,16 +62,17 @@ function readNewest(db: Sqlite, from: string, id: string): { rows: MessageRow[];
   // octet_length does not load the value, so a huge one is never read.
   const size = 'coalesce(octet_length(content), 0) + coalesce(octet_length(tool_calls), 0)';
   const ifSmall = (value: string): string => `CASE WHEN ${size} <= ${RECENT_BYTES_MAX} THEN ${value} END`;
-  const newest = db.prepare<[string], MessageRow & { bytes: number }>(`
-    SELECT id, role, ${size} AS bytes, ${ifSmall('CAST(content AS BLOB)')} AS content,
+  const newest = db.prepare<[string], Omit<MessageRow, 'content'> & { bytes: number }>(`
+    SELECT id, role, ${size} AS bytes,
       ${ifSmall('tool_calls')} AS tool_calls, ${ifSmall('tool_call_id')} AS tool_call_id
     ${from} ORDER BY timestamp DESC, id DESC LIMIT ${MESSAGES_READ_MAX}`);
+  const text = db.prepare<[number], Buffer | null>('SELECT CAST(content AS BLOB) FROM messages WHERE id = ?').pluck();
   const rows: MessageRow[] = [];
   let bytes = 0;
   for (const row of newest.iterate(id)) {
     bytes += row.bytes;
     if (bytes > RECENT_BYTES_MAX) break;
-    rows.push(row);
+    rows.push({ ...row, content: rows.length < TEXTS_READ_MAX ? (text.get(row.id) ?? null) : null });
   }
   return { rows: rows.sort((a, b) => a.id - b.id), isHeavy: bytes > RECENT_BYTES_MAX };
 }
