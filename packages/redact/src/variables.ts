@@ -39,6 +39,7 @@ function holdsSecret(name: string, value: string): boolean {
 function isPlainlyHarmless(name: string, value: string): boolean {
   if (isOrdinaryWord(value) || isPlainPath(value) || /^(-?\d{1,6}(\.\d{1,3}){0,3}|[A-Za-z]{1,7})$/.test(value))
     return true;
+  if (/^(application|text)\/[a-z-]{1,20}$/.test(value)) return true;
   return SETTING_NAME.test(name) && /^[\w./:+-]{1,80}$/.test(value) && !looksRandom(value);
 }
 

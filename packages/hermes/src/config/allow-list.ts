@@ -22,7 +22,7 @@ const KNOWN_SECTION = new RegExp(
 /** The last word of a key whose text is a choice, a name or a place. */
 const SAFE_TEXT_KEY = new RegExp(
   `(^|_)${oneOf(`
-    backend behavior context cwd default deliver device dir dirs disabled display effort enabled enforcement engine
+    alias backend behavior changes context cwd default deliver device dir dirs disabled display effort enabled enforcement engine
     events exclude fields file files format grouping host image include interface language level markdown mode model
     models name notifications path personality platform platforms policy profile progress provider region skills skin
     strategy theme tier timezone toolsets transport ttl type voice env_passthrough forward_env key_env token_env`)}$`,
@@ -32,8 +32,8 @@ const SAFE_TEXT_KEY = new RegExp(
 const SAFE_NUMBER_KEY = new RegExp(
   `(^|_)${oneOf(`
     after backoff budget bytes chars concurrency count cpu days delay depth disk duration enabled exchanges failure
-    first gain hour hours interval keep last length limit lines max mb memory min minutes ms pct port progress rate
-    ratio retries seconds size snapshots speed temperature threshold timeout tokens ttl turns version warning width`)}(_|$)`,
+    first freshness gain hour hours interval keep last length limit lines max mb memory min minutes ms pct port progress rate
+    ratio retries seconds size snapshots speed temperature tick threshold timeout tokens ttl turns version warning width`)}(_|$)`,
 );
 
 /** Inside these a secret may stand under any name. */
@@ -66,7 +66,7 @@ export function shownValue({ path, value }: Leaf): unknown {
   if (isAmount) return SAFE_NUMBER_KEY.test(key) ? value : HIDDEN;
   if (typeof value !== 'string') return HIDDEN;
   if (URL_KEY.test(key)) return originOf(value) ?? HIDDEN;
-  if (!SIMPLE_TEXT.test(value) || looksRandom(value) || /:.*@|:\/\//.test(value)) return HIDDEN;
+  if (!SIMPLE_TEXT.test(value) || looksRandom(value) || /:.*@|(?<!^docker):\/\//.test(value)) return HIDDEN;
   if (key === 'command') return path[0] === 'mcp_servers' && path.length === 3 ? value : HIDDEN;
   if (key === 'path') return isPlainPath(value) && !path.includes('extra') ? value : HIDDEN;
   return SAFE_TEXT_KEY.test(key) || /^(platform_toolsets|credential_pool_strategies)$/.test(String(path[0]))

@@ -2,7 +2,7 @@ import type { Environment } from '@agent-cpr/proc';
 import type { HermesConfig } from './tree.ts';
 
 const ASSIGNMENT =
-  /^[ \t]*(?:export[ \t]+)?([^=#\s]+)[ \t]*=[ \t]*(?:"((?:\\[^]|[^"\\])*)"|'((?:\\[^]|[^'\\])*)'|(.*))/gm;
+  /^[ \t]*(?:export[ \t]+)?([^=#\s]+)[ \t]*=(?:[ \t]*"((?:\\[^]|[^"\\])*)"|[ \t]*'((?:\\[^]|[^'\\])*)'|(.*))/gm;
 const REFERENCE = /\$\{([^${}]{1,200})\}/g;
 const ESCAPED: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 const VALUE_CHARS_MAX = 128 * 1024;
@@ -13,7 +13,7 @@ export function dotenvAssignments(source: string): [name: string, value: string]
     name,
     double?.replace(/\\([\\'"nrt])/g, (_, mark: string) => ESCAPED[mark] ?? mark) ??
       single?.replace(/\\([\\'])/g, '$1') ??
-      bare.replace(/\s#.*/, '').trimEnd(),
+      bare.replace(/\s#.*/, '').trim(),
   ]);
 }
 

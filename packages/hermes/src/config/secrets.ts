@@ -29,6 +29,7 @@ function secretsInLeaf({ path, value }: Leaf, previous: Leaf | undefined): strin
   const isListItem = typeof path.at(-1) === 'number';
   const flag = isListItem ? /^--?[\w-]+$/.exec(textOf(previous?.value))?.[0] : undefined;
   const name = flag ?? key;
+  if (/model(_id)?s?$/.test(name) && !looksRandom(text)) return foundIn(text);
   const isVariable = isSecretName(name) || (isOpaque(path) && !isListItem) || /^\w+:\/\/\S+$/.test(text);
   const whole = isVariable && !text.startsWith('--') ? secretsInVariables({ [name]: text }) : [];
   const words =

@@ -1,9 +1,12 @@
-import { isAlias, isMap, isScalar, isSeq, parseDocument, type ParsedNode, type YAMLError, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { plainScalar } from './scalars.ts';
 import { DEPTH_MAX, isMapping, textOf, type Mapping } from './tree.ts';
+import { parseSyntax, strayTabOffset } from './yaml-syntax.ts';
 
 const NODES_MAX = 50_000;
 const EXPANDED_CHARS_MAX = 4 * 1024 * 1024;
+const TOO_DEEP = `is nested deeper than ${DEPTH_MAX} levels`;
+const TOO_LARGE = `comes to over ${NODES_MAX} values or 4 MiB once its aliases are written out`;
 const STANDARD_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|set|omap|pairs|binary|timestamp))$/;
 
 export interface YamlFault {
@@ -28,6 +31,8 @@ interface Built {
 
 interface Reading {
   anchors: Map<string, Built>;
+  /** Counted over the whole file, because each merge copies what its alias stands for. */
+  aliasedNodes: number;
   fault: (reason: string, offset: number) => void;
 }
 
@@ -35,7 +40,7 @@ const NOTHING: Built = { value: null, nodes: 1, chars: 0, height: 0 };
 
 /** Reads YAML as PyYAML's safe loader does. A fault never quotes the text, which may be a secret. */
 export function parseHermesYaml(text: string): ParsedYaml {
-  const source = text.replace(/\r\n?/g, '\n');
+  const { document, source, error: syntax } = parseSyntax(text.replace(/\r\n?/g, '\n'));
   let first: { reason: string; offset: number } | undefined;
   const fault = (reason: string, offset: number): void => {
     if (!first || offset < first.offset) first = { reason, offset };
@@ -43,20 +48,14 @@ export function parseHermesYaml(text: string): ParsedYaml {
   const unprintable = source.search(/[^\t\n\u0085\P{Cc}]/u);
   if (unprintable >= 0) fault('holds a control character, or is not UTF-8', unprintable);
 
-  const document = parseDocument(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
-  const syntax = document.errors.find((error) => !isFineInPython(error));
+  const tab = strayTabOffset(source);
+  if (tab !== undefined) fault('has a tab where Hermes takes only spaces', tab);
   if (syntax) fault(syntax.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : 'is not valid YAML', syntax.pos[0]);
-  const { value } = build(document.contents, 0, { anchors: new Map(), fault });
+  const { value } = build(document.contents, 0, { anchors: new Map(), aliasedNodes: 0, fault });
 
   if (!first) return { value, fault: undefined };
   const before = source.slice(0, first.offset).split('\n');
   return { value, fault: { reason: first.reason, line: before.length, column: (before.at(-1)?.length ?? 0) + 1 } };
-}
-
-const TOO_DEEP = `is nested deeper than ${DEPTH_MAX} levels`;
-
-function isFineInPython({ code, message }: YAMLError): boolean {
-  return code === 'MISSING_CHAR' && message.startsWith('Comments must be separated');
 }
 
 function build(node: ParsedNode | null, depth: number, reading: Reading): Built {
@@ -65,7 +64,11 @@ function build(node: ParsedNode | null, depth: number, reading: Reading): Built 
     reading.fault(reason, node.range[0]);
     return NOTHING;
   };
-  if (isAlias(node)) return reading.anchors.get(node.source) ?? refuse('has an alias (*name) with no anchor before it');
+  if (isAlias(node)) {
+    const anchored = reading.anchors.get(node.source) ?? refuse('has an alias (*name) with no anchor before it');
+    reading.aliasedNodes += anchored.nodes;
+    return reading.aliasedNodes > NODES_MAX ? refuse(TOO_LARGE) : anchored;
+  }
   if (depth > DEPTH_MAX) return refuse(TOO_DEEP);
   if (node.tag && !STANDARD_TAG.test(node.tag)) refuse('has a tag (!name) that Hermes does not know');
 
@@ -80,11 +83,12 @@ function build(node: ParsedNode | null, depth: number, reading: Reading): Built 
   } else {
     const isTyped = node.tag ? /:(int|float|bool|null)$/.test(node.tag) : node.type === 'PLAIN';
     const typed = textOf(node.value);
+    if (isTyped && typed === '=') refuse('has a = that needs quotes');
     built = { value: isTyped ? plainScalar(typed) : typed, nodes: 1, chars: typed.length, height: 0 };
   }
-  if (built.nodes > NODES_MAX || built.chars > EXPANDED_CHARS_MAX)
-    return refuse(`comes to over ${NODES_MAX} values or 4 MiB once its aliases are written out`);
+  if (built.nodes > NODES_MAX || built.chars > EXPANDED_CHARS_MAX) return refuse(TOO_LARGE);
   if (built.height > DEPTH_MAX) return refuse(TOO_DEEP);
+  if (node.anchor && !/^[\w-]+$/.test(node.anchor)) refuse('has an unquoted value that starts with &');
   if (node.anchor && reading.anchors.has(node.anchor)) refuse('uses the name of an anchor (&name) twice');
   if (node.anchor) reading.anchors.set(node.anchor, built);
   return built;
@@ -106,9 +110,7 @@ function buildMapping(node: YAMLMap.Parsed, depth: number, reading: Reading): Bu
     else own.push([key.value === null ? 'null' : textOf(key.value), item.value]);
     return [key, item];
   });
-  const size = holding(children, null);
-  if (size.nodes > NODES_MAX) return size;
-  return { ...size, value: Object.fromEntries([...inherited.flatMap((source) => Object.entries(source)), ...own]) };
+  return holding(children, Object.fromEntries([...inherited.flatMap((source) => Object.entries(source)), ...own]));
 }
 
 function holding(children: Built[], value: unknown): Built {
