@@ -51,6 +51,7 @@ function spellingsOf(secret: string): string[] {
     JSON.stringify(json).slice(1, -1),
     url,
     url.replace(/%../g, (code) => code.toLowerCase()),
+    new URLSearchParams({ '': secret }).toString().slice(1),
     strictUrl,
     strictUrl.replaceAll('%20', '+'),
     strictUrl.replaceAll('%2F', '/'),
@@ -80,7 +81,7 @@ function findWhole(text: string, spelling: string, spans: Span[]): void {
 
 function findFragments(text: string, token: string, spans: Span[]): void {
   const head = token.slice(0, FRAGMENT_CHARS);
-  for (let start = text.indexOf(head), end = 0; start >= 0; start = text.indexOf(head, end)) {
+  for (let start = text.indexOf(head), end: number; start >= 0; start = text.indexOf(head, end)) {
     end = start + FRAGMENT_CHARS;
     while (end < text.length && text[end] === token[end - start]) end++;
     spans.push([start, end]);

@@ -33,6 +33,7 @@ test.each([
   ['a: &a [*a]', /no anchor/],
   ['a: !PLANTED x', /has a tag/],
   ['a: {{PLANTED}}', /as a key/],
+  ['a: [http://h/?k=PLANTED]', /has a \? inside brackets/],
   ['- PLANTED', /is not a mapping/],
   [`a0: &a0 x\n${bomb}`, /aliases are written out/],
   [`a: ${'['.repeat(5000)}${']'.repeat(5000)}`, /nested/],

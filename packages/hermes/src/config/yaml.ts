@@ -72,6 +72,8 @@ function build(node: ParsedNode | null, depth: number, reading: Reading): Built 
   if (depth > DEPTH_MAX) return refuse(TOO_DEEP);
   if (node.tag && !STANDARD_TAG.test(node.tag)) refuse('has a tag (!name) that Hermes does not know');
 
+  if (hasBareQuestionMark(node)) refuse('has a ? inside brackets, where Hermes needs quotes around the value');
+
   let built: Built;
   if (isMap(node)) built = buildMapping(node, depth, reading);
   else if (isSeq(node)) {
@@ -92,6 +94,12 @@ function build(node: ParsedNode | null, depth: number, reading: Reading): Built 
   if (node.anchor && reading.anchors.has(node.anchor)) refuse('uses the name of an anchor (&name) twice');
   if (node.anchor) reading.anchors.set(node.anchor, built);
   return built;
+}
+
+function hasBareQuestionMark(node: ParsedNode): boolean {
+  if (!(isMap(node) || isSeq(node)) || !node.flow) return false;
+  const values = isMap(node) ? node.items.map(({ value }) => value) : node.items;
+  return values.some((value) => isScalar(value) && value.type === 'PLAIN' && textOf(value.value).includes('?'));
 }
 
 function buildMapping(node: YAMLMap.Parsed, depth: number, reading: Reading): Built {

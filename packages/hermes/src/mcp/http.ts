@@ -28,9 +28,7 @@ export function httpTransport(kind: 'http' | 'sse', endpoint: Endpoint, watch: H
   };
   const options = { fetch, requestInit: { headers: endpoint.headers } };
   if (kind === 'http') return new StreamableHTTPClientTransport(endpoint.url, options);
-  // The SDK marks this transport as outdated, but Hermes still speaks it.
-  const Sse = SSEClientTransport as unknown as new (url: URL, given: typeof options) => Transport;
-  return new Sse(endpoint.url, options);
+  return new SSEClientTransport(endpoint.url, options);
 }
 
 /** In place of fetch(), which takes no certificates, refuses some ports and reads without limit. */
