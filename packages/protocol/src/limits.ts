@@ -2,7 +2,6 @@
 export const LIMITS = {
   requestBytes: 64 * 1024,
   requestDepth: 16,
-  replyBytes: 512 * 1024,
   subjectChars: 255,
   idChars: 128,
   idKeptMs: 24 * 3_600_000,

@@ -1,1 +1,2 @@
-export {};
+export * from './cli.ts';
+export * from './records.ts';

@@ -1,0 +1,141 @@
+import { open } from 'node:fs/promises';
+import { userInfo } from 'node:os';
+import type { HermesSettings } from '@agent-cpr/config';
+import { statIfPresent } from '@agent-cpr/files';
+import {
+  configFaults,
+  currentPlatforms,
+  enabledPlatforms,
+  findHermes,
+  healthEndpoints,
+  hermesEnvironment,
+  hermesLogFiles,
+  installedUnits,
+  profileArguments,
+  readGatewayRecords,
+  unitServesHome,
+  type HermesConfig,
+} from '@agent-cpr/hermes';
+import {
+  isExecutable,
+  isSameProcess,
+  listensOn,
+  processAgeMs,
+  type Environment,
+  type ProcessId,
+} from '@agent-cpr/proc';
+import type { Claims, Fault, GatewayProgram, Launch, SelfReport } from './program.ts';
+
+const PHASES: Record<string, SelfReport['phase']> = {
+  running: 'running',
+  degraded: 'running',
+  draining: 'draining',
+  stopped: 'draining',
+};
+
+export function hermesProgram(settings: HermesSettings, currentConfig: () => Promise<HermesConfig>): GatewayProgram {
+  const { home } = settings;
+  let known: { process: ProcessId; startedMs: number; healthUrl?: string } | undefined;
+
+  async function describe(process: ProcessId, env: Environment): Promise<SelfReport> {
+    // Worked out once, so that a later step of the clock does not make current entries look old.
+    if (!known || !isSameProcess(known.process, process))
+      known = { process, startedMs: Date.now() - processAgeMs(process) };
+    const seen = known;
+    const [{ state }, config] = await Promise.all([readGatewayRecords(home), currentConfig()]);
+    const isOwnRecord =
+      state?.claim?.pid === process.pid && (state.claim.startTicks ?? process.startTicks) === process.startTicks;
+    const phase = (isOwnRecord ? PHASES[state.state ?? ''] : undefined) ?? 'starting';
+    // Profiles share default ports, so an endpoint counts only when this very process serves it.
+    for (const { url, port } of (seen.healthUrl ?? settings.healthUrl) ? [] : healthEndpoints(config, env))
+      if (await listensOn(process.pid, port)) seen.healthUrl ??= url;
+    return {
+      phase,
+      platforms: currentPlatforms(isOwnRecord ? state.platforms : {}, enabledPlatforms(config, env), seen.startedMs),
+      activeTurns: isOwnRecord ? state.activeTurns : 0,
+      healthUrl: seen.healthUrl,
+    };
+  }
+
+  return {
+    place: home,
+    commandPattern: /hermes.*\bgateway\b|\bgateway (run|restart)\b/i,
+    // Hermes exits 1 on SIGTERM.
+    respawnPolicies: ['always', 'on-failure'],
+    readClaims: () => readClaims(home),
+    describe,
+    likelyUnits: () => installedUnits(home),
+    isOwnUnit: (unit) => unitServesHome(unit, home, userInfo().username),
+    configFaults: async (env) => configFaults(await currentConfig(), env),
+    planLaunch: (lastEnv) => planHermesCommand(settings, lastEnv, ['gateway', 'run']),
+    clearLeftovers: () => Promise.resolve(),
+    logFiles: () => hermesLogFiles(home),
+  };
+}
+
+async function readClaims(home: string): Promise<Claims> {
+  const [folder, { pid, state, problems }] = await Promise.all([statIfPresent(home), readGatewayRecords(home)]);
+  const saidStopped = state?.state === 'stopped' && !state.restartRequested;
+  // A pid file of another process than the one that stopped means a later start, which died.
+  const stoppedLast = saidStopped && (!pid || pid.pid === (state.claim ?? pid).pid);
+  return {
+    exists: folder?.isDirectory() ?? false,
+    pids: [pid, state?.claim].filter((claim) => claim !== undefined),
+    shouldRun: (pid !== undefined || state !== undefined || problems.length > 0) && !stoppedLast,
+    exitReason: state?.exitReason,
+    problems,
+  };
+}
+
+/** How to run Hermes' CLI on this home, or why that cannot work. */
+export async function planHermesCommand(
+  { home, bin }: HermesSettings,
+  env: Environment,
+  args: string[],
+): Promise<Launch | Fault> {
+  const cannot = (code: string, message: string, nextStep: string): Fault => ({
+    code,
+    message,
+    nextStep,
+    blocksStart: true,
+  });
+  const folder = await statIfPresent(home);
+  if (!folder)
+    return cannot(
+      'gateway_absent',
+      `There is no Hermes home at ${home}.`,
+      'Set gateway.home in the config, or pass --hermes-home.',
+    );
+  if (folder.uid !== 0 && process.getuid?.() === 0)
+    return cannot(
+      'wrong_user',
+      `${home} belongs to user ${folder.uid}, and Hermes would be started as root.`,
+      'Run agent-cpr as that user, or give the gateway a unit.',
+    );
+  const program = findHermes(home, bin, [env.PATH, process.env.PATH]);
+  if (!program)
+    return cannot(
+      'binary_missing',
+      `The program ${bin ?? 'hermes'} cannot be found.`,
+      'Set gateway.bin in the config to its full path.',
+    );
+  const interpreter = await interpreterOf(program);
+  if (interpreter && !isExecutable(interpreter))
+    return cannot(
+      'binary_missing',
+      `${program} needs ${interpreter}, which is gone.`,
+      "Reinstall Hermes' virtual environment.",
+    );
+  return {
+    command: [program, ...profileArguments(home), ...args],
+    env: hermesEnvironment(home, env),
+    cwd: undefined,
+    forks: false,
+  };
+}
+
+async function interpreterOf(script: string): Promise<string | undefined> {
+  const file = await open(script).catch(() => undefined);
+  const head = await file?.read(Buffer.alloc(256), 0, 256, 0).finally(() => file.close());
+  return /^#! ?(\/[^\s\0]+)/.exec(head?.buffer.toString() ?? '')?.[1];
+}

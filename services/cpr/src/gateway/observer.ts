@@ -1,0 +1,134 @@
+import type { GatewaySettings } from '@agent-cpr/config';
+import type { PidClaim } from '@agent-cpr/hermes';
+import {
+  childEnvironment,
+  commandLineOf,
+  environmentOf,
+  foreignEnvironment,
+  isAlive,
+  isSameProcess,
+  machineUptimeMs,
+  processAgeMs,
+  readProcess,
+  workingFolderOf,
+  type Environment,
+  type ProcessEntry,
+  type ProcessId,
+  type UnitStatus,
+} from '@agent-cpr/proc';
+import type { State } from '../state.ts';
+import { assess, type Assessment, type Facts, type LiveFacts } from './assess.ts';
+import { findUnit } from './find-unit.ts';
+import { probeHealth } from './health.ts';
+import { judgeClaim, type Verdict } from './identify.ts';
+import type { GatewayProgram } from './program.ts';
+
+export interface Observation extends Assessment {
+  live: LiveFacts | undefined;
+  unit: UnitStatus | undefined;
+}
+
+/** How the gateway was last seen to run. A new one starts the same way, with the keys that its owner had exported. */
+export interface Surroundings {
+  env: Environment;
+  cwd?: string;
+}
+
+interface Acquaintance {
+  process: ProcessId;
+  unit: UnitStatus | undefined;
+  hasAnswered: boolean;
+}
+
+/** Gathers the facts about one gateway, and has them assessed. */
+export class Observer {
+  surroundings: Surroundings = { env: foreignEnvironment() };
+  readonly #agent: string;
+  readonly #settings: GatewaySettings;
+  readonly #program: GatewayProgram;
+  readonly #state: State;
+  #known: Acquaintance | undefined;
+
+  constructor(agent: string, settings: GatewaySettings, program: GatewayProgram, state: State) {
+    this.#agent = agent;
+    this.#settings = settings;
+    this.#program = program;
+    this.#state = state;
+  }
+
+  /** With `routine`, systemd is not asked again about a process that it has already named. */
+  async observe({ routine = false }: { routine?: boolean } = {}): Promise<Observation> {
+    const claims = await this.#program.readClaims();
+    const verdicts = await Promise.all(
+      claims.pids.map(async (claim) => ({ claim, verdict: await this.#judge(claim) })),
+    );
+    const claimed = verdicts.find(({ verdict }) => verdict === 'gateway')?.claim;
+    // A process once identified stays the gateway while it lives, even if its pid file is deleted.
+    const known = this.#known && isAlive(this.#known.process) ? this.#known : undefined;
+    let process = livingProcess(claimed?.pid ?? known?.process.pid);
+
+    const search = { program: this.#program, configured: this.#settings.unit, remembered: this.#state.unit };
+    const unit =
+      routine && known && isSameProcess(known.process, process) ? known.unit : await findUnit(search, process);
+    process ??= livingProcess(unit?.mainPid);
+
+    const live = process && (await this.#examine(process, unit));
+    const facts: Facts = {
+      agent: this.#agent,
+      place: this.#program.place,
+      claims,
+      live,
+      refuted: verdicts.flatMap(({ claim, verdict }) => (verdict === 'gateway' ? [] : { claim, verdict }))[0],
+      unit,
+      repair: live ? undefined : await this.#repairStage(),
+    };
+    // It may have exited while it was being examined.
+    return process && !isAlive(process) ? this.observe({ routine }) : { ...assess(facts), live, unit };
+  }
+
+  async #judge(claim: PidClaim): Promise<Verdict> {
+    const entry = readProcess(claim.pid);
+    if (!entry) return judgeClaim(claim, undefined);
+    if (entry.condition !== 'zombie' && isSameProcess(this.#known?.process, entry)) return 'gateway';
+    const commandLine = (await commandLineOf(claim.pid)).join(' ');
+    return judgeClaim(claim, {
+      entry,
+      startedMs: Date.now() - processAgeMs(entry),
+      bootedMs: Date.now() - machineUptimeMs(),
+      looksLikeGateway: this.#program.commandPattern?.test(commandLine),
+    });
+  }
+
+  async #examine(process: ProcessEntry, unit: UnitStatus | undefined): Promise<LiveFacts> {
+    let known = this.#known;
+    if (!known || !isSameProcess(known.process, process)) {
+      const [env, cwd] = await Promise.all([environmentOf(process.pid), workingFolderOf(process.pid)]);
+      if (env) this.surroundings = { env: { ...foreignEnvironment(), ...childEnvironment(env) }, cwd };
+      known = this.#known = { process, unit, hasAnswered: false };
+    }
+    known.unit = unit;
+    const report = await this.#program.describe(process, this.surroundings.env);
+    const url = this.#settings.healthUrl ?? report.healthUrl;
+    const health =
+      url && process.condition !== 'frozen' ? await probeHealth(url, this.#settings.healthTimeoutMs) : undefined;
+    known.hasAnswered ||= health?.outcome === 'answered' && health.status < 500 && report.phase !== 'starting';
+    const ageMs = processAgeMs(process);
+    return {
+      process,
+      ageMs,
+      report,
+      health,
+      inStartGrace: !known.hasAnswered && ageMs < this.#settings.startTimeoutMs,
+    };
+  }
+
+  async #repairStage(): Promise<Facts['repair']> {
+    if ((await this.#state.intent.read())?.shouldRun) return 'under_way';
+    return (await this.#state.leftDown.read()) ? 'failed' : undefined;
+  }
+}
+
+function livingProcess(pid: number | undefined): ProcessEntry | undefined {
+  const entry = pid === undefined ? undefined : readProcess(pid);
+  return entry?.condition === 'zombie' ? undefined : entry;
+}

@@ -1,0 +1,46 @@
+import type { Agent } from '../agent.ts';
+import type { Fault } from '../gateway/program.ts';
+import { MeshError } from '@agent-cpr/protocol';
+import type { Ticket } from '../outcomes.ts';
+import type { Intent, Outcome } from '../state.ts';
+import { carryOut, type Change } from './carry-out.ts';
+import { acquireRepairLock, busyError, turnDeadlineMs } from './lock.ts';
+
+export interface RepairRequest extends Ticket {
+  command: Intent['command'];
+  arrivedMs: number;
+  force?: boolean;
+  sessionId?: string;
+}
+
+/** Runs `work` under the repair lock, unless this id has an outcome already. A refusal is thrown, and uses up no id. */
+export async function exclusively(
+  agent: Agent,
+  request: RepairRequest,
+  change: Change | undefined,
+  work: () => Promise<Outcome>,
+): Promise<Outcome> {
+  const lock = await acquireRepairLock(agent, turnDeadlineMs(agent, request.arrivedMs) - Date.now());
+  if (!lock) throw busyError(agent);
+  try {
+    await finishIntent(agent, change);
+    return (await agent.outcomes.recall(request)) ?? (await work());
+  } finally {
+    await lock.release();
+  }
+}
+
+/** Finishes a repair whose process has died. Undefined when there is none, or its process still holds the lock. */
+export async function resumeRepair(agent: Agent, change: Change | undefined): Promise<Outcome | undefined> {
+  const lock = await acquireRepairLock(agent, 0);
+  return lock && finishIntent(agent, change).finally(() => lock.release());
+}
+
+async function finishIntent(agent: Agent, change: Change | undefined): Promise<Outcome | undefined> {
+  const intent = await agent.state.intent.read();
+  return intent && carryOut(agent, intent, change);
+}
+
+export function refusal({ message, nextStep }: Fault): MeshError {
+  return new MeshError('failed', `${message} The gateway was left as it was.`, { nextStep });
+}

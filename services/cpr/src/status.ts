@@ -1,0 +1,131 @@
+import { mcpCounts } from '@agent-cpr/hermes';
+import {
+  formatDuration,
+  isSessionId,
+  MeshError,
+  messageOf,
+  type Finding,
+  type Repair,
+  type Result,
+} from '@agent-cpr/protocol';
+import type { Agent } from './agent.ts';
+import type { Observation } from './gateway/observer.ts';
+import { startFaults } from './gateway/preflight.ts';
+import { budgetWaitMs, restartsInWindow } from './repairs/budget.ts';
+import { describeIntent } from './repairs/carry-out.ts';
+import { heldUntil, stateProblems } from './state.ts';
+import { runReadTask } from './tasks/run.ts';
+
+const SESSIONS_SCANNED = 20;
+const SUSPECTS_SHOWN = 3;
+const SCAN_TIMEOUT_MS = 10_000;
+
+export async function status(agent: Agent): Promise<Result<'status'>> {
+  const { config, gateway, secrets, state } = agent;
+  const home = config.gateway.kind === 'hermes' ? config.gateway.home : null;
+  const [seen, suspects] = await Promise.all([gateway.observer.observe(), home ? sessionFindings(agent) : []]);
+  const [intent, ledger, held] = await Promise.all([state.intent.read(), state.ledger.read(), heldUntil(state)]);
+  const lastRepair = intent ? describeIntent(intent) : (ledger?.last?.repair ?? null);
+  const restartsAtMs = ledger?.restartsAtMs ?? [];
+  const { live, unit } = seen;
+  const findings = [
+    ...repairFindings(agent, seen, lastRepair, restartsAtMs),
+    ...seen.findings,
+    ...(await faultFindings(agent, seen)),
+    ...suspects,
+    ...stateProblems(state).map((message): Finding => ({
+      code: 'state_problem',
+      severity: 'warning',
+      message,
+      next_step: `Check the free space and the files in ${state.folder}.`,
+    })),
+    ...[...agent.notices].flatMap((notice) => notice()),
+  ];
+  return {
+    gateway: {
+      kind: config.gateway.kind,
+      state: seen.state,
+      pid: live?.process.pid ?? null,
+      uptime_s: live ? Math.floor(live.ageMs / 1000) : null,
+      responsive: seen.responsive,
+      unit: unit?.name ?? null,
+      home,
+    },
+    platforms: Object.fromEntries(
+      Object.entries(live?.report.platforms ?? {}).map(([name, platform]) => [name, platform.state]),
+    ),
+    mcp: { ...(home ? mcpCounts(await secrets.hermesConfig()) : { configured: 0, enabled: 0 }), source: 'config' },
+    findings: (['critical', 'warning', 'info'] as const).flatMap((severity) =>
+      findings.filter((finding) => finding.severity === severity),
+    ),
+    restarts: {
+      used: restartsInWindow(restartsAtMs, config.watch, Date.now()).length,
+      limit: config.watch.restarts,
+      per_s: config.watch.perMs / 1000,
+    },
+    last_repair: lastRepair,
+    held_until: held,
+  };
+}
+
+async function faultFindings({ gateway }: Agent, seen: Observation): Promise<Finding[]> {
+  if (seen.state === 'absent') return [];
+  return (await startFaults(gateway, seen)).map(({ code, message, nextStep, blocksStart }) => ({
+    code,
+    severity: 'warning',
+    message: blocksStart ? `${message} A restart would be refused.` : message,
+    next_step: nextStep,
+  }));
+}
+
+function repairFindings(
+  { config }: Agent,
+  seen: Observation,
+  last: Repair | null,
+  restartsAtMs: readonly number[],
+): Finding[] {
+  const findings: Finding[] = [];
+  if (last?.outcome === 'running')
+    findings.push({
+      code: 'repair_under_way',
+      severity: 'info',
+      message: `${last.command} is under way, asked for by ${last.sender}.`,
+      next_step: `cpr status ${config.name}`,
+    });
+  if (last?.outcome === 'failed' && seen.state !== 'running')
+    findings.push({
+      code: 'repair_failed',
+      severity: 'warning',
+      message: `The last ${last.command} failed. ${last.message ?? ''}`,
+      next_step: `cpr logs ${config.name}`,
+    });
+  const waitMs = budgetWaitMs(restartsAtMs, config.watch, Date.now());
+  if (waitMs > 0 && Number.isFinite(waitMs))
+    findings.push({
+      code: 'budget_spent',
+      severity: 'warning',
+      message: `The restart budget is spent for the next ${formatDuration(waitMs)}.`,
+      next_step: `If it cannot wait: cpr restart-gateway ${config.name} --confirm --force`,
+    });
+  return findings;
+}
+
+async function sessionFindings(agent: Agent): Promise<Finding[]> {
+  const { name } = agent.config;
+  try {
+    const sessions = await runReadTask(agent, 'sessions', SESSIONS_SCANNED, SCAN_TIMEOUT_MS);
+    return sessions
+      .filter(({ id, problems }) => problems.length > 0 && isSessionId(id))
+      .toSorted((a, b) => b.problems.length - a.problems.length)
+      .slice(0, SUSPECTS_SHOWN)
+      .map(({ id, evidence }) => ({
+        code: 'suspect_session',
+        severity: 'warning',
+        message: `Session ${id} is suspect. ${evidence.join(' ')}`,
+        next_step: `cpr kill-session ${name} ${id}`,
+      }));
+  } catch (error) {
+    const nextStep = (error instanceof MeshError ? error.nextStep : undefined) ?? `cpr sessions ${name}`;
+    return [{ code: 'sessions_unreadable', severity: 'warning', message: messageOf(error), next_step: nextStep }];
+  }
+}
