@@ -1,5 +1,6 @@
-import { open } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { userInfo } from 'node:os';
+import { text } from 'node:stream/consumers';
 import type { HermesSettings } from '@agent-cpr/config';
 import { statIfPresent } from '@agent-cpr/files';
 import {
@@ -135,7 +136,6 @@ export async function planHermesCommand(
 }
 
 async function interpreterOf(script: string): Promise<string | undefined> {
-  const file = await open(script).catch(() => undefined);
-  const head = await file?.read(Buffer.alloc(256), 0, 256, 0).finally(() => file.close());
-  return /^#! ?(\/[^\s\0]+)/.exec(head?.buffer.toString() ?? '')?.[1];
+  const head = await text(createReadStream(script, { end: 255 })).catch(() => '');
+  return /^#! ?(\/[^\s\0]+)/.exec(head)?.[1];
 }
