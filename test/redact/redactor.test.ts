@@ -28,6 +28,7 @@ describe('text', () => {
     [`eyJ${BODY}.eyJ${BODY}.${BODY}`, '[redacted]'],
     ['Authorization: Basic cnVuZTpwdw==', 'Authorization: Basic [redacted]'],
     ['sent bearer abc123def456 twice', 'sent bearer [redacted] twice'],
+    ['Authorization: Bearer\u00a0abc', 'Authorization: Bearer\u00a0[redacted]'],
     ['DB_PASSWORD=swordfish next', 'DB_PASSWORD=[redacted] next'],
     ['  password: correct horse battery', '  password: [redacted]'],
     ['{"apiKey": "two \\" words", "n": 1}', '{"apiKey": "[redacted]", "n": 1}'],

@@ -18,12 +18,12 @@ const TOKEN_SHAPES = new RegExp(
     .join('|')})|(?<!\d)\d{8,12}(?::|%3A)(?=[\w-]{0,20}[A-Z])[\w-]{20,}`,
   'g',
 );
-const SCHEME_VALUE = /\b(Bearer|Basic)[ \t]{1,8}([\w.~+/=:%-]+)/gi;
+const SCHEME_VALUE = /\b(Bearer|Basic)[ \t\u00a0]{1,8}([\w.~+/=:%-]+)/gi;
 const CURL_LOGIN = /(?<=\s(?:-u|--user)[ =]["']?[\w.@-]{1,64}:)(?!\d+\b|\$)[^\s"']+/g;
 const NAME =
   /(?<![\w.-])(?:([\w.-]{1,80})\\{0,3}["']?[ \t]{0,8}(?:=>?|:(?!\/\/))[ \t]{0,8}|(--[\w-]{1,40})(?:["'], ?| +))/g;
 const QUOTED_VALUE = /b?(?:"((?:[^"\\\n]|\\.){0,4096})|'([^'\n]{0,4096})|\\{1,3}"([^\\\n]{0,4096}))/y;
-const BARE_VALUE = /(?:(?:Bearer|Basic|Token|Bot) +)?(\$\{\w{1,128}\}(?![\w$])|[^\s"'{[][^\s"']*)/iy;
+const BARE_VALUE = /(?:(?:Bearer|Basic|Token|Bot)[ \u00a0]+)?(\$\{\w{1,128}\}(?![\w$])|[^\s"'{[][^\s"']*)/iy;
 const REST_OF_LINE = /[^\n]*/y;
 /** A longer value under a secret name is removed unjudged. */
 const JUDGED_CHARS_MAX = 200;

@@ -46,7 +46,7 @@ function isPlainlyHarmless(name: string, value: string): boolean {
 /** The parts of a value that may be printed without the rest: a list's items, a header's token, a URL's password. */
 export function secretsWithin(value: string): string[] {
   const words = value.includes('://') ? [] : value.split(/[\s,;]+/).filter(looksRandom);
-  const credential = /^(?:Bearer|Basic|Token) +(\S+)$/i.exec(value)?.slice(1) ?? [];
+  const credential = /^(?:Bearer|Basic|Token)\s+(\S+)$/i.exec(value)?.slice(1) ?? [];
   return [...words, ...credential, ...credentialsInUrls(value)].filter((part) => !isReference(part));
 }
 
