@@ -64,6 +64,7 @@ test('after a SIGKILL the children end, and the next start clears a replaced gat
 
 test("a real gateway is neither started nor stopped, and the user's config stays as it is", async () => {
   const { user, home } = await hermesHome();
+  user.env.PATH += `:${home}/bin`;
   write(user.configFile, 'name: rune\r\ngateway: { stable_for: 100ms }\r\n');
   const running = await up(user);
   const nats = ['--nats', `nats://127.0.0.1:${running.port}`];
@@ -88,6 +89,9 @@ test('practice runs beside a real rune and its HERMES_HOME, while a second real 
 
   const refused = await launch(user, '--port', String(await freePort())).ended;
   expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('A daemon named rune already runs') });
+
+  const beside = await launch(user, '--practice', '--only', 'cpr', '--nats', server.url).ended;
+  expect(beside.stderr).toContain(`A daemon named rune already runs, and answers at ${server.url}`);
 
   const { port } = await up(user, '--practice');
   const { gateway } = await resultOf(user, 'status', 'rune', '--nats', `127.0.0.1:${port}`);

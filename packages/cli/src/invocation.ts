@@ -15,7 +15,7 @@ export function cprCommand({ nats, config, as }: Carried = {}): string {
 
 /** Rewrites each `cpr ...` in a next step so that it works as typed. */
 export function asTyped(text: string, flags: Carried = {}): string {
-  return text.replace(/(?<=^|[\s`(])cpr(?= [a-z-])/g, () => cprCommand(flags));
+  return text.replace(/(?<=^|[\s`(])(?<!--only )cpr(?= [a-z-])/g, () => cprCommand(flags));
 }
 
 export function shellWord(word: string): string {

@@ -17,13 +17,18 @@ export async function startDaemon(stage: Stage): Promise<Child> {
 /** Starts a daemon, and waits until that very process answers a ping. */
 export async function runDaemon(stage: Stage, config: Config, args: string[], env: Environment): Promise<Child> {
   const { name } = config;
+  const caller = { ...config, nats: { ...config.nats, servers: stage.servers } };
+  // On a shared server, a namesake would take requests that are meant for the one that is there.
+  if (!stage.ownsServer && (await pingProblem(caller, 0))?.code === 'busy')
+    throw new MeshError('busy', `A daemon named ${name} already runs, and answers at ${stage.servers.join(', ')}.`, {
+      nextStep: 'Use that one, or leave out --only and choose a free --port.',
+    });
   const daemon = await stage.children.start({
     label: `the daemon for ${name}`,
     command: [...ownProgram('agent-cpr'), name, '--nats', stage.servers.join(','), ...args],
     env,
     logFile: join(stage.folder, `${name}.log`),
   });
-  const caller = { ...config, nats: { ...config.nats, servers: stage.servers } };
   try {
     await stage.children.awaitReady(daemon, async () => {
       const problem = await pingProblem(caller, daemon.pid);

@@ -29,6 +29,7 @@ const CONFIG = `gateway:
   home: hermes
   bin: hermes/bin/hermes
   stop_grace: 3s
+  stable_for: 500ms
 watch:
   restarts: 100
 `;
