@@ -35,7 +35,7 @@ export async function runRecovery(name: CommandName, command: Command): Promise<
   if (globals.json) printJsonText(agents.length > 1 ? `[${replies.join(',')}]` : replies.join(''));
 }
 
-/** A client, or the reason why the mesh cannot be reached. */
+/** A client, or the reason why the mesh cannot be reached. The connection ends with the process. */
 async function open(command: Command): Promise<Client | MeshError> {
   const config = await configOf(command);
   const { timeout = Infinity } = globalsOf(command);
@@ -73,5 +73,4 @@ async function* ask(client: Client, name: CommandName, order: Order, command: Co
     if (oneAtATime && outcome.exitStatus !== EXIT.done) failedAgent = agent;
     yield outcome;
   }
-  await client.close();
 }
