@@ -1,5 +1,7 @@
 import { ownProgram } from '@agent-cpr/proc';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { labelled } from '../../packages/cli/src/style.ts';
 import { failure, PONG, RESTARTED, statusOf, success } from '../client/responder.ts';
 import { needProgram } from '../support/programs.ts';
 import { eventually } from '../support/scratch.ts';
@@ -33,7 +35,7 @@ test('a failed restart shows the log, and a successful one its warnings', async 
   expect(await cpr('restart-gateway', 'good,bad', '--confirm')).toMatchObject({
     status: 1,
     stdout: 'good  restarted in 2.3s, pid 10 -> 11\n  warning: No health signal.\n',
-    stderr: "bad: It exited.\n  The log ends:\n  | ImportError\n",
+    stderr: 'bad: It exited.\n  The log ends:\n  | ImportError\n',
   });
 });
 
@@ -136,4 +138,18 @@ test('a terminal gets progress and colour, and NO_COLOR takes the colour away', 
     });
     expect((await run.ended).stdout).toContain(words);
   }
+});
+
+test('wrapping loses no word, keeps within the room, and never splits a command', () => {
+  const words = fc.array(fc.oneof(fc.stringMatching(/^[a-z.]{1,12}$/), fc.constant('`cpr logs rune`')), {
+    minLength: 1,
+    size: 'medium',
+  });
+  fc.assert(
+    fc.property(words, fc.integer({ min: 21, max: 80 }), (text, room) => {
+      const lines = labelled('next: ', text.join(' '), room);
+      expect(lines.map((line) => line.slice(6)).join(' ')).toBe(text.join(' '));
+      expect(lines.filter((line) => line.length > room || line.split('`').length % 2 === 0)).toEqual([]);
+    }),
+  );
 });

@@ -1,7 +1,7 @@
 import { EXIT, systemCodeOf, type MeshError } from '@agent-cpr/protocol';
 import type { Globals } from './globals.ts';
 import { asTyped } from './invocation.ts';
-import { clean, indent, styleFor, type Style } from './style.ts';
+import { clean, indent, labelled, roomOn, styleFor, type Style } from './style.ts';
 
 export function print(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
   if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
@@ -24,21 +24,32 @@ export function raiseExitStatus(status: number): void {
 }
 
 /** What to do next, with its commands as this user types them. */
-export function nextStepLines(nextStep: string | undefined, globals: Globals, style: Style): string[] {
+export function nextStepLines(
+  nextStep: string | undefined,
+  globals: Globals,
+  style: Style,
+  room: number = Infinity,
+): string[] {
   if (!nextStep) return [];
-  const text = asTyped(clean(nextStep), globals).replace(
-    /`[^`\n]+`/g,
-    (quoted) => `\`${style.cyan(quoted.slice(1, -1))}\``,
-  );
-  return [`${style.dim('next:')} ${text}`];
+  const label = `${style.dim('next:')} `;
+  const text = asTyped(clean(nextStep), globals);
+  if (nextStep.startsWith('cpr ')) return labelled(label, style.cyan(text), Infinity);
+  // A command outside backticks could be split by wrapping.
+  const isWrappable = !/(^|\s)cpr /.test(nextStep.replace(/`[^`]*`/g, ''));
+  const painted = text.replace(/`([^`\n]+)`/g, (_, command: string) => `\`${style.cyan(command)}\``);
+  return labelled(label, painted, isWrappable ? room : Infinity);
 }
 
 /** Prints a failure for people, on stderr. */
 export function printError(error: MeshError, globals: Globals, label: string = 'error'): void {
-  const style = styleFor(process.stderr);
+  const { stderr } = process;
+  const style = styleFor(stderr);
   const log = error.log?.length ? ['The log ends:', ...indent(error.log.map(clean), style.dim('| '))] : [];
-  const details = indent([...log, ...nextStepLines(error.nextStep, globals, style)]);
-  print([`${style.bold(style.red(`${label}:`))} ${clean(error.message)}`, ...details], process.stderr);
+  const details = indent([...log, ...nextStepLines(error.nextStep, globals, style, roomOn(stderr, 2))]);
+  print(
+    [...labelled(`${style.bold(style.red(`${label}:`))} `, clean(error.message), roomOn(stderr)), ...details],
+    stderr,
+  );
 }
 
 /** A reader that has left, as with `| head`, is no fault. Any other failed write is. */

@@ -30,9 +30,29 @@ export function clean(text: string): string {
   return stripEscapes(text);
 }
 
+const width = (text: string): number => text.replace(/\p{Cc}\[\d+m/gu, '').length;
+
+/** How many characters fit on a line that is indented by `margin`. Text for a pipe is never wrapped. */
+export function roomOn(stream: { isTTY?: boolean; columns?: number }, margin: number = 0): number {
+  return stream.isTTY && stream.columns ? Math.max(stream.columns - margin, 40) : Infinity;
+}
+
+/** A label, and its text wrapped beside it. What stands in backticks stays on one line, so that it can be pasted. */
+export function labelled(label: string, text: string, room: number): string[] {
+  const lines = text.split('\n').flatMap((paragraph) => {
+    const wrapped = [''];
+    for (const word of paragraph.match(/\s*(?:`[^`]*`|\S)+/g) ?? []) {
+      const line = wrapped.pop() ?? '';
+      const fits = line === '' || width(label + line + word) <= room;
+      wrapped.push(...(fits ? [line + word] : [line, word.trimStart()]));
+    }
+    return wrapped;
+  });
+  return lines.map((line, at) => (at === 0 ? label : ' '.repeat(width(label))) + line);
+}
+
 /** Lines in which the cells of each column start at the same place. */
 export function columns(rows: readonly (readonly string[])[]): string[] {
-  const width = (cell: string): number => cell.replace(/\p{Cc}\[\d+m/gu, '').length;
   const widths: number[] = [];
   // A row's last cell may run on, so it does not widen its column.
   for (const row of rows) row.slice(0, -1).forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, width(cell))));

@@ -23,7 +23,7 @@ export const renderSessions: Renderer<'sessions'> = ({ sessions }, { agent, titl
     '',
     style.bold(id),
     // The id goes into a command that people paste.
-    ...indent([...evidence, ...(isSessionId(id) ? next(`\`cpr kill-session ${agent} ${id} --dry-run\``) : [])]),
+    ...indent([...evidence, ...(isSessionId(id) ? next(`cpr kill-session ${agent} ${id} --dry-run`) : [])]),
   ]);
   const flagged = suspects.length > 0 ? `, ${style.red(`${suspects.length} with problems`)}` : '';
   return [
@@ -61,7 +61,7 @@ export const renderMcp: Renderer<'check-mcp'> = ({ servers, disabled }, { title,
   ]);
   const lines = rows.flatMap((row, index) => {
     const server = servers[index];
-    return [row, ...indent([...(server?.error ? [server.error] : []), ...next(server?.next_step)])];
+    return [row, ...indent([...(server?.error ? [server.error] : []), ...next(server?.next_step, 4)])];
   });
   return [`${title}  ${servers.length > 0 ? verdict : 'no MCP server is enabled'}`, ...indent(lines)];
 };

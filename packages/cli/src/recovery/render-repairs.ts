@@ -1,5 +1,5 @@
 import { formatDuration, isSessionId, type Result } from '@agent-cpr/protocol';
-import { indent } from '../style.ts';
+import { indent, labelled, roomOn } from '../style.ts';
 import { counted, factLines, relativeTime, type Renderer, type View } from './view.ts';
 
 export const renderRestart: Renderer<'restart-gateway'> = (result, view) => {
@@ -56,5 +56,7 @@ function gatewayText({ restarted, pid }: Result<'kill-session'>['gateway']): str
 }
 
 function warningLines(warnings: readonly string[], view: View): string[] {
-  return warnings.map((warning) => `${view.style.yellow('warning:')} ${view.typed(warning)}`);
+  return warnings.flatMap((warning) =>
+    labelled(`${view.style.yellow('warning:')} `, view.typed(warning), roomOn(process.stdout, 2)),
+  );
 }

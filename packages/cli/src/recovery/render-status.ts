@@ -1,5 +1,5 @@
 import type { Finding, GatewayState, Repair, Result } from '@agent-cpr/protocol';
-import { columns, indent, type Style } from '../style.ts';
+import { columns, indent, labelled, roomOn, type Style } from '../style.ts';
 import { factLines, formatSeconds, relativeTime, type Renderer, type View } from './view.ts';
 
 const STATE_COLOUR: Record<GatewayState, keyof Style> = {
@@ -44,14 +44,16 @@ function factsOf(status: Result<'status'>, view: View): Record<string, string | 
   };
 }
 
-function repairText({ command, sender, outcome, started_at, ended_at, message }: Repair, view: View): string {
+function repairText({ command, sender, outcome, started_at, ended_at }: Repair, view: View): string {
   const when = ended_at ? relativeTime(ended_at, view.nowMs) : `started ${relativeTime(started_at, view.nowMs)}`;
-  const why = outcome === 'failed' && message ? `: ${message}` : '';
-  return `${command} ${view.style[REPAIR_COLOUR[outcome]](outcome)}, ${when}, sender ${sender}${why}`;
+  return `${command} ${view.style[REPAIR_COLOUR[outcome]](outcome)}, ${when}, sender ${sender}`;
 }
 
 function findingLines({ severity, message, next_step }: Finding, { style, next }: View): string[] {
   const width = 'critical  '.length;
-  const [first = '', ...rest] = [...message.split('\n'), ...next(next_step)];
-  return [style[SEVERITY_COLOUR[severity]](severity.padEnd(width)) + first, ...indent(rest, ' '.repeat(width))];
+  const label = style[SEVERITY_COLOUR[severity]](severity.padEnd(width));
+  return [
+    ...labelled(label, message, roomOn(process.stdout, 2)),
+    ...indent(next(next_step, width + 2), ' '.repeat(width)),
+  ];
 }

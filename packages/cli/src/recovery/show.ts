@@ -2,7 +2,7 @@ import { isRecord, type CommandName, type Result } from '@agent-cpr/protocol';
 import type { Globals } from '../globals.ts';
 import { asTyped } from '../invocation.ts';
 import { nextStepLines, print, printError } from '../output.ts';
-import { clean, styleFor } from '../style.ts';
+import { clean, roomOn, styleFor } from '../style.ts';
 import type { Outcome } from './outcome.ts';
 import { renderConfig, renderLogs, renderMcp, renderPing, renderSessions } from './render-reads.ts';
 import { renderHold, renderKill, renderRestart, renderRestore } from './render-repairs.ts';
@@ -46,7 +46,7 @@ export async function showOutcome(
     nowMs: Date.now(),
     style,
     typed: (text) => asTyped(text, globals),
-    next: (nextStep) => nextStepLines(nextStep, globals, style),
+    next: (nextStep, margin = 2) => nextStepLines(nextStep, globals, style, roomOn(process.stdout, margin)),
   };
   if (reading.kind === 'error') printError(reading.error, globals, isOneOfSeveral ? agent : undefined);
   else if (reading.kind === 'foreign') print([`${isOneOfSeveral ? `${view.title}  ` : ''}${clean(json)}`]);

@@ -12,7 +12,8 @@ export interface View {
   style: Style;
   /** Rewrites the `cpr ...` commands in a text as this user types them. */
   typed: (text: string) => string;
-  next: (nextStep: string | undefined) => string[];
+  /** `margin` is how far the lines will be indented. */
+  next: (nextStep: string | undefined, margin?: number) => string[];
 }
 
 /** Turns a result, already free of terminal escapes, into lines for people. */
@@ -27,7 +28,7 @@ export function relativeTime(time: string, nowMs: number): string {
   const aheadS = Math.round((Date.parse(time) - nowMs) / 1000);
   if (Number.isNaN(aheadS)) return time;
   if (aheadS === 0) return 'just now';
-  return aheadS > 0 ? `in ${formatSeconds(aheadS)}` : `${formatSeconds(-aheadS)} ago`;
+  return aheadS > 0 ? `in ${formatSeconds(aheadS)}` : `${formatSeconds(-aheadS).replace(/ \d+s$/, '')} ago`;
 }
 
 export function formatSeconds(seconds: number): string {
