@@ -1,6 +1,6 @@
 import type { Globals } from './globals.ts';
 import { nextStepLines, print } from './output.ts';
-import { styleFor } from './style.ts';
+import { roomOn, styleFor } from './style.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 100;
@@ -28,7 +28,10 @@ export async function withProgress<Value>(
     stderr.write(`${CLEAR_LINE}${style.cyan(FRAMES.charAt(frames++ % FRAMES.length))} ${style.dim(text)}`);
   }, FRAME_MS);
   const interrupt = (): void => {
-    print([`${CLEAR_LINE}Stopped waiting for ${label}.`, ...nextStepLines(ifInterrupted, globals, style)], stderr);
+    print(
+      [`${CLEAR_LINE}Stopped waiting for ${label}.`, ...nextStepLines(ifInterrupted, globals, style, roomOn(stderr))],
+      stderr,
+    );
     // Ending by the signal itself also stops a shell loop around this command.
     process.kill(process.pid, 'SIGINT');
   };

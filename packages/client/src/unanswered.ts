@@ -44,8 +44,8 @@ export function unansweredError(why: Unanswered, call: Call, server: string): Me
     case 'silent':
       return afterSending(
         'timeout',
-        `${agent} has answered neither ${request.command} nor a ping for ${formatDuration(why.forMs)}.`,
-        `Its daemon may be frozen, or its host down. ${checkDaemon}. To wait anyway, give --timeout.`,
+        `${agent} has answered neither ${request.command} nor a ping for ${formatDuration(why.forMs)}. Its daemon may be frozen, or its host down.`,
+        `${checkDaemon}. To wait anyway, give --timeout.`,
       );
     case 'timeout':
       return afterSending(
