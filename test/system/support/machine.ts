@@ -66,17 +66,18 @@ export async function machine(context: TestContext, { user = 'nobody', scope = '
     throw error;
   });
   onTestFinished(async () => {
-    process.kill(anchor, 'SIGKILL');
+    // The namespace's first process takes all others along, without waiting for units to stop.
+    process.kill(scope === 'user' ? readProcess(anchor)!.parentPid : anchor, 'SIGKILL');
     await ended;
   });
 
   const { HOME: home, XDG_RUNTIME_DIR } = (await environmentOf(anchor))!;
   const env = { HOME: home, XDG_RUNTIME_DIR, PATH: `${dirname(node)}:${SYSTEM_PATH}` };
-  execFileSync('chown', [user, home]);
+  execFileSync('chown', ['-R', user, home]);
   const attempt = (script: string, { as = user, input = '' } = {}) => {
     const group = execFileSync('id', ['-g', as], { encoding: 'utf8' }).trim();
     const become = ['setpriv', '--reuid', as, '--regid', group, '--clear-groups'];
-    const namespaces = ['--target', String(anchor), '--mount', '--pid', '--net'];
+    const namespaces = ['--target', String(anchor), '--mount', '--pid', '--net', '--cgroup'];
     return run('nsenter', [...namespaces, ...become, 'sh', '-ec', `cd; ${script}`], { env, input, timeoutMs: 240_000 });
   };
   const sh = async (...args: Parameters<typeof attempt>) => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Config, ConfigFlags } from '@agent-cpr/config';
 import { journalOf, pollUntil, withoutVariables } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { createRedactor } from '@agent-cpr/redact';
 import { pingProblem } from '../ask.ts';
 import { LOG_LINES, readableLogLine } from '../daemon-log.ts';
 import { interruptibly } from '../interruption.ts';
@@ -86,7 +87,7 @@ export async function install(options: InstallOptions): Promise<Installed> {
         await putInPlace(place, unit, isForeign);
         return await awaitAnswer(place, unit.config, { mustAnswer: isForeign, timeoutMs: options.timeoutMs, signal });
       } catch (error) {
-        throw await rollBack(place, copy, { error, startedMs, existed: exists });
+        throw await rollBack(place, copy, { error, startedMs, existed: exists, secrets: unit.config.secrets });
       }
     });
     if (!isForeign) await rm(copy, { recursive: true });
@@ -152,7 +153,7 @@ async function awaitAnswer(
 async function rollBack(
   place: UnitPlace,
   copy: string,
-  { error, startedMs, existed }: { error: unknown; startedMs: number; existed: boolean },
+  { error, startedMs, existed, secrets }: { error: unknown; startedMs: number; existed: boolean; secrets: string[] },
 ): Promise<MeshError> {
   const journal = await journalOf({ name: place.name, scope: 'user' }, LOG_LINES, startedMs);
   const outcome = await restoreUnit(place, copy).then(
@@ -162,7 +163,8 @@ async function rollBack(
       `Undoing the install failed too: ${messageOf(second)}${existsSync(copy) ? ` The unit from before is in ${copy}.` : ''}`,
   );
   return new MeshError('failed', `The new daemon did not answer. ${messageOf(error)} ${outcome}`, {
-    log: journal.map(readableLogLine),
+    // Its first lines may be the older daemon's, which nothing has redacted.
+    log: createRedactor(secrets).lines(journal.map(readableLogLine)),
     nextStep:
       (error instanceof MeshError ? error.nextStep : undefined) ?? 'Mend the cause, and run `cpr install` again.',
   });

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { hostname, userInfo } from 'node:os';
 import { join } from 'node:path';
 import type { ConfigFlags, Variables } from '@agent-cpr/config';
@@ -86,10 +86,10 @@ export async function requireSafeToStop({ name, mainPid }: UnitStatus): Promise<
     throw new MeshError('failed', `This command runs inside ${name}, and would be killed half way when that stops.`, {
       nextStep: 'Run it from a terminal, or through `systemd-run --user --wait --pipe`.',
     });
-  if (!mainPid) return;
-  const members = join('/sys/fs/cgroup', await controlGroupOf(mainPid), 'cgroup.procs');
-  for (const pid of (await readFile(members, 'utf8').catch(() => '')).split('\n').map(Number))
-    if (pid && / gateway (run|restart)\b/.test((await commandLineOf(pid)).join(' ')))
+  const group = mainPid && (await controlGroupOf(mainPid));
+  if (!group) return;
+  for (const pid of (await readdir('/proc')).map(Number).filter(Boolean))
+    if ((await controlGroupOf(pid)) === group && / gateway (run|restart)\b/.test((await commandLineOf(pid)).join(' ')))
       throw new MeshError(
         'failed',
         `A gateway (pid ${pid}) runs inside ${name}, and would be killed when that stops.`,
