@@ -19,6 +19,7 @@ describe('text', () => {
     'Basic authentication failed. Invalid token: please log in again. Add API_KEY=... to .env',
     'http://localhost:8642/v1beta/models/gemini-2.5-flash-preview-05-20:generateContent',
     'task-scheduler-for-the-night-shift sk-learn-is-a-python-library 2026-12-25T11:26:41.123456+00:00',
+    'rune ALL=(root) NOPASSWD: /usr/bin/systemctl stop hermes-gateway.service',
   ])('leaves alone: %s', (text) => expect(plain.text(text)).toBe(text));
 
   test.each([

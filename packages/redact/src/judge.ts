@@ -12,7 +12,8 @@ const ORDINARY_WORD =
   /^(true|false|yes|no|on|off|none|null|nil|undefined|unset|empty|missing|invalid|expired|required|set|auto|default|enabled|disabled|ok|error|failed|unknown|running|starting|stopped|draining|degraded|frozen|unresponsive|connected|connecting|disconnected|retrying|fatal|paused|bearer|basic|oauth|stdio|http|sse|config|gateway|hermes)$/i;
 
 export function nameRisk(name: string): NameRisk {
-  if (!MENTIONS_SECRET.test(name) || name === 'PWD') return 'none';
+  // The shell's folder, and the tag in a sudoers line.
+  if (!MENTIONS_SECRET.test(name) || name === 'PWD' || name === 'NOPASSWD') return 'none';
   const words =
     name
       .replace(/([a-z])([A-Z])/g, '$1_$2')
