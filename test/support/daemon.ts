@@ -22,7 +22,9 @@ export async function startDaemon(user: Account, nats: Server, name = 'rune') {
   };
   const ask = (command: string, params: Settings = {}, more: Settings = {}) => send({ command, params, ...more });
   const daemon = user.start([...ownProgram('agent-cpr'), name, '--nats', nats.url]);
-  await eventually(async () => expect((await ask('ping')).result?.pid ?? daemon.pid, daemon.output.stderr).toBe(daemon.pid));
+  await eventually(async () =>
+    expect((await ask('ping')).result?.pid ?? daemon.pid, daemon.output.stderr).toBe(daemon.pid),
+  );
   const status = async () => (await ask('status')).result;
   const kill = async () => {
     daemon.child.kill('SIGKILL');
@@ -32,9 +34,17 @@ export async function startDaemon(user: Account, nats: Server, name = 'rune') {
 }
 
 /** A Hermes home, a server and a daemon for it. The gateway is started unless `running` is false. */
-export async function patient({ running = true, gateway = {} as Settings, config = {} as Settings, ...home }: Parameters<typeof hermesHome>[0] & { running?: boolean; gateway?: Settings; config?: Settings } = {}) {
+export async function patient({
+  running = true,
+  gateway = {} as Settings,
+  config = {} as Settings,
+  ...home
+}: Parameters<typeof hermesHome>[0] & { running?: boolean; gateway?: Settings; config?: Settings } = {}) {
   const [hermes, nats] = await Promise.all([hermesHome(home), startNats()]);
-  writeConfig(hermes.user, { gateway: { home: hermes.home, bin: hermes.bin, ...QUICK_GATEWAY, ...gateway }, ...config });
+  writeConfig(hermes.user, {
+    gateway: { home: hermes.home, bin: hermes.bin, ...QUICK_GATEWAY, ...gateway },
+    ...config,
+  });
   const first = running ? await hermes.start() : undefined;
   return { hermes, nats, user: hermes.user, first: first!, daemon: await startDaemon(hermes.user, nats) };
 }
@@ -42,7 +52,9 @@ export async function patient({ running = true, gateway = {} as Settings, config
 /** One request through `agent-cpr --once`. */
 export async function once(user: Account, body: unknown, ...flags: string[]) {
   const input = typeof body === 'string' ? body : JSON.stringify(body);
-  const { status, stdout, stderr } = await user.start([...ownProgram('agent-cpr'), 'rune', '--once', ...flags], { input }).ended;
+  const { status, stdout, stderr } = await user.start([...ownProgram('agent-cpr'), 'rune', '--once', ...flags], {
+    input,
+  }).ended;
   return { status, stderr, reply: stdout ? JSON.parse(stdout) : undefined };
 }
 
