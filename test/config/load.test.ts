@@ -86,7 +86,7 @@ test.for([
   ['gateway:\n  pid_file: x\n', ':2: gateway.pid_file belongs to kind: service'],
   ['just words', ':1: the file must be a block of keys'],
   [`a: ${'['.repeat(100)}${']'.repeat(100)}`, 'nested deeper'],
-  [`a: ${'['.repeat(100_000)}`, ':1: '],
+  [`a: ${'['.repeat(100_000)}`, ':1: this is nested deeper'],
   [Buffer.from('name: rune', 'utf16le'), 'Save it as UTF-8'],
   ['#'.repeat(300_000), 'over 256 KiB'],
 ] as const)('a faulty file is refused with its line, and never its secret (%#)', async ([source, expected]) => {

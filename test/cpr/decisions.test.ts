@@ -59,7 +59,7 @@ test('a state is up exactly when a process lives, running only when nothing fail
       expect(['running', 'degraded', 'unresponsive'].includes(state)).toBe(live !== undefined);
       expect(findings.every(({ next_step }) => next_step)).toBe(true);
       if (responsive) expect(live?.health?.outcome).toBe('answered');
-      if (state !== 'running') return expect(findings).not.toEqual([]);
+      if (state !== 'running') return void expect(findings).not.toEqual([]);
       expect([live!.process.condition, live!.report.phase, live!.health?.outcome ?? 'answered']).toEqual([
         'alive',
         'running',

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, RecordFile, tailLines, writeAtomically } from '@agent-cpr/files';
+import { readText, RecordFile, tailLines, writeAtomically, yamlCutoff } from '@agent-cpr/files';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { scratch, write } from '../support/scratch.ts';
@@ -48,4 +48,10 @@ test('a record ignores unknown fields, reports damage, and never overwrites a ne
     expect.stringContaining('newer'),
   ]);
   expect(readFileSync(path, 'utf8')).toBe('{"format":2}');
+});
+
+test('YAML is cut off early where it is too deep or all errors, and nowhere else', () => {
+  expect(yamlCutoff(`a: ${'['.repeat(100_000)}`, 32)).toEqual({ offset: 37, isTooDeep: true });
+  expect(yamlCutoff(`a: ${']'.repeat(100_000)}`, 32)).toEqual({ offset: 104, isTooDeep: false });
+  expect(yamlCutoff('a:\n  b: [[1], "[[[["]\n'.repeat(500), 4)).toBeUndefined();
 });

@@ -1,5 +1,6 @@
+import { yamlCutoff } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type ErrorCode } from 'yaml';
+import { isMap, isNode, isSeq, parseDocument, visit, type Document, type ErrorCode } from 'yaml';
 import type * as z from 'zod';
 import { normalKey } from './fields.ts';
 import type { Variables } from './paths.ts';
@@ -10,7 +11,6 @@ const QUOTE_IT = 'Check the indentation, and put quotes around a value that hold
 
 // The parser's own messages can quote the line, and with it a secret.
 const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
-  DUPLICATE_KEY: 'this key is given twice. Keep one',
   TAB_AS_INDENT: 'a tab indents this line. Use spaces',
   BAD_INDENT: 'the indentation is uneven, or a bracket above is not closed. Line the keys of a block up',
   MISSING_CHAR: 'a closing quote, a colon or a space is missing',
@@ -36,38 +36,38 @@ export function parseYamlFile<Value>(
   schema: z.ZodType<Value>,
   env: Variables,
 ): YamlFile<Value> {
-  const lines = new LineCounter();
+  const text = source.replace(/\r\n?/g, '\n');
+  const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length;
   const refuse = (faults: Fault[]): never => {
     const described = faults
       .toSorted((a, b) => (a.offset ?? 0) - (b.offset ?? 0))
       .slice(0, FAULTS_SHOWN)
-      .map(
-        ({ offset, message }) =>
-          `${path}:${offset === undefined ? 1 : lines.linePos(offset).line}: ${message.replace(/[^?.]$/, '$&.')}`,
-      );
+      .map(({ offset, message }) => `${path}:${lineAt(offset ?? 0)}: ${message.replace(/[^?.]$/, '$&.')}`);
     throw new MeshError('config', described.join('\n'), {
       nextStep: 'Correct the file. docs/configuration.md lists every key.',
     });
   };
   if (source.includes('\0')) refuse([{ offset: undefined, message: 'the file is not UTF-8. Save it as UTF-8' }]);
 
-  const document = parseDocument(source.replace(/\r\n?/g, '\n'), {
-    lineCounter: lines,
+  const cutoff = yamlCutoff(text, DEPTH_MAX);
+  if (cutoff?.isTooDeep) refuse([{ offset: cutoff.offset, message: `this is nested deeper than ${DEPTH_MAX} levels` }]);
+
+  const document = parseDocument(text.slice(0, cutoff?.offset), {
+    // The parser's own check takes quadratic time.
+    uniqueKeys: false,
     prettyErrors: false,
     merge: true,
     logLevel: 'error',
   });
   const [syntax] = document.errors;
   if (syntax) {
-    const isBareVariable = /[{[,][^"'\n]*\$\{/.test(
-      source.split(/\r\n?|\n/)[lines.linePos(syntax.pos[0]).line - 1] ?? '',
-    );
+    const isBareVariable = /[{[,][^"'\n]*\$\{/.test(text.split('\n')[lineAt(syntax.pos[0]) - 1] ?? '');
     const hint = isBareVariable ? 'inside { } or [ ], a ${VAR} needs quotes around it' : SYNTAX_HINTS[syntax.code];
     refuse([{ offset: syntax.pos[0], message: hint ?? `this is not valid YAML. ${QUOTE_IT}` }]);
   }
 
   const substituted: Record<string, string> = {};
-  const faults = prepareScalars(document, env, substituted);
+  const faults = [...repeatedKeys(document), ...prepareScalars(document, env, substituted)];
   if (faults.length > 0) refuse(faults);
 
   let plain: unknown;
@@ -79,25 +79,35 @@ export function parseYamlFile<Value>(
   const parsed = schema.safeParse(plain);
   if (parsed.success) return { value: parsed.data, substituted };
   return refuse(
-    parsed.error.issues.map(({ path: keys, message }) => ({
+    parsed.error.issues.slice(0, FAULTS_SHOWN).map(({ path: keys, message }) => ({
       offset: offsetOf(document, keys),
       message: `${keys.join('.').slice(0, 120) || 'the file'} ${message}`,
     })),
   );
 }
 
+function repeatedKeys(document: Document): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Map(_role, { items }) {
+      const seen = new Set<string>();
+      for (const { key } of items) {
+        if (isNode(key) && seen.has(String(key)))
+          faults.push({ offset: key.range?.[0], message: 'this key is given twice. Keep one' });
+        seen.add(String(key));
+      }
+    },
+  });
+  return faults;
+}
+
 /** Turns each value into the text that was typed, with ${VAR} and ${VAR:-default} filled in. $${VAR} is left as ${VAR}. */
 function prepareScalars(document: Document, env: Variables, substituted: Record<string, string>): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
-    Node(role, node, ancestors) {
+    Scalar(role, node) {
       const offset = node.range?.[0];
-      // A block and its pair each count as an ancestor.
-      if (ancestors.length > DEPTH_MAX * 2) {
-        faults.push({ offset, message: `this is nested deeper than ${DEPTH_MAX} levels` });
-        return visit.BREAK;
-      }
-      if (!isScalar(node) || node.value === null || typeof node.value === 'symbol') return undefined;
+      if (node.value === null || typeof node.value === 'symbol') return;
       const typed = typeof node.value === 'string' ? node.value : (node.source ?? '');
       const fill = (whole: string, escaped: string, name: string, fallback: string | undefined): string => {
         if (escaped) return whole.slice(1);
@@ -112,7 +122,6 @@ function prepareScalars(document: Document, env: Variables, substituted: Record<
       };
       node.value =
         role === 'key' ? typed : typed.replace(/(\$?)\$\{([A-Za-z_]\w*)(?::-([^}]{0,1000}))?\}/g, fill) || null;
-      return undefined;
     },
   });
   return faults;

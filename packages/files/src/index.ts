@@ -1,3 +1,4 @@
 export * from './read.ts';
 export * from './record-file.ts';
 export * from './write.ts';
+export * from './yaml-cutoff.ts';

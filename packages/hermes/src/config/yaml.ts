@@ -1,3 +1,4 @@
+import { yamlCutoff } from '@agent-cpr/files';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { plainScalar } from './scalars.ts';
 import { DEPTH_MAX, isMapping, textOf, type Mapping } from './tree.ts';
@@ -40,11 +41,14 @@ const NOTHING: Built = { value: null, nodes: 1, chars: 0, height: 0 };
 
 /** Reads YAML as PyYAML's safe loader does. A fault never quotes the text, which may be a secret. */
 export function parseHermesYaml(text: string): ParsedYaml {
-  const { document, source, error: syntax } = parseSyntax(text.replace(/\r\n?/g, '\n'));
+  const whole = text.replace(/\r\n?/g, '\n');
+  const cutoff = yamlCutoff(whole, 2 * DEPTH_MAX);
+  const { document, source, error: syntax } = parseSyntax(whole.slice(0, cutoff?.offset));
   let first: { reason: string; offset: number } | undefined;
   const fault = (reason: string, offset: number): void => {
     if (!first || offset < first.offset) first = { reason, offset };
   };
+  if (cutoff) fault(cutoff.isTooDeep ? TOO_DEEP : 'is not valid YAML', cutoff.offset);
   const unprintable = source.search(/[^\t\n\u0085\P{Cc}]/u);
   if (unprintable >= 0) fault('holds a control character, or is not UTF-8', unprintable);
 
