@@ -1,10 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ownProgram, packageRoot } from '@agent-cpr/proc';
-import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { asTyped, cprCommand, shellWord } from '../../packages/cli/src/invocation.ts';
+import { asTyped, cprCommand } from '../../packages/cli/src/invocation.ts';
 import { scratch, write } from '../support/scratch.ts';
 
 const [NODE, SCRIPT] = ownProgram('cpr');
@@ -46,12 +44,4 @@ test('a next step carries the flags over, without the login, and leaves other wo
   expect(asTyped('Run `cpr status rune`, not agent-cpr rune.', flags)).toBe(
     "Run `cpr --nats nats://LOGIN@a:1,LOGIN@b:2 --config 'my $&.yaml' status rune`, not agent-cpr rune.",
   );
-});
-
-test('a shell reads every quoted word back unchanged', () => {
-  const words = fc.sample(fc.string(), 300);
-  const printed = execFileSync('/bin/sh', ['-c', `printf '%s\\n' ${words.map(shellWord).join(' ')}`], {
-    encoding: 'utf8',
-  });
-  expect(printed.split('\n').slice(0, -1)).toEqual(words);
 });

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { delimiter, join, relative } from 'node:path';
-import { findProgram, ownProgram, packageRoot } from '@agent-cpr/proc';
+import { findProgram, ownProgram, packageRoot, shellQuote } from '@agent-cpr/proc';
 import type { Globals } from './globals.ts';
 
 type Carried = Pick<Globals, 'nats' | 'config' | 'as'>;
@@ -10,16 +10,12 @@ export function cprCommand({ nats, config, as }: Carried = {}): string {
   // A password in the URL must not be printed.
   const flags = Object.entries({ nats: nats?.replace(/(^|,|\/\/)[^/,]*@/g, '$1LOGIN@'), config, as });
   const words = flags.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value]));
-  return [...programWords(), ...words].map(shellWord).join(' ');
+  return [...programWords(), ...words].map(shellQuote).join(' ');
 }
 
 /** Rewrites each `cpr ...` in a next step so that it works as typed. */
 export function asTyped(text: string, flags: Carried = {}): string {
   return text.replace(/(?<=^|[\s`(])(?<!--only )cpr(?= [a-z-])/g, () => cprCommand(flags));
-}
-
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 function programWords(): string[] {

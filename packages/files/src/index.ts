@@ -1,3 +1,4 @@
+export * from './disk.ts';
 export * from './read.ts';
 export * from './record-file.ts';
 export * from './write.ts';

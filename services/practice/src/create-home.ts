@@ -63,7 +63,7 @@ function configText(bin: string, port: number, version: HermesVersion): string {
 model:
   provider: custom
   default: practice-model
-  api_key: sk-FAKESECRET-practice-model
+  api_key: sk-FAKESECRET-0123456789
 platforms:
   telegram:
     enabled: true

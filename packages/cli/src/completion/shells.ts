@@ -1,4 +1,4 @@
-import { shellWord } from '../invocation.ts';
+import { shellQuote } from '@agent-cpr/proc';
 import type { CompletedFlag, Point, Word } from './tree.ts';
 
 // Each script walks the words typed so far to find its point, skipping the values of flags.
@@ -11,12 +11,12 @@ function flagsTaking(points: readonly Point[], ...values: CompletedFlag['value']
   return [...new Set(flags.map((flag) => flag.text))];
 }
 
-const pathsOf = (points: readonly Point[]): string[] => points.slice(1).map((point) => shellWord(point.path));
+const pathsOf = (points: readonly Point[]): string[] => points.slice(1).map((point) => shellQuote(point.path));
 
 function bash(points: readonly Point[]): string {
   const list = (words: readonly Word[]): string => `'${words.map((word) => word.text).join(' ')}'`;
   const cases = points.map(
-    ({ path, words, flags }) => `    ${shellWord(path)}) words=${list(words)} flags=${list(flags)} ;;`,
+    ({ path, words, flags }) => `    ${shellQuote(path)}) words=${list(words)} flags=${list(flags)} ;;`,
   );
   return `_cpr() {
   local current=\${COMP_WORDS[COMP_CWORD]} at=cpr flag= word words flags
@@ -41,9 +41,9 @@ complete -F _cpr cpr`;
 
 function zsh(points: readonly Point[]): string {
   const list = (words: readonly Word[]): string =>
-    `(${words.map(({ text, help }) => shellWord(help ? `${text}:${help}` : text)).join(' ')})`;
+    `(${words.map(({ text, help }) => shellQuote(help ? `${text}:${help}` : text)).join(' ')})`;
   const cases = points.map(
-    ({ path, words, flags }) => `    ${shellWord(path)}) names=${list(words)} flags=${list(flags)} ;;`,
+    ({ path, words, flags }) => `    ${shellQuote(path)}) names=${list(words)} flags=${list(flags)} ;;`,
   );
   return `#compdef cpr
 _cpr() {

@@ -60,6 +60,7 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
 
   return {
     place: home,
+    dataFolder: home,
     commandPattern: /hermes.*\bgateway\b|\bgateway (run|restart)\b/i,
     // Hermes exits 1 on SIGTERM.
     respawnPolicies: ['always', 'on-failure'],

@@ -1,4 +1,4 @@
-import { readText } from '@agent-cpr/files';
+import { isDiskFull, readText } from '@agent-cpr/files';
 import { commandArguments, isExecutable, run, signalProcess, type Environment, type UnitStatus } from '@agent-cpr/proc';
 import type { Gateway } from './gateway.ts';
 import type { Observation } from './observer.ts';
@@ -27,7 +27,18 @@ export async function nextEnvironment({ observer }: Gateway, unit: UnitStatus | 
 /** What would keep a new gateway from starting or working. It only reads. */
 export async function startFaults(gateway: Gateway, { unit }: Observation): Promise<Fault[]> {
   const env = await nextEnvironment(gateway, unit);
-  return [...(await gateway.program.configFaults(env)), ...(await starterFaults(gateway, unit, env))];
+  return [
+    ...(await diskFaults(gateway)),
+    ...(await gateway.program.configFaults(env)),
+    ...(await starterFaults(gateway, unit, env)),
+  ];
+}
+
+async function diskFaults({ program: { dataFolder } }: Gateway): Promise<Fault[]> {
+  if (!dataFolder || !(await isDiskFull(dataFolder))) return [];
+  return [
+    blocker('disk_full', `The disk that holds ${dataFolder} is full.`, 'Free some space. A restart does not help.'),
+  ];
 }
 
 async function starterFaults(

@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { ServiceSettings } from '@agent-cpr/config';
 import { readText } from '@agent-cpr/files';
 import { parsePidClaim } from '@agent-cpr/hermes';
@@ -13,6 +14,7 @@ export function serviceProgram(settings: ServiceSettings, folder: string): Gatew
   const { pidFile, unit } = settings;
   return {
     place: pidFile ?? unit ?? '',
+    dataFolder: pidFile && dirname(pidFile),
     commandPattern: undefined,
     respawnPolicies: ['always'],
     readClaims: () => readClaims(pidFile),

@@ -59,8 +59,9 @@ async function restart(agent: Agent, intent: Intent): Promise<unknown> {
   const isReplaced = seen.live !== undefined && !isSameProcess(seen.live.process, intent.old);
   const killed = !isReplaced && (await stopGateway(agent.gateway, seen));
   const { pid, warnings } = await start(agent, intent);
+  const turns = seen.live?.report.activeTurns ? `${seen.live.report.activeTurns} chat turn(s)` : 'any work';
   const cut = killed
-    ? ['The old process outlasted stop_grace and was killed, with any work that it had in flight.']
+    ? [`The old process outlasted stop_grace and was killed, with ${turns} that it had in flight.`]
     : [];
   return {
     old_pid: intent.old?.pid ?? null,
