@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { sleep } from '@agent-cpr/proc';
+import type { Figure } from '../figure.ts';
+import type { Lab } from '../lab.ts';
+import { startAgent, startMesh } from '../mesh.ts';
+import { sendPings } from '../pings.ts';
+import { median } from '../stats.ts';
+
+const AGENTS = ['rune', 'clomp', 'mink'] as const;
+/** Six health checks and heartbeats, at their default rate. */
+const IDLE_MS = 30_000;
+const IN_FLIGHT = 64;
+
+export async function memory(lab: Lab): Promise<Figure[]> {
+  const mesh = await startMesh(lab);
+  const empties = AGENTS.map(() => lab.start([process.execPath, '-e', 'setInterval(() => {}, 1e9)']));
+  const daemons = await Promise.all(AGENTS.map(async (agent) => (await startAgent(mesh, agent)).pid));
+  await sleep(IDLE_MS);
+  const [empty, idle] = [medianRssMib(empties), medianRssMib(daemons)];
+
+  const rssAfter = async (pings: number): Promise<number> => {
+    for (const agent of AGENTS) await sendPings(mesh, agent, pings, IN_FLIGHT);
+    return medianRssMib(daemons);
+  };
+  const early = await rssAfter(100_000);
+  const late = await rssAfter(900_000);
+  return [
+    {
+      name: 'daemon RSS, idle',
+      unit: 'MiB',
+      ours: idle,
+      baseline: { name: 'empty Node', value: empty },
+      goal: { of: 'excess', is: 'at most', limit: 15 },
+    },
+    {
+      name: 'daemon RSS after 1,000,000 pings',
+      unit: 'MiB',
+      ours: late,
+      baseline: { name: 'after 100,000', value: early },
+      goal: { of: 'excess', is: 'at most', limit: 2 },
+    },
+  ];
+}
+
+function medianRssMib(pids: readonly number[]): number {
+  return median(
+    pids.map((pid) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024),
+  );
+}
