@@ -1,9 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
-import { loadBundle } from '../services/launcher/src/main.ts';
+import { writeCodeCache, type Rehearsal } from './bundling/code-cache.ts';
+import { loadOnFirstUse } from './bundling/on-first-use.ts';
 
 export const ROOT: string = fileURLToPath(new URL('..', import.meta.url));
 
@@ -15,6 +15,11 @@ const PROGRAMS: Record<string, string> = {
   practice: 'services/practice/src/main.ts',
 };
 
+const REHEARSALS: Record<string, Rehearsal> = {
+  cpr: { args: ['ping', 'rune'] },
+  'agent-cpr': { args: ['--once'], input: '{"command": "ping"}' },
+};
+
 const COMMON: BuildOptions = {
   absWorkingDir: ROOT,
   bundle: true,
@@ -24,22 +29,31 @@ const COMMON: BuildOptions = {
   logLevel: 'warning',
 };
 
+const COMMON_JS: BuildOptions = {
+  ...COMMON,
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  minify: true,
+  // A script run through node:vm has no import().
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': '__moduleUrl' },
+  banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+};
+
 export async function buildBundles(): Promise<void> {
   const programs = Object.entries(PROGRAMS).filter(([, entry]) => existsSync(join(ROOT, entry)));
+  // V8 keeps a bundle's whole text in memory, so execa, which is large and seldom needed, has a file of its own.
+  await build({ ...COMMON_JS, entryPoints: { launch: 'services/launcher/src/main.ts', execa: 'execa' } });
   await build({
-    ...COMMON,
-    entryPoints: { launch: 'services/launcher/src/main.ts', ...Object.fromEntries(programs) },
-    outdir: 'dist',
-    outExtension: { '.js': '.cjs' },
-    format: 'cjs',
-    minifyWhitespace: true,
-    minifySyntax: true,
-    // A script run through node:vm has no import().
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': '__moduleUrl' },
-    banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+    ...COMMON_JS,
+    entryPoints: Object.fromEntries(programs),
+    external: ['better-sqlite3', './execa.cjs'],
+    alias: { execa: './execa.cjs' },
+    inject: ['scripts/bundling/zod-settings.ts'],
+    plugins: [loadOnFirstUse],
   });
-  for (const [name] of programs) writeCodeCache(join(ROOT, 'dist', `${name}.cjs`));
+  await Promise.all(programs.map(([name]) => writeCodeCache(join(ROOT, 'dist', `${name}.cjs`), REHEARSALS[name])));
   if (existsSync(join(ROOT, 'packages/client/src/index.ts')))
     await build({
       ...COMMON,
@@ -50,8 +64,4 @@ export async function buildBundles(): Promise<void> {
         js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
       },
     });
-}
-
-function writeCodeCache(file: string): void {
-  writeFileSync(`${file}.cache`, loadBundle(file, createRequire(file)).script.createCachedData());
 }

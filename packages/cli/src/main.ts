@@ -1,14 +1,11 @@
 import { exitStatusOf, VERSION, type MeshError } from '@agent-cpr/protocol';
 import { CommanderError, type Command } from 'commander';
-import * as z from 'zod';
 import { asMeshError, usageError } from './errors.ts';
 import { globalsOf } from './globals.ts';
 import { flushAndExit, guardOutput, printError, printJsonText, raiseExitStatus } from './output.ts';
 import { buildProgram } from './program.ts';
 
 export async function main(args: string[]): Promise<void> {
-  // Each schema is used about once here, so compiling it would only cost time.
-  z.config({ jitless: true });
   guardOutput();
   // Wrong usage can end the parsing before it reaches --json.
   const json = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).includes('--json');

@@ -36,8 +36,6 @@ const OPTIONS = {
 const usage = (message: string): MeshError => new MeshError('usage', message, { nextStep: 'See: agent-cpr --help' });
 
 export async function main(args: string[]): Promise<void> {
-  // Left alone, V8 grows its young space by 16 MiB under load and never gives it back.
-  setFlagsFromString('--semi-space-growth-factor=1');
   try {
     process.exit(await run(args));
   } catch (error) {
@@ -67,6 +65,8 @@ async function run(args: string[]): Promise<number> {
     hermesHome: values['hermes-home'],
   });
   if (values.once) return serveOnce(config, values.as);
+  // Left alone, V8 grows its young space by 16 MiB under load and never gives it back.
+  setFlagsFromString('--semi-space-growth-factor=1');
   await runDaemon(config);
   return EXIT.done;
 }

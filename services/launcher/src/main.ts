@@ -15,7 +15,7 @@ export function loadBundle(
   load: NodeJS.Require,
   cachedData?: Buffer,
 ): { script: Script; program: Program } {
-  const script = new Script(`(function(module,require,__filename){${readFileSync(file, 'latin1')}\n})`, {
+  const script = new Script(`(function(module,require,__filename){${readFileSync(file, 'utf8')}\n})`, {
     filename: file,
     cachedData,
   });

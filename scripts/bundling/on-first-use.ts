@@ -1,0 +1,27 @@
+import { createRequire } from 'node:module';
+import type { Plugin } from 'esbuild';
+
+const NAMESPACE = 'on-first-use';
+
+/** Libraries import these up front, and most runs never call them. Each must export a plain object. */
+const SELDOM_USED = /^((node:)?(child_process|crypto|dns|tls)|tweetnacl)$/;
+
+/** Stands an object of getters in for each such module, so that it is loaded when an export is first read. */
+export const loadOnFirstUse: Plugin = {
+  name: NAMESPACE,
+  setup(build) {
+    build.onResolve({ filter: SELDOM_USED }, ({ path, namespace, resolveDir }) =>
+      namespace === NAMESPACE
+        ? undefined
+        : { path: path.replace('node:', ''), namespace: NAMESPACE, pluginData: resolveDir },
+    );
+    build.onLoad({ filter: /./, namespace: NAMESPACE }, ({ path, pluginData }) => {
+      const resolveDir = pluginData as string;
+      const names = Object.keys(createRequire(`${resolveDir}/`)(path) as object);
+      const contents = `let loaded;
+        for (const name of ${JSON.stringify(names)})
+          Object.defineProperty(exports, name, { enumerable: true, get: () => (loaded ??= require("${path}"))[name] });`;
+      return { contents, resolveDir };
+    });
+  },
+};
