@@ -28,10 +28,20 @@ export function listen(
   return () => subscription.unsubscribe();
 }
 
+/** Buffer.from() takes small pieces from a pool. Given text, the client would allocate for each message. */
+export function encodeJson(body: unknown): Uint8Array {
+  return Buffer.from(JSON.stringify(body));
+}
+
 /** Publishes JSON if it can, and says whether it did. While the server is away, the client drops what it is given. */
-export function announce(connection: NatsConnection, subject: string, body: unknown): boolean {
+export function announce(
+  connection: NatsConnection,
+  subject: string,
+  body: unknown,
+  encode: (body: unknown) => Uint8Array = encodeJson,
+): boolean {
   try {
-    connection.publish(subject, JSON.stringify(body));
+    connection.publish(subject, encode(body));
     return true;
   } catch {
     return false;

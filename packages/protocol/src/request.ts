@@ -18,6 +18,7 @@ export type DecodedRequest = { replyTo: unknown; command: string | null } & (
   { request: Request } | { error: MeshError }
 );
 
+const UTF8 = new TextDecoder();
 const EXAMPLE = 'Send a JSON object such as {"command": "ping"}.';
 // Bots put these beside `params`. An ignored dry_run would turn a question into a deletion.
 const TOP_LEVEL_PARAMS: readonly string[] = ['confirm', 'session_id', 'section', 'dry_run'];
@@ -26,7 +27,7 @@ const badRequest = (message: string, nextStep: string = EXAMPLE): MeshError =>
   new MeshError('bad_request', message, { nextStep });
 
 export function decodeRequest(bytes: Uint8Array): DecodedRequest {
-  const text = new TextDecoder().decode(bytes);
+  const text = UTF8.decode(bytes);
   if (bytes.length > LIMITS.requestBytes) {
     // Not worth parsing, but the sender still deserves its error.
     const replyTo = /"reply_to"\s{0,8}:\s{0,8}"([^"\\]{1,255})"/.exec(text)?.[1];

@@ -12,6 +12,7 @@ import {
   type Reply,
   type Request,
   type Result,
+  type SuccessReply,
 } from '@agent-cpr/protocol';
 import { currentRedactor, type Agent } from '../agent.ts';
 import { ping, type Call, type Handlers } from '../handlers.ts';
@@ -30,14 +31,14 @@ export class Dispatcher {
   readonly #log: Logger;
   readonly #throttle = new Throttle();
   readonly #open = new Set<Promise<Reply>>();
-  readonly #pong: Result<'ping'>;
+  #pong: SuccessReply<'ping'>;
   #refusals = { loggedAtMs: -Infinity, unlogged: 0 };
 
   constructor(agent: Agent, handlers: Handlers, log: Logger) {
     this.#agent = agent;
     this.#handlers = handlers;
     this.#log = log;
-    this.#pong = agent.secrets.redactor.value(ping());
+    this.#pong = { ok: true, agent: agent.config.name, command: 'ping', result: agent.secrets.redactor.value(ping()) };
   }
 
   /** Pings and refusals are answered at once, without a promise. `owner` is someone with a shell here, whom `allow` does not bind. */
@@ -52,13 +53,7 @@ export class Dispatcher {
       const { name, allow } = this.#agent.config;
       if (!owner && !isAllowed(allow, sender, request.command)) throw forbidden(name, sender, request.command);
       const params = readParams(request.command, request.params, request.body);
-      if (request.command === 'ping')
-        return {
-          ok: true,
-          agent: name,
-          command: 'ping',
-          result: { ...this.#pong, uptime_s: Math.floor(process.uptime()) },
-        };
+      if (request.command === 'ping') return this.#currentPong();
 
       const release = this.#throttle.admit(sender, performance.now());
       if (!release) throw tooMany(sender);
@@ -92,6 +87,13 @@ export class Dispatcher {
   /** Resolves when every request that was admitted has its reply. */
   async settled(): Promise<void> {
     await Promise.allSettled(this.#open);
+  }
+
+  #currentPong(): Reply {
+    const uptimeS = Math.floor(process.uptime());
+    if (this.#pong.result.uptime_s !== uptimeS)
+      this.#pong = { ...this.#pong, result: { ...this.#pong.result, uptime_s: uptimeS } };
+    return this.#pong;
   }
 
   async #run({ command, source }: Request, params: unknown, call: Call): Promise<Reply> {

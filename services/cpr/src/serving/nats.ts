@@ -1,4 +1,4 @@
-import { announce, listen, routeReply, type Incoming, type NatsConnection } from '@agent-cpr/bus';
+import { announce, encodeJson, listen, routeReply, type Incoming, type NatsConnection } from '@agent-cpr/bus';
 import {
   decodeRequest,
   isName,
@@ -16,8 +16,15 @@ const QUEUE = 'agent-cpr';
 
 /** Serves recovery requests on this connection. Returns a function that stops taking new ones. */
 export function serveRecovery(connection: NatsConnection, name: string, dispatcher: Dispatcher): () => void {
+  // Pings share one reply for a second, which is then encoded once.
+  let last: { reply: unknown; bytes: Uint8Array } | undefined;
+  const encode = (reply: unknown): Uint8Array => {
+    if (!last || last.reply !== reply) last = { reply, bytes: encodeJson(reply) };
+    return last.bytes;
+  };
+
   const send = (subject: string | undefined, sender: string, reply: Reply): void => {
-    if (subject === undefined || announce(connection, subject, reply) || connection.isClosed()) return;
+    if (subject === undefined || announce(connection, subject, reply, encode) || connection.isClosed()) return;
     const tooLarge = new MeshError('limit_reached', "The reply is larger than the NATS server's max_payload.", {
       nextStep: 'Ask for less: one section, or fewer lines.',
     });
