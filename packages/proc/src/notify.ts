@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
-import notify from 'systemd-notify';
 import { findSystemProgram } from './environment.ts';
 
 /** Tells systemd that this service is ready, and what it is doing. Does nothing outside a unit. */
 export async function notifyReady(status: string): Promise<void> {
-  if (process.env.NOTIFY_SOCKET) await notify({ ready: true, status });
+  if (!process.env.NOTIFY_SOCKET) return;
+  const { default: notify } = await import('systemd-notify');
+  await notify({ ready: true, status });
 }
 
 /** Feeds systemd's watchdog from the event loop, so that a blocked loop gets this service restarted. */

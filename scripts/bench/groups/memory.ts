@@ -7,16 +7,19 @@ import { sendPings } from '../pings.ts';
 import { median } from '../stats.ts';
 
 const AGENTS = ['rune', 'clomp', 'mink'] as const;
-/** Six health checks and heartbeats, at their default rate. */
-const IDLE_MS = 30_000;
+/** V8 starts to compile hot functions after about half a minute, so a shorter wait would read too low. */
+const IDLE_MS = 60_000;
+/** Fits into that wait as many checks as the default rate makes in over an hour. */
+const HURRIED = { watch: { every: '50ms' } };
 const IN_FLIGHT = 64;
 
 export async function memory(lab: Lab): Promise<Figure[]> {
   const mesh = await startMesh(lab);
   const empties = AGENTS.map(() => lab.start([process.execPath, '-e', 'setInterval(() => {}, 1e9)']));
   const daemons = await Promise.all(AGENTS.map(async (agent) => (await startAgent(mesh, agent)).pid));
+  const hurried = await startAgent(mesh, 'hurried', HURRIED);
   await sleep(IDLE_MS);
-  const [empty, idle] = [medianRssMib(empties), medianRssMib(daemons)];
+  const [empty, idle, aged] = [medianRssMib(empties), medianRssMib(daemons), medianRssMib([hurried.pid])];
 
   const rssAfter = async (pings: number): Promise<number> => {
     for (const agent of AGENTS) await sendPings(mesh, agent, pings, IN_FLIGHT);
@@ -24,14 +27,14 @@ export async function memory(lab: Lab): Promise<Figure[]> {
   };
   const early = await rssAfter(100_000);
   const late = await rssAfter(900_000);
+  const overEmpty = {
+    unit: 'MiB',
+    baseline: { name: 'empty Node', value: empty },
+    goal: { of: 'excess', is: 'at most', limit: 15 },
+  } as const;
   return [
-    {
-      name: 'daemon RSS, idle',
-      unit: 'MiB',
-      ours: idle,
-      baseline: { name: 'empty Node', value: empty },
-      goal: { of: 'excess', is: 'at most', limit: 15 },
-    },
+    { ...overEmpty, name: 'daemon RSS, idle', ours: idle },
+    { ...overEmpty, name: 'daemon RSS, idle, checking every 50 ms', ours: aged },
     {
       name: 'daemon RSS after 1,000,000 pings',
       unit: 'MiB',

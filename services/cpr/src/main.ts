@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
-import { setFlagsFromString } from 'node:v8';
 import { loadConfig } from '@agent-cpr/config';
 import { EXIT, exitStatusOf, isName, MeshError, messageOf, NAME_RULE, UNPROVEN, VERSION } from '@agent-cpr/protocol';
 import { runDaemon } from './daemon.ts';
 import { serveOnce } from './serving/once.ts';
+import { favourMemory } from './v8-settings.ts';
 
 const HELP = `Usage: agent-cpr [NAME] [options]
 
@@ -65,8 +65,7 @@ async function run(args: string[]): Promise<number> {
     hermesHome: values['hermes-home'],
   });
   if (values.once) return serveOnce(config, values.as);
-  // Left alone, V8 grows its young space by 16 MiB under load and never gives it back.
-  setFlagsFromString('--semi-space-growth-factor=1');
+  favourMemory();
   await runDaemon(config);
   return EXIT.done;
 }

@@ -9,6 +9,7 @@ import {
   UNPROVEN,
   type Reply,
 } from '@agent-cpr/protocol';
+import { countRequest } from '../v8-settings.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
 /** If two daemons share a name by mistake, each request is still carried out and answered once. */
@@ -32,6 +33,7 @@ export function serveRecovery(connection: NatsConnection, name: string, dispatch
   };
 
   const serve = (message: Incoming, sender: string): void => {
+    countRequest();
     const decoded = decodeRequest(message.data);
     const { subject, counts } = routeReply(sender, message.reply, decoded.replyTo);
     const reply = counts
