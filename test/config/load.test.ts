@@ -45,6 +45,7 @@ test.for([
       .replace('true', 'Yes')
       .replace('ping', 'PING'),
   ],
+  ['$HOME for ~', TYPICAL.replace('~', '$HOME')],
   ['empty keys', TYPICAL.replace('  stop', '  bin:\n  health_url: ""\n  stop')],
   [
     'quotes and plain lists',
@@ -84,6 +85,8 @@ test.for([
     ':2: gateway.kind is service, which needs either unit, or start and pid_file',
   ],
   ['gateway:\n  pid_file: x\n', ':2: gateway.pid_file belongs to kind: service'],
+  ['```yaml\nname: a\n```\n', ':1: this is a Markdown fence'],
+  ['name:\u00a0a\nwatch: {}\n', ':1: this line has a no-break space'],
   ['just words', ':1: the file must be a block of keys'],
   [`a: ${'['.repeat(100)}${']'.repeat(100)}`, 'nested deeper'],
   [`a: ${'['.repeat(100_000)}`, ':1: this is nested deeper'],
@@ -160,7 +163,13 @@ test('a login comes whole from one place, and never stays in a URL', async () =>
 
 test('${VAR} comes from the environment, then .env, then its default, and $${VAR} is left for the shell', async () => {
   const folder = scratch();
-  write(join(folder, '.env'), '\uFEFFexport A="saved"\r\nB=saved\r\n');
-  const { gateway } = await load('gateway:\n  check: echo ${A} ${B} ${C:-usual} $${D}', { B: 'exported' }, {}, folder);
+  write(join(folder, '.env'), '\uFEFFexport A="saved"\r\nB=saved\r\nOTHER=zzotherplain77');
+  const { gateway, secrets } = await load(
+    'gateway:\n  check: echo ${A} ${B} ${C:-usual} $${D}',
+    { B: 'exported' },
+    {},
+    folder,
+  );
   expect(gateway.check).toBe('echo saved exported usual ${D}');
+  expect(secrets).toContain('zzotherplain77');
 });

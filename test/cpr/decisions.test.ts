@@ -12,6 +12,7 @@ const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: und
 const anyFacts = fc.record({
   agent: fc.constant('rune'),
   place: fc.constant('/home'),
+  whenAbsent: fc.constant({ message: 'Nothing there.' }),
   claims: fc.record({
     exists: fc.boolean(),
     pids: fc.constant([]),

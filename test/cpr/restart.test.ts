@@ -53,6 +53,9 @@ test('will not stop a gateway that could not start again, even by force', async 
   hermes.setConfig('model.api_key', '${NOT_SET_ANYWHERE}');
   expect(await refusal()).toMatch(/model\.api_key/);
   writeFileSync(hermes.configFile, good);
+  hermes.setConfig('platforms.telegram.token', undefined);
+  expect(await refusal()).toContain('TELEGRAM_BOT_TOKEN is no longer set');
+  writeFileSync(hermes.configFile, good);
   writeFileSync(join(hermes.home, 'veto'), '');
   expect(await refusal()).toContain('vetoed');
   writeFileSync(hermes.bin, '#!/gone/venv/bin/python\n');
@@ -163,4 +166,17 @@ test('a start command that never names its process is not left running', async (
   });
   expect((await once(user, { command: 'restart-gateway', ...CONFIRM })).reply.error.message).toContain('start_timeout');
   await eventually(() => expect(user.processes()).toEqual([]));
+});
+
+test("a service's children go with it, and a deleted pid file does not start a second copy", async () => {
+  const user = account();
+  const pidFile = join(user.home, 'bot.pid');
+  writeConfig(user, {
+    gateway: { kind: 'service', start: `sleep 600 & echo $$ > ${pidFile}; wait`, pid_file: pidFile, ...QUICK_GATEWAY },
+  });
+  const restart = async () => (await once(user, { command: 'restart-gateway', ...CONFIRM })).reply.result;
+  const first = await restart();
+  rmSync(pidFile);
+  expect((await restart()).old_pid).toBe(first.new_pid);
+  await eventually(() => expect(user.processes()).toHaveLength(2));
 });

@@ -119,5 +119,8 @@ describe('killed half way', () => {
     const again = await startDaemon(user, nats);
     await expectFinished();
     expect((await again.ask('kill-session', CORRUPT, { id: 'k' })).result.messages_deleted).toBe(3);
+    expect((await again.ask('kill-session', { session_id: SAMPLE_SESSIONS.cli }, { id: 'k' })).error.code).toBe(
+      'bad_request',
+    );
   });
 });

@@ -1,9 +1,9 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readProcess } from '@agent-cpr/proc';
 import { commands } from '@agent-cpr/protocol';
 import { expect, test } from 'vitest';
-import { codesOf, once, patient } from '../support/daemon.ts';
+import { codesOf, once, patient, writeConfig } from '../support/daemon.ts';
 import { hermesHome, SAMPLE_SESSIONS } from '../support/hermes.ts';
 import { account } from '../support/processes.ts';
 import { needSamples } from '../support/programs.ts';
@@ -106,4 +106,36 @@ test.for(['0.11', '0.17'])('the crashed sample home of Hermes %s reads as dead',
   const { reply } = await once(user, { command: 'status' });
   expect(reply.result).toMatchObject({ gateway: { state: 'dead', pid: null }, mcp: { configured: 4, enabled: 3 } });
   expect(JSON.stringify(reply)).not.toContain('FAKESECRET');
+});
+
+test('an outage of the model is reported as such, accuses no session, and shows in the logs', async () => {
+  const { hermes, daemon } = await patient();
+  const { chat } = SAMPLE_SESSIONS;
+  const stamp = () => `${new Date().toLocaleString('sv')},999`;
+  const failure = `${stamp()} ERROR [${chat}] agent.conversation_loop: API call failed after 3 retries. Connection error. | provider=custom`;
+  for (const name of ['agent.log', 'errors.log']) appendFileSync(join(hermes.home, 'logs', name), `${failure}\n`);
+  const dump = { request: {}, error: { type: 'APIConnectionError', message: 'Connection error.' } };
+  writeFileSync(
+    join(hermes.home, `sessions/request_dump_${chat}_20260101_010101_123456.json`),
+    JSON.stringify(dump, null, 2),
+  );
+
+  const { findings } = await daemon.status();
+  expect(findings[0]).toMatchObject({ code: 'model_failing', message: expect.stringMatching(/Connection error\.$/) });
+  expect(JSON.stringify(findings)).not.toContain(chat);
+  expect((await daemon.ask('logs')).result.lines).toContain(failure);
+  appendFileSync(
+    join(hermes.home, 'logs/agent.log'),
+    `${stamp()} INFO agent.conversation_loop: API call #1: model=m\n`,
+  );
+  expect(codesOf(await daemon.status())).not.toContain('model_failing');
+});
+
+test('a restart that would be refused is not the next step', async () => {
+  const { user, home, bin, configFile } = await hermesHome();
+  writeConfig(user, { gateway: { bin } });
+  writeFileSync(join(home, 'gateway.pid'), '{"pid": 1, "start_time": -1}');
+  writeFileSync(configFile, 'a: [');
+  const [dead, invalid] = (await once(user, { command: 'status' })).reply.result.findings;
+  expect([dead.code, invalid.code, dead.next_step]).toEqual(['gateway_dead', 'config_invalid', invalid.next_step]);
 });

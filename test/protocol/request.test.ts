@@ -106,3 +106,14 @@ test('durations need a unit, reach a year, and print in their two largest units'
   expect(['30', '-1s', '1e3s', '400d', '', 's'].map(parseDuration)).toEqual(Array(6).fill(undefined));
   expect([12, 2500, 59_999, 3_600_000, 90_061_000].map(formatDuration)).toEqual(['12ms', '2.5s', '59s', '1h', '1d 1h']);
 });
+
+test('a dry run that cannot be honoured is refused, wherever and however it is written', () => {
+  const session = { session_id: 'a' };
+  expect(() => readParams('kill-session', session, { dryRun: true })).toThrow('no param');
+  expect(() => readParams('kill-session', { ...session, dry_run: false }, { dry_run: true })).toThrow(
+    'one value in params',
+  );
+  expect(() => readParams('restore-session', { ...session, dry_run: true })).toThrow('no dry run');
+  expect(() => readParams('restart-gateway', { confirm: true }, { 'dry-run': true })).toThrow('no dry run');
+  expect(readParams('hold', { dry_run: false }, { for: '5m' })).toEqual({ for: 300_000 });
+});

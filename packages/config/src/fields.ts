@@ -60,7 +60,7 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
     const meant = likelyMeant(typed, words);
     context.addIssue({
       code: 'custom',
-      message: meant ? `is not known. Did you mean ${meant}?` : `must be one of ${words.join(', ')}`,
+      message: meant ? `has a value that is not known. Did you mean ${meant}?` : `must be one of ${words.join(', ')}`,
     });
     return z.NEVER;
   });

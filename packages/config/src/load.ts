@@ -43,6 +43,7 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
     allow: file.allow,
     secrets: [
       ...[nats.password, nats.token].filter((secret) => secret !== undefined),
+      ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),
       ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),
     ],
   };

@@ -13,9 +13,10 @@ export function homeFolder(env: Variables): string {
   return env.HOME || homedir();
 }
 
-/** An absolute path, from one that may be relative to `base` or start with `~`. */
+/** An absolute path, from one that may be relative to `base` or start with `~` or `$HOME`. */
 export function expandPath(path: string, base: string, env: Variables): string {
-  return path === '~' || path.startsWith('~/') ? join(homeFolder(env), path.slice(1)) : resolve(base, path);
+  const [prefix] = /^(~|\$HOME)(?=\/|$)/.exec(path) ?? [];
+  return prefix ? join(homeFolder(env), path.slice(prefix.length)) : resolve(base, path);
 }
 
 export function pathsFor(env: Variables, configFlag?: string): Paths {

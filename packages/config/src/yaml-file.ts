@@ -18,6 +18,13 @@ const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: 'a backslash in double quotes starts an escape. Use single quotes',
 };
 
+/** Slips that the line at fault gives away. */
+const SLIPS: [RegExp, string][] = [
+  [/[{[,][^"'\n{[,]*\$\{/, 'inside { } or [ ], a ${VAR} needs quotes around it'],
+  [/^```/, 'this is a Markdown fence. Remove the ``` lines'],
+  [/\u00a0/, 'this line has a no-break space, as pasted text often does. Type its spaces again'],
+];
+
 interface Fault {
   offset: number | undefined;
   message: string;
@@ -61,8 +68,8 @@ export function parseYamlFile<Value>(
   });
   const [syntax] = document.errors;
   if (syntax) {
-    const isBareVariable = /[{[,][^"'\n]*\$\{/.test(text.split('\n')[lineAt(syntax.pos[0]) - 1] ?? '');
-    const hint = isBareVariable ? 'inside { } or [ ], a ${VAR} needs quotes around it' : SYNTAX_HINTS[syntax.code];
+    const line = text.split('\n')[lineAt(syntax.pos[0]) - 1] ?? '';
+    const hint = SLIPS.find(([pattern]) => pattern.test(line))?.[1] ?? SYNTAX_HINTS[syntax.code];
     refuse([{ offset: syntax.pos[0], message: hint ?? `this is not valid YAML. ${QUOTE_IT}` }]);
   }
 

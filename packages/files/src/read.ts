@@ -7,6 +7,7 @@ const TAIL_BYTES_MAX = 256 * 1024;
 export interface TextFile {
   text: string;
   modifiedMs: number;
+  ownerUid: number;
 }
 
 export function isMissing(error: unknown): boolean {
@@ -55,7 +56,7 @@ export async function readText(path: string, bytesMax: number): Promise<TextFile
       throw new MeshError('failed', `${path} is over ${Math.round(bytesMax / 1024)} KiB, the most that is read.`, {
         nextStep: 'Check that it is the right file.',
       });
-    return { text: new TextDecoder().decode(await file.readFile()), modifiedMs: stats.mtimeMs };
+    return { text: new TextDecoder().decode(await file.readFile()), modifiedMs: stats.mtimeMs, ownerUid: stats.uid };
   });
 }
 

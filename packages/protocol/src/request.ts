@@ -20,8 +20,6 @@ export type DecodedRequest = { replyTo: unknown; command: string | null } & (
 
 const UTF8 = new TextDecoder();
 const EXAMPLE = 'Send a JSON object such as {"command": "ping"}.';
-// Bots put these beside `params`. An ignored dry_run would turn a question into a deletion.
-const TOP_LEVEL_PARAMS: readonly string[] = ['confirm', 'session_id', 'section', 'dry_run'];
 
 const badRequest = (message: string, nextStep: string = EXAMPLE): MeshError =>
   new MeshError('bad_request', message, { nextStep });
@@ -68,7 +66,10 @@ function isDeeperThan(value: unknown, levels: number): boolean {
   return levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1));
 }
 
-/** Checks a request's params. Null counts as absent; an unknown one is ignored unless it looks like a misspelling. */
+/**
+ * Checks a request's params, which bots also put at the top level. Null counts as absent.
+ * An unknown one is ignored, unless it looks like a misspelling.
+ */
 export function readParams<Name extends CommandName>(
   command: Name,
   params: unknown,
@@ -81,9 +82,11 @@ export function readParams<Name extends CommandName>(
     const meant = known.includes(key) ? undefined : likelyMeant(key, known);
     if (meant) throw badRequest(`${command} has no param ${JSON.stringify(key)}.`, `Did you mean ${meant}?`);
   }
-  const given = Object.fromEntries(
-    known.map((key) => [key, params[key] ?? (TOP_LEVEL_PARAMS.includes(key) ? body[key] : undefined) ?? undefined]),
-  );
+  if (commands[command].effect !== 'reads') refuseUnheardDryRun(command, known, { ...body, ...params });
+  const given = Object.fromEntries(known.map((key) => [key, params[key] ?? body[key] ?? undefined]));
+  const contested = known.find((key) => (body[key] ?? given[key]) !== given[key]);
+  if (contested)
+    throw badRequest(`${contested} has one value in params and another at the top level.`, 'Give it once.');
   if (known.includes('confirm') && given.confirm !== true)
     throw new MeshError(
       'confirm_required',
@@ -96,4 +99,15 @@ export function readParams<Name extends CommandName>(
   if (parsed.success) return parsed.data as Params<Name>;
   const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
   throw badRequest(`${faults.join('; ')}.`, `See: cpr ${command} --help`);
+}
+
+/** Ignoring a dry run would turn a question into a deed. */
+function refuseUnheardDryRun(command: CommandName, known: string[], given: Record<string, unknown>): void {
+  const key = Object.keys(given).find(
+    (typed) => given[typed] && !known.includes(typed) && likelyMeant(typed, ['dry_run']),
+  );
+  if (key === undefined) return;
+  if (known.includes('dry_run'))
+    throw badRequest(`${command} has no param ${JSON.stringify(key)}.`, 'Did you mean dry_run?');
+  throw badRequest(`${command} has no dry run. Nothing was changed.`, `Leave out ${key} to run it for real.`);
 }

@@ -7,7 +7,12 @@ import * as z from 'zod';
 import { outcomeSchema, type Outcome } from './state.ts';
 
 const PRUNE_EVERY_MS = 60_000;
-const entrySchema = z.object({ atMs: z.number(), command: z.string(), outcome: outcomeSchema });
+const entrySchema = z.object({
+  atMs: z.number(),
+  command: z.string(),
+  sessionId: z.string().optional(),
+  outcome: outcomeSchema,
+});
 type Entry = z.infer<typeof entrySchema>;
 
 /** Who asked for a change, and the id that makes their retry safe. */
@@ -15,6 +20,7 @@ export interface Ticket {
   command: string;
   sender: string;
   id?: string;
+  sessionId?: string;
 }
 
 export function outcomeOf(work: Promise<unknown>): Promise<Outcome> {
@@ -43,16 +49,25 @@ export class Outcomes {
   async recall(ticket: Ticket): Promise<Outcome | undefined> {
     const entry = await this.#fileFor(ticket)?.read();
     if (!entry || Date.now() - entry.atMs >= LIMITS.idKeptMs) return undefined;
-    if (entry.command === ticket.command) return entry.outcome;
-    throw new MeshError('bad_request', `That id was used for ${entry.command}.`, {
-      nextStep: 'Give each request an id of its own.',
-    });
+    if (entry.command === ticket.command && entry.sessionId === ticket.sessionId) return entry.outcome;
+    throw new MeshError(
+      'bad_request',
+      `That id was used for ${entry.command}${entry.sessionId ? ` ${entry.sessionId}` : ''}.`,
+      {
+        nextStep: 'Give each request an id of its own.',
+      },
+    );
   }
 
   async remember(ticket: Ticket, outcome: Outcome): Promise<void> {
     const file = this.#fileFor(ticket);
     if (!file) return;
-    const isSaved = await file.write({ atMs: Date.now(), command: ticket.command, outcome });
+    const isSaved = await file.write({
+      atMs: Date.now(),
+      command: ticket.command,
+      sessionId: ticket.sessionId,
+      outcome,
+    });
     if (!isSaved && this.#unsaved.size < LIMITS.idsKept) this.#unsaved.set(file.path, file);
     // A failure here only leaves old files for the next time.
     await this.#prune().catch(() => undefined);

@@ -41,7 +41,13 @@ export type Intent = z.infer<typeof intentSchema>;
 
 const ledgerSchema = z.object({
   restartsAtMs: z.array(z.number()),
-  last: z.object({ repair: repairSchema, outcome: outcomeSchema }).optional(),
+  last: z
+    .object({
+      repair: repairSchema,
+      outcome: outcomeSchema,
+      started: processId.extend({ bootId: z.string() }).optional(),
+    })
+    .optional(),
 });
 export type Ledger = z.infer<typeof ledgerSchema>;
 

@@ -1,4 +1,4 @@
-import { mcpCounts } from '@agent-cpr/hermes';
+import { lastProviderError, mcpCounts } from '@agent-cpr/hermes';
 import {
   formatDuration,
   isSessionId,
@@ -17,6 +17,7 @@ import { heldUntil, stateProblems } from './state.ts';
 import { runReadTask } from './tasks/run.ts';
 
 const SESSIONS_SCANNED = 20;
+const WOULD_BE_REFUSED = 'A restart would be refused.';
 const SUSPECTS_SHOWN = 3;
 const SCAN_TIMEOUT_MS = 10_000;
 
@@ -28,10 +29,16 @@ export async function status(agent: Agent): Promise<Result<'status'>> {
   const lastRepair = intent ? describeIntent(intent) : (ledger?.last?.repair ?? null);
   const restartsAtMs = ledger?.restartsAtMs ?? [];
   const { live, unit } = seen;
+  const repairs = repairFindings(agent, seen, lastRepair, restartsAtMs);
+  const faults = await faultFindings(agent, seen);
+  const obstacle =
+    faults.find(({ message }) => message.endsWith(WOULD_BE_REFUSED)) ??
+    repairs.find(({ code }) => code === 'budget_spent');
   const findings = [
-    ...repairFindings(agent, seen, lastRepair, restartsAtMs),
-    ...seen.findings,
-    ...(await faultFindings(agent, seen)),
+    ...withWorkableSteps(seen.findings, obstacle),
+    ...repairs,
+    ...faults,
+    ...(home ? await modelFindings(config.name, home) : []),
     ...suspects,
     ...stateProblems(state).map((message): Finding => ({
       code: 'state_problem',
@@ -73,7 +80,7 @@ async function faultFindings({ gateway }: Agent, seen: Observation): Promise<Fin
   return (await startFaults(gateway, seen)).map(({ code, message, nextStep, blocksStart }) => ({
     code,
     severity: 'warning',
-    message: blocksStart ? `${message} A restart would be refused.` : message,
+    message: blocksStart ? `${message} ${WOULD_BE_REFUSED}` : message,
     next_step: nextStep,
   }));
 }
@@ -108,6 +115,28 @@ function repairFindings(
       next_step: `If it cannot wait: cpr restart-gateway ${config.name} --confirm --force`,
     });
   return findings;
+}
+
+async function modelFindings(name: string, home: string): Promise<Finding[]> {
+  const error = await lastProviderError(home, Date.now());
+  if (!error) return [];
+  return [
+    {
+      code: 'model_failing',
+      severity: 'warning',
+      message: `The last model call failed ${formatDuration(Date.now() - error.atMs)} ago, and a restart does not help. ${error.text}`,
+      next_step: `Check the provider, its key and its quota: cpr read-config ${name} model`,
+    },
+  ];
+}
+
+/** Offers a plain restart only where one would be carried out. */
+function withWorkableSteps(seen: Finding[], obstacle: Finding | undefined): Finding[] {
+  return seen.map((finding) =>
+    obstacle && finding.next_step?.startsWith('cpr restart-gateway')
+      ? { ...finding, next_step: obstacle.next_step }
+      : finding,
+  );
 }
 
 async function sessionFindings(agent: Agent): Promise<Finding[]> {

@@ -100,3 +100,14 @@ function loopbackFor(host: string): string | undefined {
   if (/^::1?$/.test(host)) return '[::1]';
   return /^127(\.\d{1,3}){3}$/.test(host) ? host : undefined;
 }
+
+/** For each enabled platform that logs in with one token: the variable that holds it, and whether it has one at all. */
+export function platformTokens(
+  config: HermesConfig,
+  env: Environment,
+): { name: string; variable: string; isSet: boolean }[] {
+  return platformsOf(config, gatewayVariables(config, env)).flatMap(({ name, enabled, fromVariables, settings }) => {
+    const variable = enabled && OBEYS_CONFIG.test(name) ? ENABLING_VARIABLES[name]?.[0]?.[0] : undefined;
+    return variable?.endsWith('_TOKEN') ? { name, variable, isSet: fromVariables || Boolean(settings.token) } : [];
+  });
+}

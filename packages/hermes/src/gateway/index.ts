@@ -1,2 +1,3 @@
 export * from './cli.ts';
+export * from './log-entries.ts';
 export * from './records.ts';

@@ -11,6 +11,7 @@ export interface PidClaim {
   pid: number;
   startTicks: number | undefined;
   writtenMs: number;
+  ownerUid?: number;
 }
 
 export interface PlatformRecord {

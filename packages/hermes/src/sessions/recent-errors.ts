@@ -1,6 +1,7 @@
 import { opendirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { tailLines } from '@agent-cpr/files';
+import { isProviderFault, isProviderOutage, logEntries } from '../gateway/log-entries.ts';
 import { sessionOfDump } from './session-files.ts';
 
 const RECENT_MS = 24 * 3_600_000;
@@ -9,7 +10,6 @@ const LOG_LINES_MAX = 2000;
 /** 0.11 keeps a file for every session, so the folder can be huge. */
 const FOLDER_ENTRIES_MAX = 4096;
 
-const ENTRY_START = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d),\d+ ([A-Z]+)\b/;
 const WORD = /[\p{L}\p{M}\p{N}_.:@+=-]+/gu;
 const LABELLED_WORD = /(?:\[|\bsession(?:[_ ]id)?["']?[ =:]+["']?)([\p{L}\p{M}\p{N}_.@+-]+)/giu;
 
@@ -18,7 +18,7 @@ export async function namedInRecentErrors(home: string, nowMs: number): Promise<
   const sinceMs = nowMs - RECENT_MS;
   const named = new Map<string, string>();
   const note = (word: string, evidence: string): unknown => named.has(word) || named.set(word, evidence);
-  for (const id of recentlyDumped(join(home, 'sessions'), sinceMs))
+  for (const id of await recentlyDumped(join(home, 'sessions'), sinceMs))
     note(id, 'A model request of this session failed in the last 24 hours.');
   for (const name of LOG_FILES) {
     // A log that cannot be read must not hide the sessions.
@@ -29,17 +29,13 @@ export async function namedInRecentErrors(home: string, nowMs: number): Promise<
   return named;
 }
 
-/** The lines of ERROR and CRITICAL entries, tracebacks included. Log times are local. */
-export function errorLines(lines: string[], sinceMs: number): { time: string; text: string }[] {
-  let time: string | undefined;
-  return lines.flatMap((line) => {
-    const [start = '', day = '', clock = '', level] = ENTRY_START.exec(line) ?? [];
-    if (level !== undefined) {
-      const counts = (level === 'ERROR' || level === 'CRITICAL') && Date.parse(`${day}T${clock}`) >= sinceMs;
-      time = counts ? `${day} ${clock}` : undefined;
-    }
-    return time === undefined ? [] : { time, text: line.slice(start.length) };
-  });
+/** The lines of ERROR and CRITICAL entries, tracebacks included. An outage of the provider accuses no session. */
+function errorLines(lines: string[], sinceMs: number): { time: string; text: string }[] {
+  return logEntries(lines)
+    .filter((entry) => entry.isError && entry.atMs >= sinceMs && !isProviderOutage(entry))
+    .flatMap(({ time, lines: texts }) =>
+      texts.map((text, index) => ({ time, text: index === 0 ? text.replace(/^\S+ \S+/, '') : text })),
+    );
 }
 
 /** Whole words only. One that could be ordinary prose, such as `test` or `400`, must be labelled as a session. */
@@ -52,7 +48,7 @@ export function possibleIds(text: string): string[] {
   return [...distinctive, ...[...text.matchAll(LABELLED_WORD)].map(([, word = '']) => bare(word))];
 }
 
-function recentlyDumped(folder: string, sinceMs: number): string[] {
+async function recentlyDumped(folder: string, sinceMs: number): Promise<string[]> {
   const isRecent = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= sinceMs;
   const ids = new Set<string>();
   if (!isRecent(folder)) return [];
@@ -62,10 +58,24 @@ function recentlyDumped(folder: string, sinceMs: number): string[] {
       const name = listing.readSync()?.name;
       if (name === undefined) break;
       const id = sessionOfDump(name);
-      if (id !== undefined && !ids.has(id) && isRecent(join(folder, name))) ids.add(id);
+      if (
+        id !== undefined &&
+        !ids.has(id) &&
+        isRecent(join(folder, name)) &&
+        !(await isDumpOfOutage(join(folder, name)))
+      )
+        ids.add(id);
     }
   } finally {
     listing.closeSync();
   }
   return [...ids];
+}
+
+/** A dump ends with its error, after the request, which holds the whole conversation. */
+async function isDumpOfOutage(path: string): Promise<boolean> {
+  const ERROR_LINES_MAX = 60;
+  const lines = (await tailLines(path, ERROR_LINES_MAX).catch(() => undefined)) ?? [];
+  const start = lines.findLastIndex((line) => line.startsWith('  "error": {'));
+  return start >= 0 && isProviderFault(lines.slice(start).join('\n'));
 }

@@ -3,7 +3,7 @@ import type { ProcessEntry, UnitStatus } from '@agent-cpr/proc';
 import { formatDuration, type Finding, type GatewayState } from '@agent-cpr/protocol';
 import type { Health } from './health.ts';
 import type { Verdict } from './identify.ts';
-import type { Claims, SelfReport } from './program.ts';
+import type { Claims, GatewayProgram, SelfReport } from './program.ts';
 
 export interface LiveFacts {
   process: ProcessEntry;
@@ -17,6 +17,7 @@ export interface LiveFacts {
 export interface Facts {
   agent: string;
   place: string;
+  whenAbsent: GatewayProgram['whenAbsent'];
   claims: Claims;
   live: LiveFacts | undefined;
   /** The first claim that the process table refutes. */
@@ -110,7 +111,7 @@ function healthFailure(health: Health | undefined): { code: string; message: str
 
 function healthNotes(health: Health | undefined): Finding[] {
   if (!health) {
-    const nextStep = "Set gateway.health_url in the config, or turn on Hermes' API server.";
+    const nextStep = 'Set gateway.health_url in the config.';
     return [
       finding(
         'info',
@@ -156,12 +157,7 @@ function assessDown(facts: Facts): Assessment {
   });
   if (!claims.exists && !unit && !facts.repair)
     return down('absent', [
-      finding(
-        'critical',
-        'gateway_absent',
-        `There is no gateway at ${facts.place}.`,
-        'Check the gateway block of the config, or pass --hermes-home.',
-      ),
+      finding('critical', 'gateway_absent', facts.whenAbsent.message, facts.whenAbsent.nextStep ?? restartStep(agent)),
     ]);
   if (!isWanted(facts))
     return down('stopped', [

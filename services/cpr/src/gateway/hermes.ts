@@ -12,6 +12,7 @@ import {
   hermesEnvironment,
   hermesLogFiles,
   installedUnits,
+  platformTokens,
   profileArguments,
   readGatewayRecords,
   unitServesHome,
@@ -38,12 +39,27 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
   const { home } = settings;
   let known: { process: ProcessId; startedMs: number; healthUrl?: string } | undefined;
 
+  // A token may come from a vault that only Hermes reads, so a missing one is a fault only if it used to be here.
+  const hadToken = new Set<string>();
+  function lostTokens(config: HermesConfig, env: Environment): Fault[] {
+    return platformTokens(config, env).flatMap(({ name, variable, isSet }) => {
+      if (isSet || !hadToken.has(name)) return [];
+      return {
+        code: 'config_unset_variable',
+        message: `Platform ${name} is enabled, but ${variable} is no longer set.`,
+        nextStep: `Put ${variable} back in .env, or set platforms.${name}.enabled to false.`,
+        blocksStart: true,
+      };
+    });
+  }
+
   async function describe(process: ProcessId, env: Environment): Promise<SelfReport> {
     // Worked out once, so that a later step of the clock does not make current entries look old.
     if (!known || !isSameProcess(known.process, process))
       known = { process, startedMs: Date.now() - processAgeMs(process) };
     const seen = known;
     const [{ state }, config] = await Promise.all([readGatewayRecords(home), currentConfig()]);
+    for (const { name, isSet } of platformTokens(config, env)) if (isSet) hadToken.add(name);
     const isOwnRecord =
       state?.claim?.pid === process.pid && (state.claim.startTicks ?? process.startTicks) === process.startTicks;
     const phase = (isOwnRecord ? PHASES[state.state ?? ''] : undefined) ?? 'starting';
@@ -61,6 +77,10 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
   return {
     place: home,
     dataFolder: home,
+    whenAbsent: {
+      message: `There is no Hermes home at ${home} that this user can read.`,
+      nextStep: "Run as the gateway's user, and check gateway.home in the config or --hermes-home.",
+    },
     commandPattern: /hermes.*\bgateway\b|\bgateway (run|restart)\b/i,
     // Hermes exits 1 on SIGTERM.
     respawnPolicies: ['always', 'on-failure'],
@@ -68,7 +88,7 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
     describe,
     likelyUnits: () => installedUnits(home),
     isOwnUnit: (unit) => unitServesHome(unit, home, userInfo().username),
-    configFaults: async (env) => configFaults(await currentConfig(), env),
+    configFaults: (env) => currentConfig().then((config) => [...configFaults(config, env), ...lostTokens(config, env)]),
     planLaunch: (lastEnv) => planHermesCommand(settings, lastEnv, ['gateway', 'run']),
     clearLeftovers: () => Promise.resolve(),
     logFiles: () => hermesLogFiles(home),
@@ -76,7 +96,7 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
 }
 
 async function readClaims(home: string): Promise<Claims> {
-  const [folder, { pid, state, problems }] = await Promise.all([statIfPresent(home), readGatewayRecords(home)]);
+  const [folder, { pid, state, problems }] = await Promise.all([statIfPresent(`${home}/.`), readGatewayRecords(home)]);
   const saidStopped = state?.state === 'stopped' && !state.restartRequested;
   // A pid file of another process than the one that stopped means a later start, which died.
   const stoppedLast = saidStopped && (!pid || pid.pid === (state.claim ?? pid).pid);

@@ -1,4 +1,5 @@
 import { statIfPresent, tailLines } from '@agent-cpr/files';
+import { withLoggedErrors } from '@agent-cpr/hermes';
 import { journalOf, type Unit } from '@agent-cpr/proc';
 import type { Gateway } from './gateway.ts';
 
@@ -28,7 +29,12 @@ export async function readLog(gateway: Gateway, unit: Unit | undefined, count: n
   if (!own && unit) return { lines: await journalOf(unit, count), source: `the journal of ${unit.name}` };
   const path = own?.path ?? gateway.outputFile;
   const lines = await tailLines(path, count);
-  return { lines: lines ?? [], source: lines ? path : null };
+  const { settings } = gateway;
+  const addsErrors = lines && own && settings.kind === 'hermes' && !settings.logFile;
+  return {
+    lines: addsErrors ? (await withLoggedErrors(settings.home, lines)).slice(-count) : (lines ?? []),
+    source: lines ? path : null,
+  };
 }
 
 export async function markLogs(gateway: Gateway): Promise<LogMarks> {

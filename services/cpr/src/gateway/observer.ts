@@ -1,6 +1,8 @@
 import type { GatewaySettings } from '@agent-cpr/config';
+import { statIfPresent } from '@agent-cpr/files';
 import type { PidClaim } from '@agent-cpr/hermes';
 import {
+  bootId,
   childEnvironment,
   commandLineOf,
   environmentOf,
@@ -65,7 +67,10 @@ export class Observer {
     const claimed = verdicts.find(({ verdict }) => verdict === 'gateway')?.claim;
     // A process once identified stays the gateway while it lives, even if its pid file is deleted.
     const known = this.#known && isAlive(this.#known.process) ? this.#known : undefined;
-    let process = livingProcess(claimed?.pid ?? known?.process.pid);
+    const earlier = claimed ? undefined : (known?.process ?? (await this.#recalledProcess()));
+    let process = livingProcess(
+      claimed?.pid ?? (claims.pids.some(({ pid }) => pid === earlier?.pid) ? undefined : earlier?.pid),
+    );
 
     const search = { program: this.#program, configured: this.#settings.unit, remembered: this.#state.unit };
     const unit =
@@ -76,6 +81,7 @@ export class Observer {
     const facts: Facts = {
       agent: this.#agent,
       place: this.#program.place,
+      whenAbsent: this.#program.whenAbsent,
       claims,
       live,
       refuted: verdicts.flatMap(({ claim, verdict }) => (verdict === 'gateway' ? [] : { claim, verdict }))[0],
@@ -89,13 +95,14 @@ export class Observer {
   async #judge(claim: PidClaim): Promise<Verdict> {
     const entry = readProcess(claim.pid);
     if (!entry) return judgeClaim(claim, undefined);
-    if (entry.condition !== 'zombie' && isSameProcess(this.#known?.process, entry)) return 'gateway';
+    const isKnown = entry.condition !== 'zombie' && isSameProcess(this.#known?.process, entry);
+    if (isKnown && (claim.startTicks ?? entry.startTicks) === entry.startTicks) return 'gateway';
     const commandLine = (await commandLineOf(claim.pid)).join(' ');
     return judgeClaim(claim, {
       entry,
       startedMs: Date.now() - processAgeMs(entry),
       bootedMs: Date.now() - machineUptimeMs(),
-      looksLikeGateway: this.#program.commandPattern?.test(commandLine),
+      looksLikeGateway: (await couldHaveWritten(claim, entry.pid)) && this.#program.commandPattern?.test(commandLine),
     });
   }
 
@@ -122,6 +129,12 @@ export class Observer {
     };
   }
 
+  /** The process that the last repair started, if it still runs. */
+  async #recalledProcess(): Promise<ProcessId | undefined> {
+    const started = (await this.#state.ledger.read())?.last?.started;
+    return started?.bootId === bootId() && isAlive(started) ? started : undefined;
+  }
+
   async #repairStage(): Promise<Facts['repair']> {
     if ((await this.#state.intent.read())?.shouldRun) return 'under_way';
     return (await this.#state.leftDown.read()) ? 'failed' : undefined;
@@ -131,4 +144,9 @@ export class Observer {
 function livingProcess(pid: number | undefined): ProcessEntry | undefined {
   const entry = pid === undefined ? undefined : readProcess(pid);
   return entry?.condition === 'zombie' ? undefined : entry;
+}
+
+/** A pid file that an ordinary user owns does not speak for a process of another user. */
+async function couldHaveWritten({ ownerUid }: PidClaim, pid: number): Promise<boolean> {
+  return ownerUid === undefined || ownerUid === 0 || (await statIfPresent(`/proc/${pid}`))?.uid === ownerUid;
 }

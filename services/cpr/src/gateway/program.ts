@@ -40,6 +40,8 @@ export interface Launch {
 export interface GatewayProgram {
   /** Where the gateway's files should be, for messages. */
   readonly place: string;
+  /** What to say when there is no trace of it. Without a next step, a restart is offered. */
+  readonly whenAbsent: { message: string; nextStep?: string };
   /** The folder that it must write to in order to start, where that is known. */
   readonly dataFolder: string | undefined;
   /** What a gateway's command line holds, where that is known. */

@@ -15,6 +15,12 @@ export function serviceProgram(settings: ServiceSettings, folder: string): Gatew
   return {
     place: pidFile ?? unit ?? '',
     dataFolder: pidFile && dirname(pidFile),
+    whenAbsent: unit
+      ? {
+          message: `No systemd manager that this user can reach has a unit ${unit}.`,
+          nextStep: 'Check gateway.unit in the config.',
+        }
+      : { message: `There is no ${pidFile ?? ''}, so the service has been stopped, or was never started.` },
     commandPattern: undefined,
     respawnPolicies: ['always'],
     readClaims: () => readClaims(pidFile),
@@ -43,7 +49,9 @@ async function readClaims(pidFile: string | undefined): Promise<Claims> {
       pidFile,
       file.modifiedMs,
     );
-    return claim ? { ...left, pids: [claim] } : { ...left, problems: [`${pidFile} holds no process id.`] };
+    return claim
+      ? { ...left, pids: [{ ...claim, ownerUid: file.ownerUid }] }
+      : { ...left, problems: [`${pidFile} holds no process id.`] };
   } catch (error) {
     return { ...left, problems: [messageOf(error)] };
   }

@@ -1,4 +1,5 @@
 import {
+  descendantsOf,
   KILL_WAIT_MS,
   killTree,
   pollUntil,
@@ -24,7 +25,11 @@ export async function stopGateway({ settings }: Gateway, { unit, live }: Observa
     unit && control ? await stopUnit(unit, control, settings.stopGraceMs, isInUnit ? live.process : undefined) : false;
   if (!live) return wasKilled;
   // Without a unit, or for a process that runs beside it. Otherwise it is gone by now.
+  // A wrapper script may die and leave the real program running. Hermes ends its own children, but for those meant to stay.
+  const children = settings.kind === 'service' ? descendantsOf(live.process, process.pid) : [];
+  const graceEndsMs = performance.now() + settings.stopGraceMs;
   const outcome = await stopProcess(live.process, settings.stopGraceMs);
+  await Promise.all(children.map((child) => stopProcess(child, graceEndsMs - performance.now())));
   if (outcome !== 'survived') return wasKilled || outcome === 'killed';
   throw new MeshError(
     'failed',

@@ -1,4 +1,4 @@
-import { isSameProcess } from '@agent-cpr/proc';
+import { bootId, isSameProcess } from '@agent-cpr/proc';
 import { MeshError, type Repair } from '@agent-cpr/protocol';
 import { currentRedactor, type Agent } from '../agent.ts';
 import { startGateway, type Started } from '../gateway/start.ts';
@@ -38,9 +38,10 @@ export async function carryOut(agent: Agent, intent: Intent, change: Change | un
     message: outcome.ok ? undefined : outcome.error.message,
     new_pid: isSameProcess(live?.process, intent.old) ? undefined : live?.process.pid,
   };
+  const started = live && { pid: live.process.pid, startTicks: live.process.startTicks, bootId: bootId() };
   await state.leftDown.write(intent.shouldRun && !outcome.ok ? { atMs: Date.now() } : undefined);
-  await state.ledger.write({ restartsAtMs: [], ...(await state.ledger.read()), last: { repair, outcome } });
-  await agent.outcomes.remember(intent, outcome);
+  await state.ledger.write({ restartsAtMs: [], ...(await state.ledger.read()), last: { repair, outcome, started } });
+  await agent.outcomes.remember({ ...intent, sessionId: intent.session?.id }, outcome);
   await state.intent.write(undefined);
   return outcome;
 }

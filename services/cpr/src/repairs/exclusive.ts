@@ -10,7 +10,6 @@ export interface RepairRequest extends Ticket {
   command: Intent['command'];
   arrivedMs: number;
   force?: boolean;
-  sessionId?: string;
 }
 
 /** Runs `work` under the repair lock, unless this id has an outcome already. A refusal is thrown, and uses up no id. */
