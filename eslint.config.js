@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 // Lowest first: a package may import only those before it.
-const LAYERS = ['protocol', 'files', 'redact', 'config', 'bus', 'proc', 'client', 'hermes', 'setup', 'cli'];
+const LAYERS = ['protocol', 'files', 'redact', 'config', 'bus', 'proc', 'client', 'hermes', 'deliver', 'setup', 'cli'];
 
 const importsOnly = (files, allowed) => ({
   files: [files],

@@ -12,6 +12,7 @@ const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: und
 const anyFacts = fc.record({
   agent: fc.constant('rune'),
   place: fc.constant('/home'),
+  isDiskFull: fc.boolean(),
   whenAbsent: fc.constant({ message: 'Nothing there.' }),
   claims: fc.record({
     exists: fc.boolean(),
@@ -24,6 +25,10 @@ const anyFacts = fc.record({
     fc.record({
       process: fc.record({ pid: fc.nat(), condition: fc.constantFrom('alive', 'frozen') }),
       ageMs: fc.nat(),
+      signs: fc.subarray([
+        { says: 'deaf', code: 'd', message: '' },
+        { says: 'ailing', code: 'a', message: '' },
+      ]),
       inStartGrace: fc.boolean(),
       health: fc.constantFrom(
         undefined,

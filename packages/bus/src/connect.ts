@@ -111,3 +111,8 @@ async function follow(connection: NatsConnection, events: LinkEvents): Promise<v
   const error = await connection.closed();
   if (error) events.down(error.message);
 }
+
+/** Throws a MeshError when a key or certificate that the settings name cannot be used. */
+export async function checkLogin(settings: NatsSettings): Promise<void> {
+  await loginOptions(settings);
+}

@@ -43,6 +43,7 @@ export interface Client {
   ping: Method<'ping'>;
   status: Method<'status'>;
   restartGateway: Method<'restart-gateway'>;
+  rollbackConfig: Method<'rollback-config'>;
   killSession: Method<'kill-session'>;
   restoreSession: Method<'restore-session'>;
   sessions: Method<'sessions'>;
@@ -82,6 +83,7 @@ export function createClient(transport: Transport, source: string): Client {
     ping: method('ping'),
     status: method('status'),
     restartGateway: method('restart-gateway'),
+    rollbackConfig: method('rollback-config'),
     killSession: method('kill-session'),
     restoreSession: method('restore-session'),
     sessions: method('sessions'),

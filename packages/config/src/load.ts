@@ -5,9 +5,10 @@ import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
 import { natsSettingsFrom } from './nats-settings.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
 import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
-import type { Config, ConfigFlags, GatewaySettings } from './types.ts';
+import type { Config, ConfigFlags, GatewaySettings, WatchSettings } from './types.ts';
 
 const FILE_BYTES_MAX = 256 * 1024;
+const GRACE_PER_FAILURE_WINDOW = 8;
 const SECRET_VARIABLE = /TOKEN|SECRET|PASS|KEY|AUTH|HOOK/i;
 
 /** Reads the config file, if there is one, and applies the environment and the flags over it. */
@@ -31,7 +32,6 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
         });
 
   const nats = natsSettingsFrom(file.nats, folder, flags, processEnv);
-  const { every, per, ...watch } = file.watch;
   return {
     name: nameFrom(flags, file),
     paths,
@@ -39,10 +39,13 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
     nats,
     gateway: gatewayFrom(file.gateway ?? defaultGateway(), folder, flags, processEnv),
     namesGateway: file.gateway !== undefined || flags.hermesHome !== undefined,
-    watch: { ...watch, everyMs: every, perMs: per },
+    watch: watchFrom(file.watch),
     allow: file.allow,
+    peers: file.peers,
+    targets: file.targets,
+    alerts: file.alerts,
     secrets: [
-      ...[nats.password, nats.token].filter((secret) => secret !== undefined),
+      ...[nats.password, nats.token, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),
       ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),
     ],
@@ -74,8 +77,15 @@ function accountName(): string {
   }
 }
 
+function watchFrom({ every, per, grace, long_turn, reboot_grace, ...same }: FileConfig['watch']): WatchSettings {
+  // A host needs longer to come back from a crash than a gateway needs to fail its checks.
+  const graceMs = grace ?? GRACE_PER_FAILURE_WINDOW * every * same.failures;
+  return { ...same, everyMs: every, perMs: per, graceMs, longTurnMs: long_turn, rebootGraceMs: reboot_grace };
+}
+
 function gatewayFrom(file: FileGateway, folder: string, flags: ConfigFlags, env: Variables): GatewaySettings {
   const path = (typed: string | undefined): string | undefined => typed && expandPath(typed, folder, env);
+  const queue = file.telegram_queue;
   const shared = {
     unit: file.unit,
     healthUrl: file.health_url,
@@ -85,13 +95,25 @@ function gatewayFrom(file: FileGateway, folder: string, flags: ConfigFlags, env:
     stableForMs: file.stable_for,
     check: file.check,
     logFile: path(file.log_file),
+    probe: file.probe,
+    heartbeatFile: path(file.heartbeat_file),
+    heartbeatMaxAgeMs: file.heartbeat_max_age,
+    telegramQueue: queue?.enabled
+      ? { token: queue.token, apiUrl: queue.api_url, stuckForMs: queue.stuck_for }
+      : undefined,
   };
   if (file.kind === 'service') {
     if (flags.hermesHome)
       throw new MeshError('usage', '--hermes-home was given, but the config has a gateway of kind service.', {
         nextStep: 'Drop one of the two.',
       });
-    return { kind: 'service', ...shared, start: file.start, pidFile: path(file.pid_file) };
+    return {
+      kind: 'service',
+      ...shared,
+      start: file.start,
+      pidFile: path(file.pid_file),
+      configFile: path(file.config_file),
+    };
   }
   const overriding = flags.hermesHome ?? (env.HERMES_HOME || undefined);
   return {

@@ -33,3 +33,11 @@ export function pathsFor(env: Variables, configFlag?: string): Paths {
     cacheDir: cprHome ? join(cprHome, 'cache') : xdg('XDG_CACHE_HOME', '.cache'),
   };
 }
+
+/** Where one agent's daemon keeps its state. */
+export function agentStateFolder(stateDir: string, name: string): string {
+  return join(stateDir, 'agents', name);
+}
+
+/** The files in that folder that record what happened. Refusals have their own, so that a flood cannot push out the rest. */
+export const EVENT_FILES = { events: 'events.jsonl', refusals: 'refusals.jsonl' } as const;

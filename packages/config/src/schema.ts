@@ -1,7 +1,9 @@
 import { COMMAND_NAMES, isName, NAME_RULE, nameSchema, UNPROVEN } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } from './fields.ts';
+import { peersSchema } from './peers.ts';
 import { parseServerUrl, SERVER_RULE } from './server-url.ts';
+import { targetSchema } from './targets.ts';
 
 const name = text.pipe(nameSchema);
 const sender = z
@@ -21,6 +23,13 @@ const nats = section({
   key: text.optional(),
 });
 
+const telegramQueue = section({
+  enabled: yesOrNo.default(true),
+  token: text.optional(),
+  api_url: httpUrl.optional(),
+  stuck_for: duration(100).default(120_000),
+});
+
 const gateway = section({
   kind: oneOf(['hermes', 'service']).default('hermes'),
   home: text.optional(),
@@ -31,6 +40,13 @@ const gateway = section({
   check: commandLine.optional(),
   log_file: text.optional(),
   health_url: httpUrl.optional(),
+  probe: commandLine.optional(),
+  heartbeat_file: text.optional(),
+  heartbeat_max_age: duration(100).default(180_000),
+  telegram_queue: z
+    .preprocess((typed) => (typeof typed === 'string' ? { enabled: typed } : typed), telegramQueue)
+    .optional(),
+  config_file: text.optional(),
   health_timeout: duration(50).default(2000),
   stop_grace: duration().default(30_000),
   start_timeout: duration(100).default(60_000),
@@ -38,9 +54,11 @@ const gateway = section({
 }).superRefine((given, context) => {
   const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
   const isService = given.kind === 'service';
-  for (const key of isService ? (['home', 'bin'] as const) : (['start', 'pid_file'] as const))
+  for (const key of isService ? (['home', 'bin'] as const) : (['start', 'pid_file', 'config_file'] as const))
     if (given[key])
       refuse(key, `belongs to kind: ${isService ? 'hermes' : 'service'}. Set that kind, or remove the key`);
+  if (isService && given.telegram_queue?.enabled && !given.telegram_queue.token)
+    refuse('telegram_queue', "needs the bot's token for a service");
   if (isService && given.unit && given.start) refuse('start', 'cannot stand beside unit. Keep one');
   if (isService && !given.unit && !(given.start && given.pid_file))
     refuse('kind', 'is service, which needs either unit, or start and pid_file');
@@ -52,6 +70,10 @@ const watch = section({
   heal: yesOrNo.default(false),
   restarts: wholeNumber(0, 1000).default(3),
   per: duration(100).default(900_000),
+  rollback: yesOrNo.default(false),
+  long_turn: duration().default(600_000),
+  grace: duration(100).optional(),
+  reboot_grace: duration().default(600_000),
 });
 
 const allowedCommands = list(oneOf(['all', ...COMMAND_NAMES])).transform((listed) =>
@@ -64,6 +86,11 @@ export const fileSchema = section({
   gateway: gateway.optional(),
   watch: watch.prefault({}),
   allow: named(sender, allowedCommands).optional(),
+  peers: peersSchema.default({}),
+  targets: named(nameSchema, targetSchema).default({}),
+  alerts: list(name).default([]),
+  // Read by no service of this release. It is accepted so that hosts can share one file while they upgrade.
+  bridge: z.unknown().optional(),
 });
 
 export type FileConfig = z.output<typeof fileSchema>;

@@ -1,5 +1,7 @@
 import type { CommandName } from '@agent-cpr/protocol';
 import type { Paths } from './paths.ts';
+import type { PeerSettings } from './peers.ts';
+import type { Target } from './targets.ts';
 
 /** Text for the shell, or a program and its arguments. */
 export type CommandLine = string | string[];
@@ -30,6 +32,12 @@ interface GatewayBase {
   /** Must exit 0 before the gateway is stopped or started. */
   check?: CommandLine;
   logFile?: string;
+  /** Must exit 0 within `healthTimeoutMs` while the gateway is well. */
+  probe?: CommandLine;
+  heartbeatFile?: string;
+  heartbeatMaxAgeMs: number;
+  /** Without a token or an address, Hermes' own are used. */
+  telegramQueue?: { token?: string; apiUrl?: string; stuckForMs: number };
 }
 
 export interface HermesSettings extends GatewayBase {
@@ -42,6 +50,7 @@ export interface ServiceSettings extends GatewayBase {
   kind: 'service';
   start?: CommandLine;
   pidFile?: string;
+  configFile?: string;
 }
 
 export type GatewaySettings = HermesSettings | ServiceSettings;
@@ -52,6 +61,13 @@ export interface WatchSettings {
   heal: boolean;
   restarts: number;
   perMs: number;
+  /** Whether healing may go back to the last config that ran healthy. */
+  rollback: boolean;
+  /** How long a gateway with a turn in flight may fail its checks. */
+  longTurnMs: number;
+  /** How long a peer, or the server, may be silent. */
+  graceMs: number;
+  rebootGraceMs: number;
 }
 
 /** The config file, the environment and the flags as one validated value. It is plain JSON. */
@@ -67,6 +83,12 @@ export interface Config {
   watch: WatchSettings;
   /** Undefined allows everything to everyone. */
   allow: Record<string, CommandName[]> | undefined;
+  /** Whom this daemon watches, and how else to reach them. */
+  peers: Record<string, PeerSettings>;
+  targets: Record<string, Target>;
+  /** The names of the targets that get alerts. */
+  alerts: string[];
+  deadMan?: { url: string; everyMs: number };
   /** Values that must never be printed. */
   secrets: string[];
 }

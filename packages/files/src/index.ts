@@ -1,4 +1,5 @@
 export * from './disk.ts';
+export * from './json-lines.ts';
 export * from './read.ts';
 export * from './record-file.ts';
 export * from './write.ts';

@@ -6,6 +6,7 @@ const TAIL_BYTES_MAX = 256 * 1024;
 
 export interface TextFile {
   text: string;
+  bytes: Uint8Array;
   modifiedMs: number;
   ownerUid: number;
 }
@@ -56,7 +57,8 @@ export async function readText(path: string, bytesMax: number): Promise<TextFile
       throw new MeshError('failed', `${path} is over ${Math.round(bytesMax / 1024)} KiB, the most that is read.`, {
         nextStep: 'Check that it is the right file.',
       });
-    return { text: new TextDecoder().decode(await file.readFile()), modifiedMs: stats.mtimeMs, ownerUid: stats.uid };
+    const bytes = await file.readFile();
+    return { text: new TextDecoder().decode(bytes), bytes, modifiedMs: stats.mtimeMs, ownerUid: stats.uid };
   });
 }
 

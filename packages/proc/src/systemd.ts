@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { childEnvironment, userManagerEnvironment } from './environment.ts';
 import { controlGroupOf } from './process-table.ts';
 import { run, type RunResult } from './run.ts';
@@ -97,4 +98,13 @@ export async function journalOf(unit: Unit, lines: number, sinceMs?: number): Pr
     },
   );
   return stdout.split('\n').filter(Boolean).slice(-lines);
+}
+
+/** Whether the host is on its way to a reboot or a power-off. */
+export async function isShuttingDown(): Promise<boolean> {
+  const WAIT_MS = 2000;
+  return (
+    existsSync('/run/systemd/system') &&
+    (await systemctl('system', ['is-system-running'], WAIT_MS)).stdout === 'stopping'
+  );
 }

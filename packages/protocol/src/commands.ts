@@ -84,6 +84,16 @@ export const commands = {
     timeoutMs: SESSION_REPAIR_MS,
     examples: ['restore-session rune 20261225_112641_ba55e645'],
   },
+  'rollback-config': {
+    summary: 'Go back to the last config that ran healthy, keep the rejected one, and restart the gateway.',
+    effect: 'disrupts',
+    params: z.object({
+      confirm: z.literal(true).describe('Confirm that the config may be replaced and the gateway stopped.'),
+    }),
+    result: results.rollbackResult,
+    timeoutMs: RESTART_MS,
+    examples: ['rollback-config rune --confirm'],
+  },
   sessions: {
     summary: 'List recent sessions, and flag those that look corrupt, oversized or named in recent errors.',
     effect: 'reads',

@@ -1,6 +1,7 @@
 export * from './commands.ts';
 export * from './duration.ts';
 export * from './errors.ts';
+export * from './events.ts';
 export * from './heartbeat.ts';
 export * from './limits.ts';
 export * from './messages.ts';

@@ -43,6 +43,12 @@ export const statusResult = z.object({
   restarts: z.object({ used: z.number(), limit: z.number(), per_s: z.number() }),
   last_repair: repairSchema.nullable(),
   held_until: time.nullable(),
+  // Added fields are optional, so that the reply of a daemon one release older still reads as a result.
+  heals: z.boolean().optional().describe('Whether the daemon restarts a dead or unresponsive gateway by itself.'),
+  plain_callers: z
+    .array(z.object({ source: z.string().nullable(), commands: z.array(z.string()), last_at: time }))
+    .optional()
+    .describe('Who used the plain subject in the last 7 days, by the label that they gave.'),
 });
 
 export const restartResult = z.object({
@@ -51,6 +57,11 @@ export const restartResult = z.object({
   took_ms: z.number(),
   killed: z.boolean().describe('The old process outlasted stop_grace and got SIGKILL.'),
   warnings: z.array(z.string()),
+});
+
+export const rollbackResult = restartResult.extend({
+  changes: z.array(z.string()).describe('What was undone, without secrets.'),
+  rejected: z.array(z.string()).describe('Where the replaced files are kept.'),
 });
 
 const gatewayAfterRepair = {

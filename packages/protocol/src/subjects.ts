@@ -11,6 +11,10 @@ export const subjects = {
   /** The prefix of the reply subjects that only `sender` may subscribe to. */
   inbox: (sender: string): string => `mesh.inbox.${sender}`,
   beat: (agent: string): string => `mesh.beat.${agent}`,
+  /** Asks every daemon to publish its heartbeat now. */
+  rollCall: 'mesh.rollcall',
+  watch: (peer: string, watcher: string): string => `mesh.watch.${peer}.${watcher}`,
+  event: (source: string, kind: string): string => `mesh.event.${source}.${kind}`,
 } as const;
 
 // Printable ASCII without wildcards: a space or a line break would end the subject on the wire.

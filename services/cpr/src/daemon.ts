@@ -1,27 +1,38 @@
-import { stayConnected, type LinkEvents, type NatsConnection } from '@agent-cpr/bus';
+import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '@agent-cpr/config';
-import { makePrivateFolder } from '@agent-cpr/files';
-import { feedWatchdog, notifyReady, sleep, tryLock, type Lock } from '@agent-cpr/proc';
+import { feedWatchdog, isShuttingDown, notifyReady } from '@agent-cpr/proc';
 import { MeshError, messageOf, VERSION } from '@agent-cpr/protocol';
 import { openAgent, type Agent } from './agent.ts';
+import { EventPublisher } from './event-publisher.ts';
 import { createHandlers } from './handlers.ts';
+import { Link } from './link.ts';
 import { createLog, type Logger } from './log.ts';
-import { Presence } from './presence.ts';
+import { claimName, nameTaken } from './name-lock.ts';
+import { Namesakes } from './namesakes.ts';
+import { beatEveryMs, ownIdentity, Presence } from './presence.ts';
+import { Reloader } from './reload.ts';
 import { RepairQueue } from './repairs/queue.ts';
 import { Dispatcher } from './serving/dispatcher.ts';
 import { serveRecovery } from './serving/nats.ts';
-import { watchGateway } from './watcher.ts';
+import { openWatchtower, type Watchtower } from './watch/watchtower.ts';
 
-const FLUSH_WAIT_MS = 1000;
+/** The daemon's parts, joined up. */
+interface Parts {
+  agent: Agent;
+  log: Logger;
+  repairs: RepairQueue;
+  dispatcher: Dispatcher;
+  tower: Watchtower;
+  presence: Presence;
+  publisher: EventPublisher;
+  link: Link;
+  stopServing(): void;
+}
 
-/** Runs until SIGTERM or SIGINT. The gateway is left running. */
-export async function runDaemon(config: Config): Promise<void> {
+/** Runs until SIGTERM or SIGINT, and leaves the gateway running. SIGHUP has `load` read the config again. */
+export async function runDaemon(config: Config, load: () => Promise<Config>): Promise<void> {
   const agent = openAgent(config);
   const log = createLog(config.name, agent.secrets, 'info');
-  const nameLock = await claimName(agent, log);
-  const repairs = new RepairQueue(agent, 'daemon');
-  const dispatcher = new Dispatcher(agent, createHandlers(agent, repairs), log);
-
   const stopping = new AbortController();
   const stopped = new Promise<unknown>((resolve) =>
     stopping.signal.addEventListener('abort', () => resolve(stopping.signal.reason)),
@@ -30,21 +41,14 @@ export async function runDaemon(config: Config): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort(signal));
   process.on('unhandledRejection', (error) => log.error(`Unexpected failure: ${messageOf(error)}`));
 
-  const presence = new Presence(config.name, log, (pid) => stopping.abort(nameTaken(config.name, `as process ${pid}`)));
-  agent.notices.add(() => presence.findings());
-  const link: { connection?: NatsConnection; stopServing?: () => void } = {};
-  const closing = new AbortController();
-  const events = linkEvents(
-    log,
-    () => presence.beat(),
-    (connection) => {
-      Object.assign(link, { connection, stopServing: serveRecovery(connection, config.name, dispatcher) });
-      presence.attach(connection);
-    },
+  const nameLock = await claimName(agent, log);
+  const parts = await assemble(agent, log, stopping);
+  log.info(
+    { version: VERSION, servers: config.nats.servers, gateway: agent.gateway.program.place, heals: config.watch.heal },
+    'Started.',
   );
-  log.info({ version: VERSION, servers: config.nats.servers, gateway: agent.gateway.program.place }, 'Started.');
-  void stayConnected(config.nats, `agent-cpr ${config.name}`, events, closing.signal);
-  watchGateway(agent, repairs, log, stopping.signal);
+  await runWithReloads(parts, new Reloader(agent, load, log), stopping.signal);
+  parts.link.open(config);
 
   // Ready without the server: the gateway is watched whether or not NATS is up.
   const unheard = (error: unknown): void => log.error(`Could not reach systemd: ${messageOf(error)}`);
@@ -52,50 +56,88 @@ export async function runDaemon(config: Config): Promise<void> {
   feedWatchdog(unheard);
 
   const reason = await stopped;
-  log.info(repairs.isIdle ? 'Stopping.' : 'Stopping once the repair under way has ended.');
-  link.stopServing?.();
-  await dispatcher.settled();
-  await repairs.drained();
-  await Promise.race([link.connection?.flush().catch(() => undefined), sleep(FLUSH_WAIT_MS)]);
-  closing.abort();
+  await shutDown(parts, !(reason instanceof MeshError));
   await nameLock?.release();
   if (reason instanceof MeshError) throw reason;
 }
 
-function nameTaken(name: string, how: string): MeshError {
-  return new MeshError('busy', `A daemon named ${name} is already running on this host, ${how}.`, {
-    nextStep: 'Stop that one (systemctl --user stop agent-cpr, if it is the unit), or give this one another name.',
-  });
-}
-
-async function claimName({ config, state }: Agent, log: Logger): Promise<Lock | undefined> {
-  let lock: Lock | undefined;
-  try {
-    await makePrivateFolder(state.folder);
-    lock = await tryLock(state.folder);
-  } catch (error) {
-    log.warn(`Running without saved state: ${messageOf(error)}`);
-    return undefined;
-  }
-  if (!lock) throw nameTaken(config.name, `with its state in ${state.folder}`);
-  return lock;
-}
-
-/** Logs each change of the link once, not each of the retries. */
-function linkEvents(log: Logger, onUp: () => void, opened: LinkEvents['opened']): LinkEvents {
-  const said = new Set<string>();
-  const warnOnce = (message: string): void => {
-    if (!said.has(message) && said.size < 100) log.warn(message);
-    if (said.size < 100) said.add(message);
-  };
-  return {
-    opened,
-    up: (server) => {
-      said.clear();
-      log.info({ server }, 'Connected to NATS.');
-      onUp();
+async function assemble(agent: Agent, log: Logger, stopping: AbortController): Promise<Parts> {
+  const { name } = agent.config;
+  const self = ownIdentity(name);
+  const repairs = new RepairQueue(agent, 'daemon');
+  const dispatcher = new Dispatcher(agent, createHandlers(agent, repairs), log);
+  const namesakes = new Namesakes(self);
+  agent.notices.add(() => namesakes.findings());
+  const presence: Presence = new Presence(self, {
+    condition: () => tower.condition(),
+    onEcho: () => tower.echo(),
+    onNamesake(beat) {
+      if (namesakes.hear(beat)) {
+        // Answered at once, so that a newcomer need not wait a whole period to learn of us.
+        presence.beatSoon();
+        for (const { message } of namesakes.findings()) log.error(message);
+      }
+      void namesakes
+        .mustYieldTo(beat)
+        .then((must) => must && stopping.abort(nameTaken(name, `as process ${beat.pid}`)));
     },
-    down: (reason) => warnOnce(`${reason} Trying again.`),
-    refused: (reason) => warnOnce(`The NATS server refused something: ${reason}`),
+  });
+  const tower = await openWatchtower(agent, repairs, log, () => presence.beatSoon(), stopping.signal);
+  const publisher = new EventPublisher(() => link.connection);
+  let stopServing: (() => void) | undefined;
+  const link: Link = new Link(log, {
+    opened(connection) {
+      stopServing = serveRecovery(connection, name, dispatcher);
+      namesakes.connected();
+      presence.attach(connection);
+      tower.attach(connection);
+    },
+    up() {
+      tower.linkUp();
+      presence.beat();
+    },
+    down: (reason) => tower.linkDown(reason),
+  });
+  await Promise.all([publisher.follow(agent.events), agent.plainCallers.load()]);
+  return { agent, log, repairs, dispatcher, tower, presence, publisher, link, stopServing: () => stopServing?.() };
+}
+
+/** Starts the timers, and starts them anew for each config that SIGHUP brings. */
+async function runWithReloads(parts: Parts, reloader: Reloader, stopping: AbortSignal): Promise<void> {
+  const { agent, tower, presence, publisher, repairs, link } = parts;
+  let era = new AbortController();
+  stopping.addEventListener('abort', () => era.abort());
+  const begin = async (): Promise<void> => {
+    era.abort();
+    if (stopping.aborted) return;
+    const { signal } = (era = new AbortController());
+    const timer = setInterval(() => {
+      void Promise.all([tower.tick(), publisher.flush(), agent.plainCallers.saveIfDue(agent.secrets.redactor)]);
+      presence.beat();
+    }, beatEveryMs(agent.config));
+    signal.addEventListener('abort', () => clearInterval(timer));
+    await tower.start(signal);
   };
+  process.on('SIGHUP', () => {
+    // Between repairs, so that each runs to its end on one config.
+    void repairs.inTurn(async () => {
+      const old = await reloader.reload();
+      if (!old) return;
+      if (!isDeepStrictEqual(old.nats, agent.config.nats)) link.open(agent.config);
+      await begin();
+    });
+  });
+  await begin();
+}
+
+async function shutDown(parts: Parts, saysGoodbye: boolean): Promise<void> {
+  const { agent, log, repairs, presence, link } = parts;
+  log.info(repairs.isIdle ? 'Stopping.' : 'Stopping once the repair under way has ended.');
+  parts.stopServing();
+  presence.leave(saysGoodbye ? ((await isShuttingDown()) ? 'shutdown' : 'stopped') : undefined);
+  await parts.dispatcher.settled();
+  await repairs.drained();
+  await agent.events.settled();
+  await Promise.all([parts.publisher.flush(), agent.plainCallers.saveIfDue(agent.secrets.redactor)]);
+  await link.close();
 }

@@ -52,6 +52,7 @@ export function createHandlers(agent: Agent, repairs: RepairQueue): Handlers {
     ping: () => Promise.resolve(ping()),
     status: () => status(agent),
     'restart-gateway': ({ force }, call) => repair('restart-gateway', call, { force }),
+    'rollback-config': (_params, call) => repair('rollback-config', call, {}),
     'kill-session': ({ session_id: sessionId, dry_run: isDryRun }, call) =>
       withHome('kill-session', () =>
         isDryRun
@@ -82,7 +83,7 @@ async function readConfig({ secrets }: Agent, section: string | undefined): Prom
 async function logs(agent: Agent, count: number): Promise<Result<'logs'>> {
   // Lines before those asked for show the redactor where a secret of several lines began.
   const CONTEXT_LINES = 100;
-  const { unit } = await agent.gateway.observer.observe({ routine: true });
+  const { unit } = await agent.gateway.observer.observe({ routine: true, probes: false });
   const { lines, source } = await readLog(agent.gateway, unit, count + CONTEXT_LINES);
   return { lines: (await currentRedactor(agent)).lines(lines).slice(-count), source };
 }

@@ -8,7 +8,7 @@ import { favourMemory } from './v8-settings.ts';
 const HELP = `Usage: agent-cpr [NAME] [options]
 
 Serves recovery requests for one agent's gateway on agents.cpr.NAME.
-NAME comes from the config, else from your user name.
+NAME comes from the config, else from your user name. SIGHUP reloads the config.
 
 Options:
   --nats URL[,URL]   the servers (default: NATS_URL, the config, nats://127.0.0.1:4222)
@@ -58,15 +58,11 @@ async function run(args: string[]): Promise<number> {
   if (values.once && process.stdin.isTTY)
     throw usage(`--once reads a request from stdin, as in: echo '{"command": "status"}' | agent-cpr --once`);
 
-  const config = await loadConfig({
-    name: positionals[0],
-    nats: values.nats,
-    config: values.config,
-    hermesHome: values['hermes-home'],
-  });
+  const flags = { name: positionals[0], nats: values.nats, config: values.config, hermesHome: values['hermes-home'] };
+  const config = await loadConfig(flags);
   if (values.once) return serveOnce(config, values.as);
   favourMemory();
-  await runDaemon(config);
+  await runDaemon(config, () => loadConfig(flags));
   return EXIT.done;
 }
 

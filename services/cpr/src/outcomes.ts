@@ -21,6 +21,8 @@ export interface Ticket {
   sender: string;
   id?: string;
   sessionId?: string;
+  /** The request's `source`. */
+  label?: string;
 }
 
 export function outcomeOf(work: Promise<unknown>): Promise<Outcome> {

@@ -1,96 +1,89 @@
 import { hostname } from 'node:os';
 import { announce, listen, type NatsConnection } from '@agent-cpr/bus';
-import { bootId, commandLineOf, isAlive, readProcess } from '@agent-cpr/proc';
-import {
-  HEARTBEAT_BYTES_MAX,
-  heartbeatSchema,
-  parseJson,
-  subjects,
-  VERSION,
-  type Finding,
-  type Heartbeat,
-} from '@agent-cpr/protocol';
-import type { Logger } from './log.ts';
+import type { Config } from '@agent-cpr/config';
+import { bootId, readProcess } from '@agent-cpr/proc';
+import { heartbeatSchema, readAnnouncement, subjects, VERSION, type Heartbeat } from '@agent-cpr/protocol';
 
-const BEAT_EVERY_MS = 5000;
-const TWIN_FORGOTTEN_MS = 3 * BEAT_EVERY_MS;
-/** A daemon gives way only this soon after it first connects, so that no message can stop an established one. */
-const YIELD_WITHIN_MS = 10_000;
+const BEAT_EVERY_MS = { least: 100, most: 5000 };
+/** However many ask, beats out of turn are at least this far apart. */
+const EXTRA_BEAT_GAP_MS = 100;
 
-/** Announces this daemon, and notices another of the same name. */
+export type Identity = Pick<Heartbeat, 'agent' | 'version' | 'host' | 'boot_id' | 'pid' | 'start_ticks'>;
+export type Condition = Omit<Heartbeat, keyof Identity | 'uptime_s' | 'at'>;
+
+export interface PresenceParts {
+  condition(): Condition;
+  /** This daemon's own beat has come back, so it can hear the mesh. */
+  onEcho(): void;
+  onNamesake(beat: Heartbeat): void;
+}
+
+export function beatEveryMs({ watch }: Config): number {
+  return Math.min(Math.max(watch.everyMs, BEAT_EVERY_MS.least), BEAT_EVERY_MS.most);
+}
+
+export function ownIdentity(agent: string): Identity {
+  const { pid } = process;
+  return {
+    agent,
+    version: VERSION,
+    host: hostname(),
+    boot_id: bootId(),
+    pid,
+    start_ticks: readProcess(pid)?.startTicks ?? 0,
+  };
+}
+
+/** Publishes this daemon's heartbeat, and listens on that subject for its echo and for namesakes. */
 export class Presence {
-  readonly #self: Omit<Heartbeat, 'uptime_s'>;
-  readonly #log: Logger;
-  readonly #onLocalTwin: (pid: number) => void;
+  readonly #self: Identity;
+  readonly #parts: PresenceParts;
   #connection: NatsConnection | undefined;
-  #firstConnectedMs: number | undefined;
-  #twin: { beat: Heartbeat; heardMs: number } | undefined;
-  #answeredMs = -Infinity;
+  #extraAtMs = -Infinity;
+  #extra: NodeJS.Timeout | undefined;
 
-  constructor(agent: string, log: Logger, onLocalTwin: (pid: number) => void) {
-    const { pid } = process;
-    this.#self = {
-      agent,
-      version: VERSION,
-      host: hostname(),
-      boot_id: bootId(),
-      pid,
-      start_ticks: readProcess(pid)?.startTicks ?? 0,
-    };
-    this.#log = log;
-    this.#onLocalTwin = onLocalTwin;
-    setInterval(() => this.beat(), BEAT_EVERY_MS).unref();
+  constructor(self: Identity, parts: PresenceParts) {
+    this.#self = self;
+    this.#parts = parts;
   }
 
   attach(connection: NatsConnection): void {
+    const self = this.#self;
     this.#connection = connection;
-    this.#firstConnectedMs ??= performance.now();
-    listen(connection, subjects.beat(this.#self.agent), ({ data }) => {
-      const beat =
-        data.length <= HEARTBEAT_BYTES_MAX && heartbeatSchema.safeParse(parseJson(Buffer.from(data).toString())).data;
-      if (beat) void this.#hear(beat);
+    listen(connection, subjects.rollCall, () => this.beatSoon());
+    listen(connection, subjects.beat(self.agent), ({ subject, data }) => {
+      const beat = subject === subjects.beat(self.agent) && readAnnouncement(heartbeatSchema, data);
+      if (!beat) return;
+      if (beat.pid === self.pid && beat.host === self.host && beat.boot_id === self.boot_id) this.#parts.onEcho();
+      else this.#parts.onNamesake(beat);
     });
   }
 
   beat(): void {
-    const beat: Heartbeat = { ...this.#self, uptime_s: Math.floor(process.uptime()) };
-    if (this.#connection) announce(this.#connection, subjects.beat(beat.agent), beat);
+    if (this.#connection)
+      announce(this.#connection, subjects.beat(this.#self.agent), this.#beatOf(this.#parts.condition()));
   }
 
-  findings(): Finding[] {
-    const twin = this.#twin;
-    if (!twin || performance.now() - twin.heardMs > TWIN_FORGOTTEN_MS) return [];
-    if (this.#isLocal(twin.beat) && !isAlive({ pid: twin.beat.pid, startTicks: twin.beat.start_ticks })) return [];
-    const { agent, host } = this.#self;
-    return [
-      {
-        code: 'duplicate_name',
-        severity: 'critical',
-        message: `Two daemons are named ${agent}: this one on ${host}, and process ${twin.beat.pid} on ${twin.beat.host}. A request may reach either.`,
-        next_step: 'Stop one, or give it another name.',
+  beatSoon(): void {
+    this.#extra ??= setTimeout(
+      () => {
+        this.#extra = undefined;
+        this.#extraAtMs = performance.now();
+        this.beat();
       },
-    ];
+      Math.max(0, this.#extraAtMs + EXTRA_BEAT_GAP_MS - performance.now()),
+    );
   }
 
-  #isLocal({ host, boot_id: boot }: Heartbeat): boolean {
-    return host === this.#self.host && boot === this.#self.boot_id;
+  /** Sends the last beat, which says why no more will come. */
+  leave(leaving: Heartbeat['leaving']): void {
+    const connection = this.#connection;
+    const condition = { ...this.#parts.condition(), leaving };
+    this.#connection = undefined;
+    if (connection && leaving) announce(connection, subjects.beat(this.#self.agent), this.#beatOf(condition));
   }
 
-  async #hear(beat: Heartbeat): Promise<void> {
-    const self = this.#self;
-    if (this.#isLocal(beat) && beat.pid === self.pid) return;
-    const wasKnown = this.findings().length > 0;
-    this.#twin = { beat, heardMs: performance.now() };
-    // Answer a newcomer at once, so that it need not wait a whole period to learn of us.
-    if (!wasKnown && performance.now() - this.#answeredMs > 100) {
-      this.#answeredMs = performance.now();
-      this.beat();
-      for (const { message } of this.findings()) this.#log.error(message);
-    }
-    const isOlder =
-      beat.start_ticks < self.start_ticks || (beat.start_ticks === self.start_ticks && beat.pid < self.pid);
-    const mayYield = performance.now() - (this.#firstConnectedMs ?? 0) < YIELD_WITHIN_MS;
-    if (!this.#isLocal(beat) || !isOlder || !mayYield || this.findings().length === 0) return;
-    if ((await commandLineOf(beat.pid)).some((word) => word.includes('agent-cpr'))) this.#onLocalTwin(beat.pid);
+  #beatOf(condition: Condition): Heartbeat {
+    return { ...this.#self, uptime_s: Math.floor(process.uptime()), at: new Date().toISOString(), ...condition };
   }
 }

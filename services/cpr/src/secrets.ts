@@ -28,7 +28,7 @@ export class Secrets {
     const signature = await signatureOf(hermesConfigFiles(home));
     if (this.#hermes?.signature !== signature) {
       const config = readHermesConfig(home).then((read) => {
-        this.#learn(read.secrets);
+        this.learn(read.secrets);
         return read;
       });
       this.#hermes = { signature, config };
@@ -38,13 +38,13 @@ export class Secrets {
 
   /** The redactor, once it knows what is in the gateway's files now. */
   async refresh(gatewayEnv: Environment): Promise<Redactor> {
-    if (gatewayEnv !== this.#lastEnv) this.#learn(secretsInEnvironment(gatewayEnv));
+    if (gatewayEnv !== this.#lastEnv) this.learn(secretsInEnvironment(gatewayEnv));
     this.#lastEnv = gatewayEnv;
     if (this.#home !== undefined) await this.hermesConfig();
     return this.redactor;
   }
 
-  #learn(secrets: readonly string[]): void {
+  learn(secrets: readonly string[]): void {
     const known = new Set(this.#known);
     if (secrets.every((secret) => known.has(secret))) return;
     this.#known = [...new Set([...secrets, ...known])].slice(0, SECRETS_MAX);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Config } from '@agent-cpr/config';
+import { agentStateFolder, type Config } from '@agent-cpr/config';
 import { RecordFile } from '@agent-cpr/files';
 import type { Unit } from '@agent-cpr/proc';
 import { repairSchema, REPLY_CODES } from '@agent-cpr/protocol';
@@ -22,9 +22,10 @@ export const outcomeSchema = z.union([
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 const intentSchema = z.object({
-  command: z.enum(['restart-gateway', 'kill-session', 'restore-session']),
+  command: z.enum(['restart-gateway', 'rollback-config', 'kill-session', 'restore-session']),
   sender: z.string(),
   id: z.string().optional(),
+  label: z.string().optional(),
   startedMs: z.number(),
   /** Whether the gateway is to be running at the end. */
   shouldRun: z.boolean(),
@@ -32,6 +33,7 @@ const intentSchema = z.object({
   launched: processId.optional(),
   surroundings: z.object({ env: z.record(z.string(), z.string().optional()), cwd: z.string().optional() }),
   session: z.object({ id: z.string(), backupFile: z.string() }).optional(),
+  rollback: z.object({ changes: z.array(z.string()), rejected: z.array(z.string()) }).optional(),
   warnings: z.array(z.string()),
   /** Set once the work between the stop and the start is over. */
   changed: outcomeSchema.optional(),
@@ -64,7 +66,7 @@ export interface State {
 }
 
 export function openState({ paths, name }: Config): State {
-  const folder = join(paths.stateDir, 'agents', name);
+  const folder = agentStateFolder(paths.stateDir, name);
   const record = <Value extends object>(file: string, schema: z.ZodType<Value>): RecordFile<Value> =>
     new RecordFile(join(folder, file), schema);
   return {

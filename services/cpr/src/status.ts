@@ -11,6 +11,7 @@ import {
 import type { Agent } from './agent.ts';
 import type { Observation } from './gateway/observer.ts';
 import { startFaults } from './gateway/preflight.ts';
+import { describeChanges } from './last-good/changes.ts';
 import { budgetWaitMs, restartsInWindow } from './repairs/budget.ts';
 import { describeIntent } from './repairs/carry-out.ts';
 import { heldUntil, stateProblems } from './state.ts';
@@ -40,7 +41,8 @@ export async function status(agent: Agent): Promise<Result<'status'>> {
     ...faults,
     ...(home ? await modelFindings(config.name, home) : []),
     ...suspects,
-    ...stateProblems(state).map((message): Finding => ({
+    ...(await changeFindings(agent, seen, faults)),
+    ...[...stateProblems(state), ...(agent.events.problem ? [agent.events.problem] : [])].map((message): Finding => ({
       code: 'state_problem',
       severity: 'warning',
       message,
@@ -72,17 +74,38 @@ export async function status(agent: Agent): Promise<Result<'status'>> {
     },
     last_repair: lastRepair,
     held_until: held,
+    heals: config.watch.heal,
+    plain_callers: agent.plainCallers.list(),
   };
 }
 
 async function faultFindings({ gateway }: Agent, seen: Observation): Promise<Finding[]> {
   if (seen.state === 'absent') return [];
-  return (await startFaults(gateway, seen)).map(({ code, message, nextStep, blocksStart }) => ({
+  const untold = (await startFaults(gateway, seen)).filter((fault) =>
+    seen.findings.every(({ code }) => code !== fault.code),
+  );
+  return untold.map(({ code, message, nextStep, blocksStart }) => ({
     code,
     severity: 'warning',
     message: blocksStart ? `${message} ${WOULD_BE_REFUSED}` : message,
     next_step: nextStep,
   }));
+}
+
+/** A changed config is worth a word only when the gateway is down, or could not start again. */
+async function changeFindings(agent: Agent, seen: Observation, faults: Finding[]): Promise<Finding[]> {
+  const isSuspect = seen.state === 'dead' || faults.some(({ code }) => code.startsWith('config_'));
+  const changes = isSuspect ? await describeChanges(agent) : [];
+  if (changes.length === 0) return [];
+  const message = `The config has changed since the gateway last ran healthy. ${changes.join(' ')}`;
+  return [
+    {
+      code: 'config_changed',
+      severity: 'warning',
+      message,
+      next_step: `cpr rollback-config ${agent.config.name} --confirm`,
+    },
+  ];
 }
 
 function repairFindings(

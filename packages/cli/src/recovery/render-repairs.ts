@@ -3,15 +3,20 @@ import { indent, labelled, roomOn } from '../style.ts';
 import { counted, factLines, relativeTime, type Renderer, type View } from './view.ts';
 
 export const renderRestart: Renderer<'restart-gateway'> = (result, view) => {
-  const { old_pid, new_pid, took_ms, killed, warnings } = result;
+  const { old_pid, new_pid, took_ms, warnings } = result;
   const pids = old_pid === null ? `pid ${new_pid}` : `pid ${old_pid} -> ${new_pid}`;
   const verb = view.style.green(old_pid === null ? 'started' : 'restarted');
-  const note = killed ? ['The old process outlasted stop_grace, and was killed.'] : [];
-  return [
-    `${view.title}  ${verb} in ${formatDuration(took_ms)}, ${pids}`,
-    ...indent([...note, ...warningLines(warnings, view)]),
-  ];
+  return [`${view.title}  ${verb} in ${formatDuration(took_ms)}, ${pids}`, ...indent(warningLines(warnings, view))];
 };
+
+export const renderRollback: Renderer<'rollback-config'> = (result, view) => [
+  ...(renderRestart(result, view) as string[]),
+  ...indent([
+    'It runs on the last good config. Undone:',
+    ...indent(result.changes),
+    ...factLines({ 'kept as': result.rejected.join(', ') }, view),
+  ]),
+];
 
 export const renderKill: Renderer<'kill-session'> = (result, view) => {
   const { session_id, dry_run } = result;

@@ -39,6 +39,7 @@ function factsOf(status: Result<'status'>, view: View): Record<string, string | 
     platforms: platforms.join(', '),
     mcp: mcp.configured > 0 && `${mcp.enabled} of ${mcp.configured} enabled`,
     restarts: `${restarts.used} of ${restarts.limit} used in the last ${formatSeconds(restarts.per_s)}`,
+    healing: status.heals !== undefined && (status.heals ? 'on' : 'off'),
     'last repair': last_repair && repairText(last_repair, view),
     hold: held_until && style.yellow(`ends ${relativeTime(held_until, nowMs)}`),
   };

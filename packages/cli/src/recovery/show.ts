@@ -5,7 +5,7 @@ import { nextStepLines, print, printError } from '../output.ts';
 import { clean, roomOn, styleFor } from '../style.ts';
 import type { Outcome } from './outcome.ts';
 import { renderConfig, renderLogs, renderMcp, renderPing, renderSessions } from './render-reads.ts';
-import { renderHold, renderKill, renderRestart, renderRestore } from './render-repairs.ts';
+import { renderHold, renderKill, renderRestart, renderRestore, renderRollback } from './render-repairs.ts';
 import { renderStatus } from './render-status.ts';
 import type { Renderer, View } from './view.ts';
 
@@ -15,6 +15,7 @@ const RENDERERS: { [Name in CommandName]: Renderer<Name> } = {
   ping: renderPing,
   status: renderStatus,
   'restart-gateway': renderRestart,
+  'rollback-config': renderRollback,
   'kill-session': renderKill,
   'restore-session': renderRestore,
   sessions: renderSessions,

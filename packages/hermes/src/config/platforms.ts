@@ -111,3 +111,14 @@ export function platformTokens(
     return variable?.endsWith('_TOKEN') ? { name, variable, isSet: fromVariables || Boolean(settings.token) } : [];
   });
 }
+
+/** The token that the gateway polls Telegram with, and the Bot API server if it is not Telegram's own. */
+export function telegramBot(
+  config: HermesConfig,
+  env: Environment,
+): { token: string; apiUrl: string | undefined } | undefined {
+  const variables = gatewayVariables(config, env);
+  const settings = platformsOf(config, variables).find(({ name, enabled }) => name === 'telegram' && enabled)?.settings;
+  const token = settings && (variables.TELEGRAM_BOT_TOKEN || expandReferences(textOf(settings.token), variables));
+  return token ? { token, apiUrl: textOf(mappingAt(settings, 'extra').base_url) || undefined } : undefined;
+}

@@ -4,12 +4,14 @@ import { formatDuration, type Finding, type GatewayState } from '@agent-cpr/prot
 import type { Health } from './health.ts';
 import type { Verdict } from './identify.ts';
 import type { Claims, GatewayProgram, SelfReport } from './program.ts';
+import type { Sign } from './signs.ts';
 
 export interface LiveFacts {
   process: ProcessEntry;
   ageMs: number;
   report: SelfReport;
   health: Health | undefined;
+  signs: Sign[];
   /** Young, and not yet seen to answer: a failed check may only mean that it is still starting. */
   inStartGrace: boolean;
 }
@@ -19,6 +21,7 @@ export interface Facts {
   place: string;
   whenAbsent: GatewayProgram['whenAbsent'];
   claims: Claims;
+  isDiskFull: boolean;
   live: LiveFacts | undefined;
   /** The first claim that the process table refutes. */
   refuted: { claim: PidClaim; verdict: Exclude<Verdict, 'gateway'> } | undefined;
@@ -45,16 +48,43 @@ const finding = (severity: Finding['severity'], code: string, message: string, n
 const restartStep = (agent: string): string => `cpr restart-gateway ${agent} --confirm`;
 
 /** Turns what was observed into a state and findings. It believes the process table, not the files. */
-export function assess(facts: Facts): Assessment {
+export function assess(facts: Facts): Assessment & { isIncurable: boolean } {
   const assessment = facts.live ? assessLive(facts, facts.live) : assessDown(facts);
   const damaged = facts.claims.problems.map((problem) =>
     finding('warning', 'file_damaged', problem, 'The next start of the gateway writes it anew.'),
   );
-  return { ...assessment, findings: [...assessment.findings, ...damaged] };
+  const causes = incurableFindings(facts, assessment.state);
+  // Where a restart cannot help, it is not offered.
+  const findings = assessment.findings.map((found) =>
+    causes[0] && found.next_step === restartStep(facts.agent) ? { ...found, next_step: causes[0].next_step } : found,
+  );
+  return { ...assessment, isIncurable: causes.length > 0, findings: [...findings, ...causes, ...damaged] };
+}
+
+function incurableFindings({ claims, isDiskFull, place }: Facts, state: GatewayState): Finding[] {
+  if (state !== 'dead' && state !== 'unresponsive') return [];
+  if (isDiskFull)
+    return [
+      finding(
+        'critical',
+        'disk_full',
+        `The disk that holds ${place} is full. A restart does not help.`,
+        'Free some space.',
+      ),
+    ];
+  if (state !== 'dead' || !claims.wasRefusedLogin) return [];
+  return [
+    finding(
+      'critical',
+      'token_revoked',
+      'A platform refused its login. A restart does not help.',
+      'Give the gateway a new token.',
+    ),
+  ];
 }
 
 function assessLive({ agent }: Facts, live: LiveFacts): Assessment {
-  const { process, report, health, ageMs } = live;
+  const { process, report, health, signs, ageMs } = live;
   const deaf = (code: string, message: string): Assessment => ({
     state: 'unresponsive',
     inTransition: false,
@@ -70,20 +100,27 @@ function assessLive({ agent }: Facts, live: LiveFacts): Assessment {
   if (process.condition === 'frozen')
     return deaf('frozen', `Process ${process.pid} is frozen: a signal has stopped it.`);
 
-  const failure = healthFailure(health);
+  const deafSign = signs.flatMap((sign) => (sign.says === 'deaf' ? sign : []))[0];
+  const failure = healthFailure(health) ?? deafSign;
   const age = formatDuration(ageMs);
-  if (live.inStartGrace && (report.phase === 'starting' || health?.outcome === 'refused'))
+  if (live.inStartGrace && (report.phase === 'starting' || health?.outcome === 'refused' || deafSign))
     return passing('starting', `The gateway started ${age} ago, and is not ready yet.`);
   if (report.phase === 'draining' && health?.outcome !== 'hung')
     return passing('draining', 'The gateway is finishing its work before it stops.');
   if (failure) return deaf(failure.code, `Process ${process.pid} is alive, but ${failure.message}.`);
 
-  const faults = report.phase === 'starting' ? [neverReady(agent, age)] : platformFindings(agent, report);
+  const faults = [
+    ...(report.phase === 'starting' ? [neverReady(agent, age)] : platformFindings(agent, report)),
+    ...signs.flatMap((sign) =>
+      sign.says === 'ailing' ? finding('warning', sign.code, sign.message, sign.nextStep ?? restartStep(agent)) : [],
+    ),
+  ];
+  const isHeard = health !== undefined || signs.some(({ says }) => says === 'alive');
   return {
     state: faults.length > 0 ? 'degraded' : 'running',
     inTransition: false,
-    responsive: health ? true : null,
-    findings: [...faults, ...healthNotes(health)],
+    responsive: isHeard ? true : null,
+    findings: [...faults, ...healthNotes(health, isHeard)],
   };
 }
 
@@ -109,9 +146,9 @@ function healthFailure(health: Health | undefined): { code: string; message: str
   return undefined;
 }
 
-function healthNotes(health: Health | undefined): Finding[] {
-  if (!health) {
-    const nextStep = 'Set gateway.health_url in the config.';
+function healthNotes(health: Health | undefined, isHeard: boolean): Finding[] {
+  if (!isHeard) {
+    const nextStep = 'Set gateway.health_url, probe or heartbeat_file in the config.';
     return [
       finding(
         'info',
@@ -121,7 +158,7 @@ function healthNotes(health: Health | undefined): Finding[] {
       ),
     ];
   }
-  if (health.outcome !== 'answered' || health.status < 400) return [];
+  if (health?.outcome !== 'answered' || health.status < 400) return [];
   return [
     finding(
       'warning',
@@ -174,7 +211,8 @@ function assessDown(facts: Facts): Assessment {
     finding('critical', 'gateway_dead', `The gateway should be running, and is not.${reason}`, restartStep(agent)),
     ...refutedFindings(facts),
   ];
-  const isManagerBusy = unit?.activeState === 'activating' || unit?.activeState === 'deactivating';
+  // A main pid without a process means that systemd has not noticed yet.
+  const isManagerBusy = unit !== undefined && (unit.activeState.endsWith('activating') || unit.mainPid !== undefined);
   if (isManagerBusy)
     findings.push(
       finding('warning', 'unit_restarting', `systemd is about to start ${unit.name} again.`, `cpr logs ${agent}`),

@@ -26,7 +26,7 @@ export function openGateway(config: Config, state: State, hermesConfig: () => Pr
   return {
     settings,
     program,
-    observer: new Observer(config.name, settings, program, state),
+    observer: new Observer(config.name, settings, program, state, folder),
     folder,
     outputFile: join(state.folder, 'gateway-output.log'),
   };

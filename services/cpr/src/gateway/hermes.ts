@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { userInfo } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { HermesSettings } from '@agent-cpr/config';
 import { statIfPresent } from '@agent-cpr/files';
@@ -15,6 +16,7 @@ import {
   platformTokens,
   profileArguments,
   readGatewayRecords,
+  telegramBot,
   unitServesHome,
   type HermesConfig,
 } from '@agent-cpr/hermes';
@@ -92,6 +94,13 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
     planLaunch: (lastEnv) => planHermesCommand(settings, lastEnv, ['gateway', 'run']),
     clearLeftovers: () => Promise.resolve(),
     logFiles: () => hermesLogFiles(home),
+    configFiles: () => [join(home, 'config.yaml'), join(home, '.env')],
+    heartbeatFiles: (maxAgeMs) => [
+      { path: join(home, 'state/gateway.heartbeat'), maxAgeMs, vouchesFor: 'gateway' },
+      // Written once a minute, and by the cron thread alone.
+      { path: join(home, 'cron/ticker_heartbeat'), maxAgeMs: 2 * maxAgeMs, vouchesFor: 'cron' },
+    ],
+    telegramBot: async (env) => telegramBot(await currentConfig(), env),
   };
 }
 
@@ -105,8 +114,21 @@ async function readClaims(home: string): Promise<Claims> {
     pids: [pid, state?.claim].filter((claim) => claim !== undefined),
     shouldRun: (pid !== undefined || state !== undefined || problems.length > 0) && !stoppedLast,
     exitReason: state?.exitReason,
+    // New credentials deserve a new try.
+    wasRefusedLogin: isLoginRefusal(state?.exitReason) && !(await isConfigNewerThan(home, state?.claim?.writtenMs)),
     problems,
   };
+}
+
+function isLoginRefusal(reason: string = ''): boolean {
+  return /unauthori[sz]ed|\b401\b|invalid_auth|(invalid|improper|revoked|expired).{0,20}token|token.{0,80}(revoked|rejected|invalid|expired)/i.test(
+    reason,
+  );
+}
+
+async function isConfigNewerThan(home: string, thenMs: number = 0): Promise<boolean> {
+  const files = await Promise.all(['config.yaml', '.env'].map((name) => statIfPresent(join(home, name))));
+  return files.some((file) => file !== undefined && file.ctimeMs > thenMs);
 }
 
 /** How to run Hermes' CLI on this home, or why that cannot work. */

@@ -1,5 +1,5 @@
 import type { GatewaySettings } from '@agent-cpr/config';
-import { statIfPresent } from '@agent-cpr/files';
+import { isDiskFull, statIfPresent } from '@agent-cpr/files';
 import type { PidClaim } from '@agent-cpr/hermes';
 import {
   bootId,
@@ -21,11 +21,14 @@ import {
 import type { State } from '../state.ts';
 import { assess, type Assessment, type Facts, type LiveFacts } from './assess.ts';
 import { findUnit } from './find-unit.ts';
-import { probeHealth } from './health.ts';
+import { httpGet } from './health.ts';
 import { judgeClaim, type Verdict } from './identify.ts';
 import type { GatewayProgram } from './program.ts';
+import { Signs } from './signs.ts';
 
 export interface Observation extends Assessment {
+  /** A restart cannot mend what is wrong. */
+  isIncurable: boolean;
   live: LiveFacts | undefined;
   unit: UnitStatus | undefined;
 }
@@ -39,6 +42,7 @@ export interface Surroundings {
 interface Acquaintance {
   process: ProcessId;
   unit: UnitStatus | undefined;
+  signs: Signs;
   hasAnswered: boolean;
 }
 
@@ -49,17 +53,22 @@ export class Observer {
   readonly #settings: GatewaySettings;
   readonly #program: GatewayProgram;
   readonly #state: State;
+  readonly #folder: string;
   #known: Acquaintance | undefined;
 
-  constructor(agent: string, settings: GatewaySettings, program: GatewayProgram, state: State) {
+  constructor(agent: string, settings: GatewaySettings, program: GatewayProgram, state: State, folder: string) {
+    this.#folder = folder;
     this.#agent = agent;
     this.#settings = settings;
     this.#program = program;
     this.#state = state;
   }
 
-  /** With `routine`, systemd is not asked again about a process that it has already named. */
-  async observe({ routine = false }: { routine?: boolean } = {}): Promise<Observation> {
+  /**
+   * With `routine`, systemd is not asked again about a process that it has already named. Without `probes`
+   * the process is only looked for, not asked anything, which is all that stopping it needs.
+   */
+  async observe({ routine = false, probes = true } = {}): Promise<Observation> {
     const claims = await this.#program.readClaims();
     const verdicts = await Promise.all(
       claims.pids.map(async (claim) => ({ claim, verdict: await this.#judge(claim) })),
@@ -77,19 +86,21 @@ export class Observer {
       routine && known && isSameProcess(known.process, process) ? known.unit : await findUnit(search, process);
     process ??= livingProcess(unit?.mainPid);
 
-    const live = process && (await this.#examine(process, unit));
+    const live = process && (await this.#examine(process, unit, probes));
+    const { dataFolder } = this.#program;
     const facts: Facts = {
       agent: this.#agent,
       place: this.#program.place,
       whenAbsent: this.#program.whenAbsent,
       claims,
+      isDiskFull: dataFolder !== undefined && (await isDiskFull(dataFolder)),
       live,
       refuted: verdicts.flatMap(({ claim, verdict }) => (verdict === 'gateway' ? [] : { claim, verdict }))[0],
       unit,
       repair: live ? undefined : await this.#repairStage(),
     };
     // It may have exited while it was being examined.
-    return process && !isAlive(process) ? this.observe({ routine }) : { ...assess(facts), live, unit };
+    return process && !isAlive(process) ? this.observe({ routine, probes }) : { ...assess(facts), live, unit };
   }
 
   async #judge(claim: PidClaim): Promise<Verdict> {
@@ -106,25 +117,37 @@ export class Observer {
     });
   }
 
-  async #examine(process: ProcessEntry, unit: UnitStatus | undefined): Promise<LiveFacts> {
+  async #examine(process: ProcessEntry, unit: UnitStatus | undefined, probes: boolean): Promise<LiveFacts> {
     let known = this.#known;
     if (!known || !isSameProcess(known.process, process)) {
       const [env, cwd] = await Promise.all([environmentOf(process.pid), workingFolderOf(process.pid)]);
       if (env) this.surroundings = { env: { ...foreignEnvironment(), ...childEnvironment(env) }, cwd };
-      known = this.#known = { process, unit, hasAnswered: false };
+      known = this.#known = {
+        process,
+        unit,
+        signs: new Signs(this.#settings, this.#program, this.#folder),
+        hasAnswered: false,
+      };
     }
     known.unit = unit;
     const report = await this.#program.describe(process, this.surroundings.env);
     const url = this.#settings.healthUrl ?? report.healthUrl;
-    const health =
-      url && process.condition !== 'frozen' ? await probeHealth(url, this.#settings.healthTimeoutMs) : undefined;
-    known.hasAnswered ||= health?.outcome === 'answered' && health.status < 500 && report.phase !== 'starting';
     const ageMs = processAgeMs(process);
+    const asks = probes && process.condition !== 'frozen';
+    const [health, signs] = await Promise.all([
+      asks && url ? httpGet(url, this.#settings.healthTimeoutMs) : undefined,
+      asks ? known.signs.read({ env: this.surroundings.env, ageMs }) : [],
+    ]);
+    const isHeard = health
+      ? health.outcome === 'answered' && health.status < 500
+      : signs.some(({ says }) => says === 'alive');
+    known.hasAnswered ||= isHeard && signs.every(({ says }) => says !== 'deaf') && report.phase !== 'starting';
     return {
       process,
       ageMs,
       report,
       health,
+      signs,
       inStartGrace: !known.hasAnswered && ageMs < this.#settings.startTimeoutMs,
     };
   }

@@ -9,6 +9,8 @@ export interface Claims {
   /** Whether the files say that it should be running now. */
   shouldRun: boolean;
   exitReason: string | undefined;
+  /** It ended because a platform refused its login. */
+  wasRefusedLogin?: boolean;
   problems: string[];
 }
 
@@ -19,6 +21,12 @@ export interface SelfReport {
   activeTurns: number;
   /** A health endpoint that this process is known to serve. */
   healthUrl: string | undefined;
+}
+
+export interface HeartbeatFile {
+  path: string;
+  maxAgeMs: number;
+  vouchesFor: 'gateway' | 'cron';
 }
 
 export interface Fault {
@@ -60,4 +68,9 @@ export interface GatewayProgram {
   /** Removes what a dead process left that could block a start. */
   clearLeftovers(): Promise<void>;
   logFiles(): string[];
+  /** The files of which a last good copy is kept. */
+  configFiles(): string[];
+  /** Files that it may rewrite at a steady rate. */
+  heartbeatFiles(maxAgeMs: number): HeartbeatFile[];
+  telegramBot(env: Environment): Promise<{ token: string; apiUrl: string | undefined } | undefined>;
 }

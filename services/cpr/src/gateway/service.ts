@@ -33,6 +33,9 @@ export function serviceProgram(settings: ServiceSettings, folder: string): Gatew
       if (pidFile) await rm(pidFile, { force: true }).catch(() => undefined);
     },
     logFiles: () => [],
+    configFiles: () => (settings.configFile ? [settings.configFile] : []),
+    heartbeatFiles: () => [],
+    telegramBot: () => Promise.resolve(undefined),
   };
 }
 

@@ -46,7 +46,7 @@ interface Attempt {
 /** Starts the gateway unless it is up, and returns once a new process is healthy and has stayed so. */
 export async function startGateway(gateway: Gateway, request: StartRequest): Promise<Started> {
   const marks = await markLogs(gateway);
-  const before = await gateway.observer.observe();
+  const before = await gateway.observer.observe({ probes: false });
   try {
     const isUnderWay = before.live !== undefined || (request.launched !== undefined && isAlive(request.launched));
     const attempt: Attempt = isUnderWay

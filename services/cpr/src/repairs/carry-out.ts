@@ -30,7 +30,7 @@ export async function carryOut(agent: Agent, intent: Intent, change: Change | un
   const raw = await outcomeOf(intent.session ? repairSession(agent, intent, change) : restart(agent, intent));
   const outcome = (await currentRedactor(agent)).value(raw);
 
-  const { live } = await agent.gateway.observer.observe({ routine: true });
+  const { live } = await agent.gateway.observer.observe({ routine: true, probes: false });
   const repair: Repair = {
     ...describeIntent(intent),
     outcome: outcome.ok ? 'ok' : 'failed',
@@ -56,7 +56,7 @@ function start({ config, gateway, state }: Agent, intent: Intent): Promise<Start
 }
 
 async function restart(agent: Agent, intent: Intent): Promise<unknown> {
-  const seen = await agent.gateway.observer.observe();
+  const seen = await agent.gateway.observer.observe({ probes: false });
   const isReplaced = seen.live !== undefined && !isSameProcess(seen.live.process, intent.old);
   const killed = !isReplaced && (await stopGateway(agent.gateway, seen));
   const { pid, warnings } = await start(agent, intent);
@@ -69,6 +69,7 @@ async function restart(agent: Agent, intent: Intent): Promise<unknown> {
     new_pid: pid,
     took_ms: Date.now() - intent.startedMs,
     killed,
+    ...intent.rollback,
     warnings: [...intent.warnings, ...cut, ...warnings],
   };
 }
@@ -79,7 +80,7 @@ async function repairSession(agent: Agent, begun: Intent, change: Change | undef
   await agent.state.intent.write(intent);
 
   // Even when the change failed: the gateway was stopped for it. One that could not be stopped is left as it is.
-  const { live } = await agent.gateway.observer.observe();
+  const { live } = await agent.gateway.observer.observe({ probes: false });
   const needsStart = intent.shouldRun && !isSameProcess(live?.process, intent.old);
   const started = needsStart
     ? await start(agent, intent).catch((error: unknown) => failedAfter(changed, intent, error))
@@ -101,8 +102,8 @@ async function stopAndChange(agent: Agent, intent: Intent, change: Change | unde
         nextStep: `Run it again: cpr ${intent.command} ${agent.config.name} ${intent.session?.id ?? ''}`,
       },
     );
-  await stopGateway(agent.gateway, await agent.gateway.observer.observe());
-  const { live } = await agent.gateway.observer.observe();
+  await stopGateway(agent.gateway, await agent.gateway.observer.observe({ probes: false }));
+  const { live } = await agent.gateway.observer.observe({ probes: false });
   if (live)
     throw new MeshError(
       'failed',

@@ -1,4 +1,6 @@
+import type { ProcessId } from '@agent-cpr/proc';
 import type { Agent } from '../agent.ts';
+import { commandEvent } from '../events.ts';
 import type { Fault } from '../gateway/program.ts';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Ticket } from '../outcomes.ts';
@@ -10,6 +12,10 @@ export interface RepairRequest extends Ticket {
   command: Intent['command'];
   arrivedMs: number;
   force?: boolean;
+  /** Healing acts on a check made before it had the lock, so it names the process that it saw, if any. */
+  onlyIfStill?: { process: ProcessId | undefined };
+  /** Called once the restart has passed its checks. */
+  onBegun?: () => void;
 }
 
 /** Runs `work` under the repair lock, unless this id has an outcome already. A refusal is thrown, and uses up no id. */
@@ -37,7 +43,11 @@ export async function resumeRepair(agent: Agent, change: Change | undefined): Pr
 
 async function finishIntent(agent: Agent, change: Change | undefined): Promise<Outcome | undefined> {
   const intent = await agent.state.intent.read();
-  return intent && carryOut(agent, intent, change);
+  if (!intent) return undefined;
+  const outcome = await carryOut(agent, intent, change);
+  // The process that would have recorded it is gone.
+  await agent.events.record(commandEvent(intent, outcome));
+  return outcome;
 }
 
 export function refusal({ message, nextStep }: Fault): MeshError {

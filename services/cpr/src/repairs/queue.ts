@@ -5,6 +5,7 @@ import { runRepairTask } from '../tasks/run.ts';
 import { resumeRepair, type RepairRequest } from './exclusive.ts';
 import { acquireRepairLock, busyError, turnDeadlineMs } from './lock.ts';
 import { restartGateway } from './restart.ts';
+import { rollbackConfig } from './rollback.ts';
 
 /** Takes this process's repairs one at a time, and chooses where each runs. The lock orders them across processes. */
 export class RepairQueue {
@@ -12,6 +13,8 @@ export class RepairQueue {
   readonly #restartsHere: boolean;
   #tail: Promise<unknown> = Promise.resolve();
   #waiting = 0;
+  /** How many turns have ended, so that a check can tell that one came in between. */
+  finished = 0;
 
   /**
    * The daemon restarts in its own process, which needs the least. `--once` may have been run by the very
@@ -31,11 +34,12 @@ export class RepairQueue {
   }
 
   submit(request: RepairRequest): Promise<Outcome> {
-    return this.#inTurn(async () => {
+    return this.inTurn(async () => {
       const agent = this.#agent;
       if (Date.now() > turnDeadlineMs(agent, request.arrivedMs)) throw busyError(agent);
       await this.#resume();
       if (request.command === 'restart-gateway' && this.#restartsHere) return restartGateway(agent, request);
+      if (request.command === 'rollback-config' && this.#restartsHere) return rollbackConfig(agent, request);
       return runRepairTask(agent, 'repair', request).catch(async (error: unknown) => {
         // If its process died half way, the gateway must not be left down.
         const resumed = await this.#resume();
@@ -47,7 +51,7 @@ export class RepairQueue {
 
   /** Finishes a repair that a dead process left, if there is one. */
   resume(): Promise<Outcome | undefined> {
-    return this.#inTurn(() => this.#resume());
+    return this.inTurn(() => this.#resume());
   }
 
   async #resume(): Promise<Outcome | undefined> {
@@ -64,9 +68,12 @@ export class RepairQueue {
     );
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
     this.#waiting += 1;
-    const turn = this.#tail.then(work).finally(() => (this.#waiting -= 1));
+    const turn = this.#tail.then(work).finally(() => {
+      this.#waiting -= 1;
+      this.finished += 1;
+    });
     this.#tail = turn.catch(() => undefined);
     return turn;
   }

@@ -1,7 +1,9 @@
+import { isSameProcess, type ProcessId } from '@agent-cpr/proc';
 import { formatDuration, MeshError } from '@agent-cpr/protocol';
 import type { Agent } from '../agent.ts';
+import type { Observation } from '../gateway/observer.ts';
 import { findBlocker } from '../gateway/preflight.ts';
-import type { Ledger, Outcome } from '../state.ts';
+import { heldUntil, type Ledger, type Outcome } from '../state.ts';
 import { budgetWaitMs, restartsInWindow } from './budget.ts';
 import { carryOut } from './carry-out.ts';
 import { exclusively, refusal, type RepairRequest } from './exclusive.ts';
@@ -24,14 +26,13 @@ function outcomeToShare({ last }: Ledger, arrivedMs: number): Outcome | undefine
     : undefined;
 }
 
-async function restartNow(
-  agent: Agent,
-  { command, sender, id, force }: RepairRequest,
-  ledger: Ledger,
-): Promise<Outcome> {
+async function restartNow(agent: Agent, request: RepairRequest, ledger: Ledger): Promise<Outcome> {
+  const { command, sender, id, label, force, onlyIfStill } = request;
   const { config, gateway, state } = agent;
   const startedMs = Date.now();
-  const seen = await gateway.observer.observe();
+  const seen = await gateway.observer.observe({ probes: false });
+  if (onlyIfStill && !(await isUnchanged(agent, seen, onlyIfStill.process)))
+    throw new MeshError('busy', 'The gateway has changed since it was checked.');
   const blocker = await findBlocker(gateway, seen, false);
   if (blocker) throw refusal(blocker);
 
@@ -46,6 +47,7 @@ async function restartNow(
       },
     );
   }
+  request.onBegun?.();
   // Recorded first, so that a crash during the restart still counts.
   await state.ledger.write({
     ...ledger,
@@ -54,7 +56,12 @@ async function restartNow(
   const { surroundings } = gateway.observer;
   return carryOut(
     agent,
-    { command, sender, id, startedMs, shouldRun: true, old: seen.live?.process, surroundings, warnings: [] },
+    { command, sender, id, label, startedMs, shouldRun: true, old: seen.live?.process, surroundings, warnings: [] },
     undefined,
   );
+}
+
+async function isUnchanged({ state }: Agent, seen: Observation, process: ProcessId | undefined): Promise<boolean> {
+  const isSame = process ? isSameProcess(seen.live?.process, process) : seen.state === 'dead' && !seen.inTransition;
+  return isSame && (await heldUntil(state)) === null;
 }

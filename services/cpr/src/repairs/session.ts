@@ -27,7 +27,7 @@ const backupFolder = ({ state }: Agent): string => join(state.folder, 'backups')
 
 export async function previewRemoval(agent: Agent, sessionId: string): Promise<Result<'kill-session'>> {
   const { messages, files, routes, children } = await planRemoval(requireHermes(agent, 'kill-session').home, sessionId);
-  const seen = await agent.gateway.observer.observe();
+  const seen = await agent.gateway.observer.observe({ probes: false });
   return {
     session_id: sessionId,
     dry_run: true,
@@ -44,13 +44,13 @@ export async function previewRemoval(agent: Agent, sessionId: string): Promise<R
 
 export function repairSession(agent: Agent, request: RepairRequest): Promise<Outcome> {
   return exclusively(agent, request, changeSession, async () => {
-    const { command, sender, id, sessionId = '' } = request;
+    const { command, sender, id, label, sessionId = '' } = request;
     const { gateway } = agent;
     const startedMs = Date.now();
     const backupFile = await (command === 'kill-session' ? prepareRemoval : prepareRestore)(agent, sessionId);
     await checkWritable(requireHermes(agent, command).home);
 
-    const seen = await gateway.observer.observe();
+    const seen = await gateway.observer.observe({ probes: false });
     const isWanted = seen.state !== 'stopped' && seen.state !== 'absent';
     const blocker = isWanted ? await findBlocker(gateway, seen, true) : undefined;
     // A dead gateway that cannot start loses nothing by the repair, unless systemd could start it half way.
@@ -61,6 +61,7 @@ export function repairSession(agent: Agent, request: RepairRequest): Promise<Out
       command,
       sender,
       id,
+      label,
       startedMs,
       shouldRun: isWanted && !blocker,
       old: seen.live?.process,

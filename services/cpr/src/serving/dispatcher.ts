@@ -1,6 +1,8 @@
 import type { Config } from '@agent-cpr/config';
 import {
   commands,
+  isCommandName,
+  isRecord,
   LIMITS,
   MeshError,
   readParams,
@@ -15,6 +17,7 @@ import {
   type SuccessReply,
 } from '@agent-cpr/protocol';
 import { currentRedactor, type Agent } from '../agent.ts';
+import { commandEvent } from '../events.ts';
 import { ping, type Call, type Handlers } from '../handlers.ts';
 import type { Logger } from '../log.ts';
 import { outcomeOf } from '../outcomes.ts';
@@ -30,6 +33,7 @@ export class Dispatcher {
   readonly #handlers: Handlers;
   readonly #log: Logger;
   readonly #throttle = new Throttle();
+  readonly #recordedRefusals = new Throttle();
   readonly #open = new Set<Promise<Reply>>();
   #pong: SuccessReply<'ping'>;
   #refusals = { loggedAtMs: -Infinity, unlogged: 0 };
@@ -51,18 +55,23 @@ export class Dispatcher {
       if ('error' in decoded) throw decoded.error;
       const { request } = decoded;
       const { name, allow } = this.#agent.config;
+      if (sender === UNPROVEN) this.#agent.plainCallers.note(request.source ?? '', request.command, arrivedMs);
       if (!owner && !isAllowed(allow, sender, request.command)) throw forbidden(name, sender, request.command);
       const params = readParams(request.command, request.params, request.body);
       if (request.command === 'ping') return this.#currentPong();
 
       const release = this.#throttle.admit(sender, performance.now());
       if (!release) throw tooMany(sender);
-      const reply = this.#run(request, params, { command: request.command, sender, id: request.id, arrivedMs }).finally(
-        () => {
-          release();
-          this.#open.delete(reply);
-        },
-      );
+      const reply = this.#run(request, params, {
+        command: request.command,
+        sender,
+        id: request.id,
+        label: request.source,
+        arrivedMs,
+      }).finally(() => {
+        release();
+        this.#open.delete(reply);
+      });
       this.#open.add(reply);
       return reply;
     } catch (error) {
@@ -72,6 +81,12 @@ export class Dispatcher {
 
   refuse(command: string | null, sender: string, error: unknown): FailureReply {
     const refused = this.#agent.secrets.redactor.value({ command, error: replyErrorOf(error) });
+    const isChange = command !== null && isCommandName(command) && commands[command].effect !== 'reads';
+    const release = isChange && this.#recordedRefusals.admit('', performance.now());
+    if (release)
+      void this.#agent.events
+        .record(commandEvent({ command, sender }, { ok: false, error: refused.error }), 'refusals')
+        .then(release);
     // One line a second, so that a flood does not fill the disk.
     if (performance.now() - this.#refusals.loggedAtMs < 1000) this.#refusals.unlogged += 1;
     else {
@@ -98,9 +113,11 @@ export class Dispatcher {
 
   async #run({ command, source }: Request, params: unknown, call: Call): Promise<Reply> {
     const who = { command, sender: call.sender, source };
-    if (commands[command].effect !== 'reads') this.#log.info(who, 'Change asked for.');
+    const isChange = commands[command].effect !== 'reads' && !(isRecord(params) && params.dry_run === true);
+    if (isChange) this.#log.info(who, 'Change asked for.');
     const raw = await outcomeOf(Promise.resolve().then<unknown>(() => this.#handlers[command](params as never, call)));
     const outcome = (await currentRedactor(this.#agent)).value(raw);
+    if (isChange) await this.#agent.events.record(commandEvent(call, outcome));
     const fields = { ...who, took_ms: Date.now() - call.arrivedMs };
     const agent = this.#agent.config.name;
     if (outcome.ok) {

@@ -28,6 +28,7 @@ export async function serveOnce(config: Config, sender: string | undefined): Pro
     owner: sender === undefined,
     arrivedMs: Math.floor(performance.timeOrigin),
   });
+  await agent.events.settled();
   await new Promise((resolve) => process.stdout.on('error', resolve).write(`${JSON.stringify(reply)}\n`, resolve));
   return reply.ok ? EXIT.done : EXIT.failed;
 }

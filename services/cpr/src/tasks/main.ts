@@ -1,6 +1,9 @@
 import { json } from 'node:stream/consumers';
 import { openAgent } from '../agent.ts';
+import { commandEvent } from '../events.ts';
 import { outcomeOf } from '../outcomes.ts';
+import type { RepairRequest } from '../repairs/exclusive.ts';
+import type { Outcome } from '../state.ts';
 import type { TaskMessage } from './run.ts';
 import { tasks } from './tasks.ts';
 
@@ -12,5 +15,9 @@ export async function main(): Promise<void> {
   const agent = openAgent(config);
   agent.gateway.observer.surroundings = surroundings;
   const outcome = await outcomeOf(Promise.resolve().then<unknown>(() => tasks[task](agent, input as never)));
-  process.stdout.write(JSON.stringify(outcome), () => process.exit(0));
+  const isUnheard = await new Promise((resolve) => process.stdout.write(JSON.stringify(outcome), resolve));
+  // Whoever asked would have recorded it, but is gone.
+  if (isUnheard && task === 'repair')
+    await agent.events.record(commandEvent(input as RepairRequest, outcome.ok ? (outcome.result as Outcome) : outcome));
+  process.exit(0);
 }

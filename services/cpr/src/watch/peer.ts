@@ -1,0 +1,177 @@
+import { join } from 'node:path';
+import { RecordFile } from '@agent-cpr/files';
+import { formatDuration, type Heartbeat, type Stance } from '@agent-cpr/protocol';
+import * as z from 'zod';
+import type { Agent } from '../agent.ts';
+import type { Alerts } from './alerts.ts';
+import { shouldSpeak } from './election.ts';
+import { Incident, type Trouble } from './incident.ts';
+
+const MISSED_MESSAGES_MAX = 3;
+const RIVALS_MAX = 200;
+
+const memorySchema = z.object({ lastSeenMs: z.number(), leaving: z.enum(['stopped', 'shutdown']).optional() });
+type Memory = z.infer<typeof memorySchema>;
+
+export interface PeerLink {
+  announce(stance: Stance['stance']): void;
+  /** Whether its daemon answers a ping. An older one sends no heartbeats. */
+  answers(): Promise<boolean>;
+}
+
+/** One watched peer: how long it has been silent, and which of its watchers says so. */
+export class Peer {
+  readonly #name: string;
+  readonly #agent: Agent;
+  readonly #alerts: Alerts;
+  readonly #incident: Incident;
+  readonly #file: RecordFile<Memory>;
+  readonly #rivals = new Map<string, { stance: Stance['stance']; leftMs: number }>();
+  #memory: Memory | undefined;
+  #beat: Heartbeat | undefined;
+  #silentMs = 0;
+  /** False until it has been heard, or has missed its grace, since this daemon started. */
+  #isKnown = false;
+  #offeredAtMs: number | undefined;
+  #wasAlerted = false;
+
+  private constructor(name: string, agent: Agent, alerts: Alerts, incident: Incident) {
+    this.#name = name;
+    this.#agent = agent;
+    this.#alerts = alerts;
+    this.#incident = incident;
+    this.#file = new RecordFile(join(agent.state.folder, 'peers', `${name}.json`), memorySchema);
+  }
+
+  static async load(name: string, agent: Agent, alerts: Alerts): Promise<Peer> {
+    const peer = new Peer(name, agent, alerts, await Incident.load(agent, alerts, `peer-${name}`));
+    peer.#memory = await peer.#file.read();
+    // Its alert was sent, or waits in the outbox, from before this daemon's restart.
+    peer.#wasAlerted = peer.#incident.current !== undefined;
+    return peer;
+  }
+
+  get summary(): Heartbeat['peers'][string] {
+    return {
+      last_seen: this.#memory ? new Date(this.#memory.lastSeenMs).toISOString() : null,
+      left: this.#memory?.leaving === 'stopped',
+    };
+  }
+
+  hear(beat: Heartbeat | undefined): void {
+    const isNews = !this.#isKnown || beat?.leaving !== this.#memory?.leaving;
+    this.#beat = beat;
+    this.#silentMs = 0;
+    this.#isKnown = true;
+    this.#memory = { lastSeenMs: Date.now(), leaving: beat?.leaving };
+    if (isNews) void this.#file.write(this.#memory);
+  }
+
+  hearRival(watcher: string, { stance, every_s: everyS }: Stance, link: PeerLink): void {
+    if (this.#rivals.size < RIVALS_MAX || this.#rivals.has(watcher))
+      this.#rivals.set(watcher, { stance, leftMs: MISSED_MESSAGES_MAX * everyS * 1000 + 1000 });
+    if (stance === 'alerted') this.#wasAlerted = true;
+    if (stance === 'offers' && this.#incident.current) this.#announce(link);
+  }
+
+  /** After an outage of the server, every peer needs time to find its way back. */
+  forgiveSilence(): void {
+    if (!this.#incident.current && this.#offeredAtMs === undefined) this.#silentMs = 0;
+  }
+
+  /** Moves on by `elapsedMs` of time in which this daemon could have heard the peer. */
+  async advance(elapsedMs: number, link: PeerLink): Promise<void> {
+    for (const [watcher, rival] of this.#rivals) if ((rival.leftMs -= elapsedMs) < 0) this.#rivals.delete(watcher);
+    this.#silentMs += elapsedMs;
+    if (this.#silentMs > this.#allowedSilenceMs() && (await link.answers())) this.hear(undefined);
+    const trouble = this.#trouble();
+    if (trouble) return this.#report(trouble, link);
+    this.#offeredAtMs = undefined;
+    if (this.#incident.current) {
+      this.#announce(link);
+      if (this.#isKnown) await this.#incident.well(this.#settleMs(), () => Promise.resolve(this.#recovery()));
+    }
+    if (!this.#incident.current && this.#rivals.size === 0) this.#wasAlerted = false;
+  }
+
+  #settleMs(): number {
+    const { everyMs, failures } = this.#agent.config.watch;
+    return everyMs * failures;
+  }
+
+  #allowedSilenceMs(): number {
+    const { watch, peers } = this.#agent.config;
+    if (this.#memory?.leaving === 'stopped') return Infinity;
+    const graceMs = Math.max(
+      peers[this.#name]?.grace ?? watch.graceMs,
+      MISSED_MESSAGES_MAX * (this.#beat?.every_s ?? 0) * 1000,
+    );
+    return this.#memory?.leaving === 'shutdown' ? Math.max(graceMs, watch.rebootGraceMs) : graceMs;
+  }
+
+  #trouble(): Trouble | undefined {
+    const name = this.#name;
+    const next = [`Seen by ${this.#agent.config.name}.`, `Next: cpr recover ${name}`];
+    if (this.#silentMs <= this.#allowedSilenceMs()) {
+      const unreported = this.#beat?.leaving ? undefined : this.#beat?.unreported;
+      return unreported === undefined
+        ? undefined
+        : {
+            title: unreported,
+            lines: [this.#beat?.gateway?.problem ?? 'Its daemon has no alert target of its own.', ...next],
+            isCritical: true,
+          };
+    }
+    const memory = this.#memory;
+    const since = memory
+      ? `It was last heard ${formatDuration(Date.now() - memory.lastSeenMs)} ago`
+      : 'It has never been heard from';
+    const cause =
+      memory?.leaving === 'shutdown'
+        ? 'Its host shut down, and has not come back.'
+        : 'Its daemon, its host or its network is down.';
+    return {
+      title: `${name} is silent`,
+      lines: [`${since}, and does not answer a ping. ${cause}`, ...next],
+      isCritical: true,
+    };
+  }
+
+  async #report(trouble: Trouble, link: PeerLink): Promise<void> {
+    if (this.#offeredAtMs === undefined && this.#memory) void this.#file.write(this.#memory);
+    this.#offeredAtMs ??= performance.now();
+    const self = {
+      name: this.#agent.config.name,
+      isSpeaker: this.#incident.current !== undefined,
+      offeredForMs: performance.now() - this.#offeredAtMs,
+    };
+    const rivals = [...this.#rivals].map(([name, { stance }]) => ({ name, stance }));
+    // One with nowhere to send an alert keeps its own record, and leaves the speaking to others.
+    if (!this.#alerts.hasTargets) return this.#incident.open(trouble);
+    await (shouldSpeak(self, rivals)
+      ? this.#incident.open(trouble, { quietly: this.#wasAlerted })
+      : this.#incident.drop());
+    this.#announce(link);
+  }
+
+  #announce(link: PeerLink): void {
+    const incident = this.#incident.current;
+    if (!this.#alerts.hasTargets) return;
+    link.announce(
+      !incident ? 'offers' : this.#wasAlerted || this.#alerts.wasDelivered(incident.id) ? 'alerted' : 'alerting',
+    );
+  }
+
+  #recovery(): { title: string; line: string } {
+    const beat = this.#beat;
+    if (beat?.leaving)
+      return {
+        title: `${this.#name} was stopped on purpose`,
+        line: 'Its daemon said goodbye, so its silence is expected.',
+      };
+    const details = beat
+      ? `, up for ${formatDuration(beat.uptime_s * 1000)} on ${beat.host}. Its gateway is ${beat.gateway?.state ?? 'not checked yet'}`
+      : '';
+    return { title: `${this.#name} is back`, line: `Its daemon answers${details}.` };
+  }
+}
