@@ -11,6 +11,9 @@ import {
   type ParamsInput,
   type Result,
 } from '@agent-cpr/protocol';
+import type { Ping } from './fleet/survey.ts';
+import type { Fleet, FleetOptions, WatchFleetOptions } from './fleet/types.ts';
+import type { Mesh } from './mesh.ts';
 import { excerpt, parseReply, readReply, type AnyReply } from './reply.ts';
 import type { Transport } from './transport.ts';
 
@@ -52,12 +55,16 @@ export interface Client {
   logs: Method<'logs'>;
   hold: Method<'hold'>;
   release: Method<'release'>;
+  /** Every agent that answers a roll call, and every one that should have. Needs NATS. */
+  fleet(options?: FleetOptions): Promise<Fleet>;
+  /** The same, and again twice a second, also while the server is away. */
+  watchFleet(options?: WatchFleetOptions): AsyncGenerator<Fleet>;
   /** Ends the connection. Calls that are still waiting fail with `no_server`. */
   close(): Promise<void>;
 }
 
 /** `source` is the label that daemons log for this caller. */
-export function createClient(transport: Transport, source: string): Client {
+export function createClient(transport: Transport, source: string, mesh?: Mesh): Client {
   const callRaw: Client['callRaw'] = async (agent, command, params = {}, options = {}) => {
     checkCall(agent, command, params, options);
     const isDryRun = params.dry_run === true && 'dry_run' in commands[command].params.shape;
@@ -92,7 +99,21 @@ export function createClient(transport: Transport, source: string): Client {
     logs: method('logs'),
     hold: method('hold'),
     release: method('release'),
+    ...fleetMethods(mesh, (agent, timeoutMs) => callRaw(agent, 'ping', {}, { timeoutMs })),
     close: () => transport.close(),
+  };
+}
+
+function fleetMethods(mesh: Mesh | undefined, ping: Ping): Pick<Client, 'fleet' | 'watchFleet'> {
+  const needMesh = (): Mesh => {
+    if (mesh) return mesh;
+    throw new MeshError('usage', 'The fleet can be seen only over NATS.');
+  };
+  return {
+    fleet: async (options) => (await import('./fleet.ts')).readFleet(needMesh(), ping, options),
+    async *watchFleet(options) {
+      yield* (await import('./fleet.ts')).watchFleet(needMesh(), ping, options);
+    },
   };
 }
 

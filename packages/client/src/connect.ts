@@ -1,6 +1,7 @@
 import { connectBus } from '@agent-cpr/bus';
-import { loadConfig, type Config } from '@agent-cpr/config';
+import { loadConfig } from '@agent-cpr/config';
 import { createClient, type Client } from './client.ts';
+import type { MeshConfig } from './mesh.ts';
 import { NatsTransport } from './nats-transport.ts';
 
 export interface LinkOptions {
@@ -37,12 +38,12 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
 }
 
 /** As `connect`, with settings that are already loaded. It reads neither the environment nor a config file. */
-export async function connectWith(config: Pick<Config, 'name' | 'nats'>, options: LinkOptions = {}): Promise<Client> {
+export async function connectWith(config: MeshConfig, options: LinkOptions = {}): Promise<Client> {
   const source = config.nats.sender ?? config.name;
   const connection = await connectBus(config.nats, {
     label: `cpr client ${source}`,
     timeoutMs: options.connectTimeoutMs,
     reconnect: options.reconnect ?? true,
   });
-  return createClient(new NatsTransport(connection, config.nats), source);
+  return createClient(new NatsTransport(connection, config.nats), source, { connection, config });
 }

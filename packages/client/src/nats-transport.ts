@@ -1,13 +1,13 @@
 import { exchange, newInbox, type Exchange, type NatsConnection } from '@agent-cpr/bus';
 import { PUBLIC_REPLY_PREFIX, subjects, type RequestMessage } from '@agent-cpr/protocol';
 import type { NatsSettings } from '@agent-cpr/config';
+import { serverAnswers } from './mesh.ts';
 import type { Call, Transport } from './transport.ts';
 import { unansweredError, type Unanswered } from './unanswered.ts';
 import { judgeProbe, type Vigil } from './vigil.ts';
 
 const PROBE_EVERY_MS = 1000;
 const PROBE_WAIT_MS = 5000;
-const SERVER_WAIT_MS = 2000;
 
 type Outcome = Exchange | Unanswered;
 type Send = (request: RequestMessage, timeoutMs: number) => Promise<Exchange>;
@@ -28,7 +28,7 @@ export class NatsTransport implements Transport {
     const outcome = await this.#route(call);
     if (outcome.kind === 'reply') return outcome.text;
     const isServersFault =
-      outcome.kind === 'timeout' || outcome.kind === 'silent' ? !(await this.#serverAnswers()) : false;
+      outcome.kind === 'timeout' || outcome.kind === 'silent' ? !(await serverAnswers(this.#connection)) : false;
     throw unansweredError(isServersFault ? { kind: 'disconnected' } : outcome, call, this.#settings.servers.join(', '));
   }
 
@@ -91,18 +91,6 @@ export class NatsTransport implements Transport {
   #lost(error: unknown): Outcome {
     if (this.#isLinked) throw error;
     return { kind: 'disconnected' };
-  }
-
-  /** Tells a frozen or cut-off server from a slow daemon. */
-  #serverAnswers(): Promise<boolean> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, SERVER_WAIT_MS, false);
-      const end = (answered: boolean) => (): void => {
-        clearTimeout(timer);
-        resolve(answered);
-      };
-      this.#connection.flush().then(end(true), end(false));
-    });
   }
 
   async #followLink(): Promise<void> {
