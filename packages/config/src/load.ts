@@ -5,6 +5,7 @@ import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
 import { natsSettingsFrom } from './nats-settings.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
 import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
+import { deliveryFrom } from './targets.ts';
 import type { Config, ConfigFlags, GatewaySettings, WatchSettings } from './types.ts';
 
 const FILE_BYTES_MAX = 256 * 1024;
@@ -32,6 +33,7 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
         });
 
   const nats = natsSettingsFrom(file.nats, folder, flags, processEnv);
+  const delivery = deliveryFrom(file, folder, processEnv);
   return {
     name: nameFrom(flags, file),
     paths,
@@ -42,9 +44,9 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
     watch: watchFrom(file.watch),
     allow: file.allow,
     peers: file.peers,
-    targets: file.targets,
-    alerts: file.alerts,
+    ...delivery,
     secrets: [
+      ...delivery.secrets,
       ...[nats.password, nats.token, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),
       ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),

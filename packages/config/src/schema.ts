@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } from './fields.ts';
 import { peersSchema } from './peers.ts';
 import { parseServerUrl, SERVER_RULE } from './server-url.ts';
-import { targetSchema } from './targets.ts';
+import { checkAlertNames, deadManSchema, targetsSchema } from './targets.ts';
 
 const name = text.pipe(nameSchema);
 const sender = z
@@ -87,11 +87,12 @@ export const fileSchema = section({
   watch: watch.prefault({}),
   allow: named(sender, allowedCommands).optional(),
   peers: peersSchema.default({}),
-  targets: named(nameSchema, targetSchema).default({}),
+  targets: targetsSchema.default({}),
   alerts: list(name).default([]),
+  dead_man: deadManSchema.optional(),
   // Read by no service of this release. It is accepted so that hosts can share one file while they upgrade.
   bridge: z.unknown().optional(),
-});
+}).superRefine(checkAlertNames);
 
 export type FileConfig = z.output<typeof fileSchema>;
 export type FileGateway = z.output<typeof gateway>;

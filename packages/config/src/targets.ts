@@ -1,6 +1,110 @@
+import { isRecord, likelyMeant, nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { httpUrl, section } from './fields.ts';
+import { duration, httpUrl, named, normalKey, section } from './fields.ts';
+import { expandPath, type Variables } from './paths.ts';
+import { targetKinds, type Target, type TargetKind } from './target-kinds.ts';
+import { secretsOfTarget, secretsOfUrl } from './target-secrets.ts';
+import type { Config } from './types.ts';
 
-export const targetSchema = section({ webhook: httpUrl });
+const TARGETS_MAX = 64;
+const DEAD_MAN_EVERY_MS = 60_000;
 
-export type Target = z.output<typeof targetSchema>;
+type Refuse = (path: PropertyKey[], message: string) => never;
+
+const targetSchema = z.unknown().transform((typed, context) =>
+  readTarget(isRecord(typed) ? typed : {}, (path, message) => {
+    context.addIssue({ code: 'custom', path, message });
+    return z.NEVER;
+  }),
+);
+
+export const targetsSchema = named(nameSchema, targetSchema).refine(
+  (targets) => Object.keys(targets).length <= TARGETS_MAX,
+  `may name up to ${TARGETS_MAX} targets`,
+);
+
+export const deadManSchema = z.preprocess(
+  (typed) => (typeof typed === 'string' ? { url: typed } : typed),
+  section({ url: httpUrl, every: duration(100).default(DEAD_MAN_EVERY_MS) }),
+);
+
+interface FileDelivery {
+  targets: Record<string, Target>;
+  alerts: string[];
+  dead_man?: z.output<typeof deadManSchema>;
+}
+
+function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
+  const kinds = new Map<string, TargetKind>(Object.entries(targetKinds()));
+  const names = [...kinds.keys()];
+  const keys = Object.keys(typed);
+  const peer = keys.find((key) => normalKey(key) === 'peer');
+  if (peer) return refuse([peer], `is not available in this release. Use one of ${names.join(', ')}`);
+
+  const [key = '', second] = keys.filter((candidate) => kinds.has(normalKey(candidate)));
+  const kind = kinds.get(normalKey(key));
+  if (second) return refuse([second], `cannot stand beside ${key}: a target has one kind. Give each a name of its own`);
+  if (!kind) {
+    const slip = keys.find((candidate) => likelyMeant(candidate, names));
+    if (slip) return refuse([slip], `is not a kind of target. Did you mean ${likelyMeant(slip, names) ?? ''}?`);
+    return refuse([], `needs one of the keys ${names.join(', ')}, as in { webhook: URL }`);
+  }
+
+  // A kind's options may stand inside its block or beside it.
+  const { [key]: value, ...beside } = typed;
+  const block = isRecord(value) ? value : value === null ? {} : kind.short(value);
+  const given = new Map<string, { path: string[]; value: unknown }>();
+  for (const [option, child, path] of [
+    ...Object.entries(block).map(([name, each]) => [name, each, isRecord(value) ? [key, name] : [key]] as const),
+    ...Object.entries(beside).map(([name, each]) => [name, each, [name]] as const),
+  ]) {
+    const meant = new Map(Object.entries(kind.spellings)).get(normalKey(option)) ?? normalKey(option);
+    if (given.has(meant)) return refuse([...path], `gives ${meant} a second time. Keep one`);
+    given.set(meant, { path: [...path], value: child });
+  }
+
+  const parsed = kind.block.safeParse(Object.fromEntries([...given].map(([option, each]) => [option, each.value])));
+  for (const { path, message } of parsed.error?.issues ?? []) {
+    const [option = '', ...deeper] = path.map(String);
+    const source = given.get(option);
+    if (option && (source?.value ?? undefined) === undefined) refuse([key], `needs ${option}. ${kind.example}`);
+    else refuse([...(source?.path ?? [key]), ...deeper], message);
+  }
+  return parsed.data ?? z.NEVER;
+}
+
+export function checkAlertNames({ targets, alerts }: FileDelivery, context: z.RefinementCtx): void {
+  const known = Object.keys(targets);
+  for (const [index, name] of alerts.entries()) {
+    if (known.includes(name)) continue;
+    const meant = likelyMeant(name, known);
+    const others = known.length > 0 ? `The targets are ${known.join(', ')}` : 'Add it under targets';
+    context.addIssue({
+      code: 'custom',
+      path: ['alerts', index],
+      message: `names ${name}, which is not a target. ${meant ? `Did you mean ${meant}?` : others}`,
+    });
+  }
+}
+
+/** Relative paths and commands start from `folder`. */
+export function deliveryFrom(
+  { targets, alerts, dead_man }: FileDelivery,
+  folder: string,
+  env: Variables,
+): Pick<Config, 'targets' | 'alerts' | 'deadMan' | 'secrets'> {
+  const placed = (target: Target): Target => {
+    if (target.kind === 'file') return { ...target, path: expandPath(target.path, folder, env) };
+    if (target.kind !== 'command') return target;
+    const { run } = target;
+    const expand = (word: string, index: number): string =>
+      index === 0 && word.includes('/') ? expandPath(word, folder, env) : word;
+    return { ...target, folder, run: typeof run === 'string' ? run : run.map(expand) };
+  };
+  return {
+    targets: Object.fromEntries(Object.entries(targets).map(([name, target]) => [name, placed(target)])),
+    alerts: [...new Set(alerts)],
+    deadMan: dead_man && { url: dead_man.url, everyMs: dead_man.every },
+    secrets: [...Object.values(targets).flatMap(secretsOfTarget), ...(dead_man ? secretsOfUrl(dead_man.url) : [])],
+  };
+}

@@ -1,7 +1,7 @@
 import type { CommandName } from '@agent-cpr/protocol';
 import type { Paths } from './paths.ts';
 import type { PeerSettings } from './peers.ts';
-import type { Target } from './targets.ts';
+import type { Target } from './target-kinds.ts';
 
 /** Text for the shell, or a program and its arguments. */
 export type CommandLine = string | string[];

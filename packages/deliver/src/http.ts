@@ -1,0 +1,107 @@
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { isRecord, parseJson, systemCodeOf, VERSION } from '@agent-cpr/protocol';
+import type { Failure, Part } from './sender.ts';
+
+const DEADLINE_MS = 15_000;
+const ANSWER_BYTES_MAX = 64 * 1024;
+const PASSING_STATUSES = [408, 425, 429];
+
+export interface Request {
+  url: string | URL;
+  headers?: Record<string, string>;
+  /** Without one, the request is a GET. */
+  body?: string;
+  deadlineMs?: number;
+}
+
+export interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  text: string;
+  /** Empty unless the text is a JSON object. */
+  json: Record<string, unknown>;
+}
+
+/** What a service's answer says beyond its status. */
+export interface Reading {
+  /** Whether the body is the service's receipt. */
+  isReceipt: boolean;
+  detail?: unknown;
+  retryAfterSeconds?: unknown;
+}
+
+export const JSON_TYPE = { 'content-type': 'application/json' };
+
+export function httpPart(request: Request, read: (answer: Answer) => Reading): Part {
+  return async (signal) => {
+    const { host } = new URL(request.url);
+    try {
+      const answer = await exchange(request, signal);
+      return judge(host, answer, read(answer));
+    } catch (error) {
+      // Only the code is passed on: a message may quote the request.
+      const code = systemCodeOf(error) ?? 'no code';
+      const reason = code === 'ETIMEDOUT' ? `${host} did not answer in time.` : `Cannot reach ${host} (${code}).`;
+      return { isPermanent: false, reason };
+    }
+  };
+}
+
+function judge(host: string, { status, headers }: Answer, reading: Reading): Failure | undefined {
+  const said = `${host} answered ${status}`;
+  if (status < 300)
+    return reading.isReceipt
+      ? undefined
+      : { isPermanent: true, reason: `${said}, but not as this kind of service does. Check the URL.` };
+  // Following it would hand the text and the credentials to whichever host it names.
+  if (status < 400)
+    return { isPermanent: true, reason: `${said}, a redirect, which is not followed. Use the final URL.` };
+  const detail = typeof reading.detail === 'string' && reading.detail.trim() ? `: ${reading.detail.trim()}` : '';
+  return {
+    isPermanent: status < 500 && !PASSING_STATUSES.includes(status),
+    reason: `${said}${detail}`.replace(/[^.!?]$/, '$&.'),
+    retryAfterMs: waitMs(reading.retryAfterSeconds) ?? waitMs(headers['retry-after']),
+  };
+}
+
+/** From seconds or an HTTP date. */
+function waitMs(asked: unknown): number | undefined {
+  if (typeof asked !== 'number' && typeof asked !== 'string') return undefined;
+  const ms = Number.isNaN(Number(asked)) ? Date.parse(String(asked)) - Date.now() : Number(asked) * 1000;
+  return ms > 0 && Number.isFinite(ms) ? Math.ceil(ms) : undefined;
+}
+
+async function exchange({ url, headers, body, deadlineMs }: Request, signal?: AbortSignal): Promise<Answer> {
+  const address = new URL(url);
+  const { request } = address.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  const outgoing = request(address, {
+    method: body === undefined ? 'GET' : 'POST',
+    headers: { 'user-agent': `agent-cpr/${VERSION}`, ...headers },
+    agent: false,
+    signal,
+  });
+  const late = (): void => void outgoing.destroy(Object.assign(new Error('Too late.'), { code: 'ETIMEDOUT' }));
+  const timer = setTimeout(late, deadlineMs ?? DEADLINE_MS);
+  try {
+    const incoming = await new Promise<IncomingMessage>((resolve, reject) =>
+      outgoing.on('response', resolve).on('error', reject).end(body),
+    );
+    const text = await readBounded(incoming);
+    const json = parseJson(text);
+    return { status: incoming.statusCode ?? 0, headers: incoming.headers, text, json: isRecord(json) ? json : {} };
+  } finally {
+    clearTimeout(timer);
+    outgoing.destroy();
+  }
+}
+
+async function readBounded(incoming: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of incoming) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes >= ANSWER_BYTES_MAX) break;
+  }
+  return Buffer.concat(chunks).toString('utf8', 0, ANSWER_BYTES_MAX);
+}

@@ -1,0 +1,16 @@
+import { secretsOfTarget, type Target } from '@agent-cpr/config';
+import { createRedactor, REDACTED } from '@agent-cpr/redact';
+import { shortened } from './notice.ts';
+
+const READ_CHARS_MAX = 64 * 1024;
+const REASON_CHARS_MAX = 300;
+
+/** A receiver may echo what it was sent. This leaves one short line with no token and no URL's path. */
+export function safeReason(reason: string, target: Target): string {
+  const path = 'url' in target ? new URL(target.url).pathname : '/';
+  const redacted = createRedactor(secretsOfTarget(target))
+    .text(reason.slice(0, READ_CHARS_MAX))
+    .replace(/(https?:\/\/[^\s/?#]+)[/?#]\S*/gi, '$1');
+  const pathless = path === '/' ? redacted : redacted.replaceAll(path, REDACTED);
+  return shortened(pathless.replace(/[\s\p{Cc}]+/gu, ' '), REASON_CHARS_MAX);
+}

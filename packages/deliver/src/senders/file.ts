@@ -1,0 +1,48 @@
+import { constants } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { Target } from '@agent-cpr/config';
+import { makePrivateFolder } from '@agent-cpr/files';
+import { systemCodeOf } from '@agent-cpr/protocol';
+import { asJson, type Notice } from '../notice.ts';
+import type { Failure, Plan } from '../sender.ts';
+
+const LASTING_CODES = ['EACCES', 'EPERM', 'EISDIR', 'ENOTDIR', 'EEXIST', 'ELOOP', 'ENAMETOOLONG'];
+
+export function file({ path }: Target & { kind: 'file' }, notice: Notice): Plan {
+  const part = async (): Promise<Failure | undefined> => {
+    try {
+      await appendLine(path, asJson(notice));
+      return undefined;
+    } catch (error) {
+      const code = systemCodeOf(error) ?? 'no code';
+      return { isPermanent: LASTING_CODES.includes(code), reason: `Cannot write ${path} (${code}).` };
+    }
+  };
+  return { parts: [part], gapMs: 0 };
+}
+
+async function appendLine(path: string, line: string): Promise<void> {
+  await makePrivateFolder(dirname(path));
+  // Without O_NONBLOCK, a named pipe that nobody reads would hold a thread for ever.
+  const handle = await open(
+    path,
+    constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NONBLOCK,
+    0o600,
+  );
+  try {
+    const stats = await handle.stat();
+    const isTorn = stats.isFile() && stats.size > 0 && (await endsMidLine(path, stats.size));
+    await handle.appendFile(`${isTorn ? '\n' : ''}${line}\n`);
+    if (stats.isFile()) await handle.datasync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** A full disk can leave half a line. */
+async function endsMidLine(path: string, size: number): Promise<boolean> {
+  const handle = await open(path, 'r').catch(() => undefined);
+  const last = await handle?.read(Buffer.alloc(1), 0, 1, size - 1).finally(() => handle.close());
+  return last !== undefined && last.buffer.toString() !== '\n';
+}

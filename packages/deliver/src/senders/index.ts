@@ -1,0 +1,26 @@
+import type { Target } from '@agent-cpr/config';
+import type { Notice } from '../notice.ts';
+import type { Plan, Sender } from '../sender.ts';
+import { command } from './command.ts';
+import { discord } from './discord.ts';
+import { file } from './file.ts';
+import { ntfy } from './ntfy.ts';
+import { slack } from './slack.ts';
+import { telegram } from './telegram.ts';
+import { webhook } from './webhook.ts';
+
+type Targets = { [Each in Target as Each['kind']]: Each };
+
+const SENDERS: { [Kind in keyof Targets]: Sender<Targets[Kind]> } = {
+  webhook,
+  ntfy,
+  telegram,
+  discord,
+  slack,
+  file,
+  command,
+};
+
+export function planFor<Kind extends keyof Targets>(kind: Kind, target: Targets[Kind], notice: Notice): Plan {
+  return SENDERS[kind](target, notice);
+}
