@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { appendFileSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, RecordFile, tailLines, writeAtomically, yamlCutoff } from '@agent-cpr/files';
+import { JsonLines, readText, RecordFile, tailLines, writeAtomically, yamlCutoff } from '@agent-cpr/files';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { scratch, write } from '../support/scratch.ts';
@@ -54,4 +54,18 @@ test('YAML is cut off early where it is too deep or all errors, and nowhere else
   expect(yamlCutoff(`a: ${'['.repeat(100_000)}`, 32)).toEqual({ offset: 37, isTooDeep: true });
   expect(yamlCutoff(`a: ${']'.repeat(100_000)}`, 32)).toEqual({ offset: 104, isTooDeep: false });
   expect(yamlCutoff('a:\n  b: [[1], "[[[["]\n'.repeat(500), 4)).toBeUndefined();
+});
+
+test('a record of lines survives half a line and a rotation, and a follower gets each line once', async () => {
+  const lines = new JsonLines(join(scratch(), 'events.jsonl'), schema);
+  const start = await lines.end();
+  await lines.append({ n: 1 });
+  appendFileSync(lines.path, '{"n":');
+  const first = await lines.readFrom(start);
+  await lines.append({ n: 2 });
+  const second = await lines.readFrom(first.cursor);
+  appendFileSync(lines.path, '\n'.repeat(4 * 1024 * 1024));
+  await lines.append({ n: 3 });
+  expect([first, second, await lines.readFrom(second.cursor)].map(({ values }) => values)).toEqual([[{ n: 1 }], [{ n: 2 }], [{ n: 3 }]]);
+  expect(await lines.readAll()).toEqual({ values: [{ n: 1 }, { n: 2 }, { n: 3 }], skipped: 1 });
 });

@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { ownProgram } from '@agent-cpr/proc';
+import type { NatsConnection } from '@nats-io/transport-node';
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { hermesHome } from './hermes.ts';
@@ -59,3 +62,14 @@ export async function once(user: Account, body: unknown, ...flags: string[]) {
 }
 
 export const codesOf = (status: { findings: { code: string }[] }) => status.findings.map(({ code }) => code);
+
+/** Waits for more heartbeats, which come at the rate of the checks: the way to see that nothing happens. */
+export async function awaitBeats(connection: NatsConnection, name: string, count: number) {
+  for await (const beat of connection.subscribe(`mesh.beat.${name}`, { max: count })) void beat;
+}
+
+/** What the daemon has recorded on its host. */
+export function recordedEvents(user: Account, file = 'events.jsonl') {
+  const lines = readFileSync(join(user.env.CPR_HOME, 'state/agents/rune', file), 'utf8').split('\n');
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}

@@ -56,6 +56,12 @@ export class Alerts {
     );
   }
 
+  async noteTakeover(title: string): Promise<void> {
+    const message = `Took over reporting from another watcher: ${title}.`;
+    this.#log.info(message);
+    await this.#agent.events.record({ kind: 'incident', outcome: 'taken_over', message });
+  }
+
   /** Whether any target has accepted the first alert of this incident. */
   wasDelivered(incident: string): boolean {
     return this.#delivered.includes(`${incident}-opened`);

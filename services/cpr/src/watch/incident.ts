@@ -74,6 +74,7 @@ export class Incident {
       isEscalated: false,
     };
     await this.#change({ ...this.#record, open }, quietly ? undefined : { stage: 'opened', ...trouble }, open.id);
+    if (quietly) await this.#alerts.noteTakeover(trouble.title);
   }
 
   /** Says, once, that healing has given up. An incident that opens this way has one alert, not two. */
