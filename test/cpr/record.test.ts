@@ -13,18 +13,29 @@ async function running(config: Record<string, unknown>) {
 }
 
 test('every change, done, failed or refused, over NATS or --once, is recorded and published once', async () => {
-  const { user, daemon } = await running({ watch: { every: '100ms' }, allow: { unproven: ['ping', 'status', 'hold', 'restart-gateway'] } });
+  const { user, daemon } = await running({
+    watch: { every: '100ms' },
+    allow: { unproven: ['ping', 'status', 'hold', 'restart-gateway'] },
+  });
   const heard: MeshEvent[] = [];
-  daemon.connection.subscribe('mesh.event.rune.>', { callback: (_, message) => void heard.push(eventSchema.parse(message.json())) });
+  daemon.connection.subscribe('mesh.event.rune.>', {
+    callback: (_, message) => void heard.push(eventSchema.parse(message.json())),
+  });
   await daemon.status();
   await daemon.ask('hold', {}, { source: 'clomp' });
   await daemon.ask('restart-gateway', { confirm: true });
   await daemon.ask('release');
   await once(user, { command: 'release' });
 
-  const brief = (events: MeshEvent[]) => events.map(({ command, sender, label, outcome }) => [command, sender, label, outcome].join(' ')).sort();
+  const brief = (events: MeshEvent[]) =>
+    events.map(({ command, sender, label, outcome }) => [command, sender, label, outcome].join(' ')).sort();
   await eventually(() =>
-    expect(brief(heard)).toEqual(['hold unproven clomp ok', 'release local  ok', 'release unproven  forbidden', 'restart-gateway unproven  failed']),
+    expect(brief(heard)).toEqual([
+      'hold unproven clomp ok',
+      'release local  ok',
+      'release unproven  forbidden',
+      'restart-gateway unproven  failed',
+    ]),
   );
   expect(brief([...recordedEvents(user), ...recordedEvents(user, 'refusals.jsonl')])).toEqual(brief(heard));
 });

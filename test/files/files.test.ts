@@ -66,6 +66,10 @@ test('a record of lines survives half a line and a rotation, and a follower gets
   const second = await lines.readFrom(first.cursor);
   appendFileSync(lines.path, '\n'.repeat(4 * 1024 * 1024));
   await lines.append({ n: 3 });
-  expect([first, second, await lines.readFrom(second.cursor)].map(({ values }) => values)).toEqual([[{ n: 1 }], [{ n: 2 }], [{ n: 3 }]]);
+  expect([first, second, await lines.readFrom(second.cursor)].map(({ values }) => values)).toEqual([
+    [{ n: 1 }],
+    [{ n: 2 }],
+    [{ n: 3 }],
+  ]);
   expect(await lines.readAll()).toEqual({ values: [{ n: 1 }, { n: 2 }, { n: 3 }], skipped: 1 });
 });

@@ -11,14 +11,19 @@ type Options = NonNullable<Parameters<typeof patient>[0]>;
 
 async function watched({ watch = {}, ...options }: Options & { watch?: object } = {}) {
   const phone = await pager();
-  const setup = await patient({ ...options, config: { ...phone.config, watch: { every: '100ms', heal: true, grace: '1h', ...watch } } });
+  const setup = await patient({
+    ...options,
+    config: { ...phone.config, watch: { every: '100ms', heal: true, grace: '1h', ...watch } },
+  });
   const quietFor = (checks: number) => awaitBeats(setup.daemon.connection, 'rune', checks);
   if (setup.first) await setup.daemon.printed('The gateway is running');
   return { ...setup, phone, quietFor };
 }
 
 const replaced = (hermes: HermesHome, oldPid: number) =>
-  eventually(() => expect(hermes.state()).toMatchObject({ gateway_state: 'running', pid: expect.toSatisfy((pid) => pid !== oldPid) }));
+  eventually(() =>
+    expect(hermes.state()).toMatchObject({ gateway_state: 'running', pid: expect.toSatisfy((pid) => pid !== oldPid) }),
+  );
 
 const editState = (hermes: HermesHome, change: object) =>
   writeFileSync(join(hermes.home, 'gateway_state.json'), JSON.stringify({ ...hermes.state(), ...change }));
@@ -26,18 +31,27 @@ const editState = (hermes: HermesHome, change: object) =>
 test.for([
   ['SIGKILL', 'dead'],
   ['SIGSTOP', 'unresponsive'],
-] as const)('after %s the gateway is healed while NATS is down, with one alert and one all-clear', async ([signal, state]) => {
-  const { user, nats, hermes, first, phone } = await watched();
-  await nats.stop();
-  first.child.kill(signal);
-  await replaced(hermes, first.pid);
-  await phone.expectStages('gateway opened', 'gateway cleared');
-  expect(phone.alerts).toMatchObject([
-    { title: expect.stringContaining(`is ${state}`), severity: 'critical' },
-    { text: expect.stringContaining("Fixed by rune's own daemon"), severity: 'resolved', incident: phone.alerts[0].incident },
-  ]);
-  expect(recordedEvents(user)).toContainEqual(expect.objectContaining({ command: 'restart-gateway', sender: 'rune (healing)', outcome: 'ok' }));
-});
+] as const)(
+  'after %s the gateway is healed while NATS is down, with one alert and one all-clear',
+  async ([signal, state]) => {
+    const { user, nats, hermes, first, phone } = await watched();
+    await nats.stop();
+    first.child.kill(signal);
+    await replaced(hermes, first.pid);
+    await phone.expectStages('gateway opened', 'gateway cleared');
+    expect(phone.alerts).toMatchObject([
+      { title: expect.stringContaining(`is ${state}`), severity: 'critical' },
+      {
+        text: expect.stringContaining("Fixed by rune's own daemon"),
+        severity: 'resolved',
+        incident: phone.alerts[0].incident,
+      },
+    ]);
+    expect(recordedEvents(user)).toContainEqual(
+      expect.objectContaining({ command: 'restart-gateway', sender: 'rune (healing)', outcome: 'ok' }),
+    );
+  },
+);
 
 test('without heal it only reports, and the all-clear names who fixed it, even from a new daemon', async () => {
   const { user, nats, daemon, first, phone, quietFor } = await watched({ watch: { heal: false } });
@@ -71,21 +85,30 @@ describe('is left alone', () => {
   });
 
   test('while a long turn keeps it from answering, but not for ever', async () => {
-    const { user, hermes, daemon, first, quietFor } = await watched({ gateway: { probe: 'test ! -e "$HERMES_HOME/deaf"' } });
+    const { user, hermes, daemon, first, quietFor } = await watched({
+      gateway: { probe: 'test ! -e "$HERMES_HOME/deaf"' },
+    });
     editState(hermes, { active_agents: 1 });
     writeFileSync(join(hermes.home, 'deaf'), '');
     await daemon.printed('gateway.probe exited with status 1');
     await quietFor(10);
     expect((await daemon.status()).restarts.used).toBe(0);
-    writeFileSync(user.configFile, readFileSync(user.configFile, 'utf8').replace('heal: true', 'heal: true\n  long_turn: 200ms'));
+    writeFileSync(
+      user.configFile,
+      readFileSync(user.configFile, 'utf8').replace('heal: true', 'heal: true\n  long_turn: 200ms'),
+    );
     daemon.child.kill('SIGHUP');
     await first.ended;
   });
 
   test('when its token was refused, until it has a new one', async () => {
     const { hermes, daemon, first, phone, quietFor } = await watched();
-    editState(hermes, { gateway_state: 'startup_failed', exit_reason: 'telegram: Unauthorized' });
+    await daemon.ask('hold');
     first.child.kill('SIGKILL');
+    await first.ended;
+    editState(hermes, { gateway_state: 'startup_failed', exit_reason: 'telegram: Unauthorized' });
+    await quietFor(3);
+    await daemon.ask('release');
     await phone.expectStages('gateway opened');
     await quietFor(5);
     expect(phone.alerts[0].text).toContain('Next: Give the gateway a new token');
@@ -96,10 +119,14 @@ describe('is left alone', () => {
 
   test('when only a platform is down, which is reported', async () => {
     const { daemon, phone, quietFor, hermes } = await watched();
-    editState(hermes, { platforms: { ...hermes.state().platforms, telegram: { state: 'fatal', error_message: 'kicked' } } });
+    editState(hermes, {
+      platforms: { ...hermes.state().platforms, telegram: { state: 'fatal', error_message: 'kicked' } },
+    });
     await phone.expectStages('gateway opened');
     await quietFor(5);
-    expect(phone.alerts).toMatchObject([{ severity: 'warning', text: expect.stringContaining('telegram is fatal: kicked') }]);
+    expect(phone.alerts).toMatchObject([
+      { severity: 'warning', text: expect.stringContaining('telegram is fatal: kicked') },
+    ]);
     expect((await daemon.status()).restarts.used).toBe(0);
   });
 });
@@ -111,14 +138,19 @@ test('a crash loop ends at the budget, with one call for a person', async () => 
   await phone.expectStages('gateway opened', 'gateway escalated');
   await quietFor(10);
   expect(phone.alerts).toHaveLength(2);
-  expect(phone.alerts[1]).toMatchObject({ title: expect.stringContaining('needs a person'), text: expect.stringMatching(/did not come back[^]*budget/) });
+  expect(phone.alerts[1]).toMatchObject({
+    title: expect.stringContaining('needs a person'),
+    text: expect.stringMatching(/did not come back[^]*budget/),
+  });
   expect((await daemon.status()).restarts.used).toBe(2);
 });
 
 describe('the last good config', () => {
   async function proven(watch: object) {
     const setup = await watched({ watch });
-    await eventually(() => expect(existsSync(join(setup.user.env.CPR_HOME, 'state/agents/rune/last-good/manifest.json'))).toBe(true));
+    await eventually(() =>
+      expect(existsSync(join(setup.user.env.CPR_HOME, 'state/agents/rune/last-good/manifest.json'))).toBe(true),
+    );
     return { ...setup, good: setup.hermes.read('config.yaml') };
   }
 
@@ -132,12 +164,20 @@ describe('the last good config', () => {
     const broken = hermes.read('config.yaml');
     first.child.kill('SIGKILL');
     await phone.expectStages('gateway opened', 'gateway escalated');
-    expect(phone.alerts[1].text).toMatch(/model\.default went from "practice-model" to "other-model"\.\nmodel\.api_key was changed\.[^]*EXTRA in \.env was added[^]*cpr rollback-config rune --confirm/);
+    expect(phone.alerts[1].text).toMatch(
+      /model\.default went from "practice-model" to "other-model"\.\nmodel\.api_key was changed\.[^]*EXTRA in \.env was added[^]*cpr rollback-config rune --confirm/,
+    );
     expect(codesOf(await daemon.status())).toContain('config_changed');
     expect(hermes.read('config.yaml')).toBe(broken);
 
-    const result = commands['rollback-config'].result.parse((await daemon.ask('rollback-config', { confirm: true })).result);
-    expect([hermes.read('config.yaml'), readFileSync(result.rejected[0], 'utf8'), result.new_pid]).toEqual([good, broken, hermes.state().pid]);
+    const result = commands['rollback-config'].result.parse(
+      (await daemon.ask('rollback-config', { confirm: true })).result,
+    );
+    expect([hermes.read('config.yaml'), readFileSync(result.rejected[0], 'utf8'), result.new_pid]).toEqual([
+      good,
+      broken,
+      hermes.state().pid,
+    ]);
     await phone.expectStages('gateway opened', 'gateway escalated', 'gateway cleared');
     expect(JSON.stringify([phone.alerts, result])).not.toContain('FAKESECRET');
   });
@@ -149,6 +189,9 @@ describe('the last good config', () => {
     expect(hermes.read('config.yaml')).not.toBe(good);
     first.child.kill('SIGKILL');
     await phone.expectStages('gateway opened', 'gateway cleared');
-    expect([hermes.read('config.yaml'), phone.alerts[1].text]).toEqual([good, expect.stringContaining('with rollback-config')]);
+    expect([hermes.read('config.yaml'), phone.alerts[1].text]).toEqual([
+      good,
+      expect.stringContaining('with rollback-config'),
+    ]);
   });
 });

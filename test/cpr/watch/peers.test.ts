@@ -13,7 +13,11 @@ async function mesh() {
   const [nats, phone] = await Promise.all([startNats(), pager()]);
   const join = async (name: string, peers: string[] = [], watch = {}, server = nats) => {
     const user = account();
-    writeConfig(user, { ...phone.config, watch: { ...WATCH, ...watch }, peers: Object.fromEntries(peers.map((peer) => [peer, null])) });
+    writeConfig(user, {
+      ...phone.config,
+      watch: { ...WATCH, ...watch },
+      peers: Object.fromEntries(peers.map((peer) => [peer, null])),
+    });
     return { ...(await startDaemon(user, server, name)), user };
   };
   return { nats, phone, join };
@@ -28,7 +32,9 @@ test('three watchers send one alert for a silent peer, and another sends the all
   await clomp.kill();
   await phone.expectStages('peer-clomp opened');
   await awaitBeats(clomp.connection, 'rune', PAST_GRACE);
-  expect(phone.alerts).toMatchObject([{ title: 'clomp is silent', text: expect.stringContaining('cpr recover clomp') }]);
+  expect(phone.alerts).toMatchObject([
+    { title: 'clomp is silent', text: expect.stringContaining('cpr recover clomp') },
+  ]);
 
   const speaker = names.indexOf(phone.alerts[0].agent);
   await watchers[speaker].kill();
@@ -40,10 +46,17 @@ test('three watchers send one alert for a silent peer, and another sends the all
 test('a planned stop, a reboot within its grace and an older daemon without heartbeats raise nothing', async () => {
   const { nats, phone, join } = await mesh();
   const other = await nats.client();
-  other.subscribe('agents.cpr.older', { callback: (_, message) => other.publish(message.json<{ reply_to: string }>().reply_to, '{"pong":true}') });
+  other.subscribe('agents.cpr.older', {
+    callback: (_, message) => other.publish(message.json<{ reply_to: string }>().reply_to, '{"pong":true}'),
+  });
   const clomp = await join('clomp');
-  const beat = heartbeatSchema.parse((await other.subscribe('mesh.beat.clomp', { max: 1 })[Symbol.asyncIterator]().next()).value.json());
-  const rebooting = setInterval(() => other.publish('mesh.beat.alto', JSON.stringify({ ...beat, leaving: 'shutdown' })), 20);
+  const beat = heartbeatSchema.parse(
+    (await other.subscribe('mesh.beat.clomp', { max: 1 })[Symbol.asyncIterator]().next()).value.json(),
+  );
+  const rebooting = setInterval(
+    () => other.publish('mesh.beat.alto', JSON.stringify({ ...beat, leaving: 'shutdown' })),
+    20,
+  );
   await join('rune', ['clomp', 'older', 'alto']);
   await awaitBeats(other, 'clomp', 3).finally(() => clearInterval(rebooting));
   clomp.child.kill('SIGTERM');

@@ -8,7 +8,14 @@ import { afterAttempt, decideHealing, FRESH_MEMORY, type Check } from '../../../
 import { settleMs } from '../../../services/cpr/src/watch/incident.ts';
 
 const RULES = { everyMs: 1000, failures: 3, heal: true, longTurnMs: 10_000 };
-const CALM = { inTransition: false, isFrozen: false, inStartGrace: false, hasTurnInFlight: false, isHeld: false, isIncurable: false };
+const CALM = {
+  inTransition: false,
+  isFrozen: false,
+  inStartGrace: false,
+  hasTurnInFlight: false,
+  isHeld: false,
+  isIncurable: false,
+};
 const seldom = fc.nat(5).map((n) => n === 0);
 const anyCheck = fc.record<Check>({
   state: fc.constantFrom(...GATEWAY_STATES, 'unresponsive', 'unresponsive', 'unresponsive'),
@@ -32,8 +39,14 @@ test('a restart needs healing on, a dead gateway or enough deaf checks since it 
         const isPlainlyDead = check.state === 'dead' && !check.isHeld && !check.isIncurable && !check.inTransition;
         if (verdict !== 'restart') return void expect(heal && isPlainlyDead).toBe(false);
         expect([heal, check.isHeld, check.isIncurable, check.inTransition]).toEqual([true, false, false, false]);
-        const sinceWell = checks.slice(checks.findLastIndex(({ state }, at) => at < index && state === 'running') + 1, index + 1);
-        if (check.state !== 'dead') expect(sinceWell.filter(({ state }) => state === 'unresponsive').length).toBeGreaterThanOrEqual(RULES.failures);
+        const sinceWell = checks.slice(
+          checks.findLastIndex(({ state }, at) => at < index && state === 'running') + 1,
+          index + 1,
+        );
+        if (check.state !== 'dead')
+          expect(sinceWell.filter(({ state }) => state === 'unresponsive').length).toBeGreaterThanOrEqual(
+            RULES.failures,
+          );
       });
     }),
     { numRuns: 500 },
@@ -47,23 +60,35 @@ test('a turn in flight excuses deafness for long_turn, and a frozen process not 
 });
 
 test('a gateway that systemd keeps restarting is reported, and never restarted', () => {
-  const round = [{ ...CALM, state: 'dead', inTransition: true }, { ...CALM, state: 'degraded', inTransition: true }] as const;
+  const round = [
+    { ...CALM, state: 'dead', inTransition: true },
+    { ...CALM, state: 'degraded', inTransition: true },
+  ] as const;
   expect(verdicts([...round, ...round, ...round])).toEqual(['wait', 'wait', 'wait', 'wait', 'report', 'wait']);
 });
 
 test('each failed restart doubles the wait, up to five minutes', () => {
   let memory = FRESH_MEMORY;
-  const waits = Array.from({ length: 11 }, () => (memory = afterAttempt(memory, 'failed', RULES, 0)).notBeforeMs / 1000);
+  const waits = Array.from(
+    { length: 11 },
+    () => (memory = afterAttempt(memory, 'failed', RULES, 0)).notBeforeMs / 1000,
+  );
   expect(waits).toEqual([1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]);
   expect(decideHealing(memory, { ...CALM, state: 'dead' }, RULES, 299_999).verdict).toBe('report');
 });
 
 test('of watchers that hear each other, exactly one speaks', () => {
-  const watcher = fc.record({ name: fc.string({ minLength: 1 }), stance: fc.constantFrom('offers', 'alerting', 'alerted') });
+  const watcher = fc.record({
+    name: fc.string({ minLength: 1 }),
+    stance: fc.constantFrom('offers', 'alerting', 'alerted'),
+  });
   fc.assert(
     fc.property(fc.uniqueArray(watcher, { minLength: 1, selector: ({ name }) => name }), (all) => {
       const speaking = all.filter((self) =>
-        shouldSpeak({ name: self.name, isSpeaker: self.stance !== 'offers', offeredForMs: OFFER_WINDOW_MS }, all.filter((other) => other !== self)),
+        shouldSpeak(
+          { name: self.name, isSpeaker: self.stance !== 'offers', offeredForMs: OFFER_WINDOW_MS },
+          all.filter((other) => other !== self),
+        ),
       );
       expect(speaking).toHaveLength(1);
       expect(speaking[0].stance !== 'offers').toBe(all.some(({ stance }) => stance !== 'offers'));
@@ -73,12 +98,23 @@ test('of watchers that hear each other, exactly one speaks', () => {
 
 test('a fault that keeps coming back must stay away longer each time', () => {
   const hour = 3_600_000;
-  expect([[], [hour], [hour, hour], Array(9).fill(hour), [0]].map((cleared) => settleMs(15_000, cleared, hour))).toEqual([15_000, 60_000, 240_000, 900_000, 15_000]);
+  expect(
+    [[], [hour], [hour, hour], Array(9).fill(hour), [0]].map((cleared) => settleMs(15_000, cleared, hour)),
+  ).toEqual([15_000, 60_000, 240_000, 900_000, 15_000]);
 });
 
 test('a backlog is as old as its last fall', () => {
-  const since = (counts: number[]) => counts.reduce((backlog, count, at) => nextBacklog(backlog, count, at), undefined as ReturnType<typeof nextBacklog>)?.sinceMs;
-  expect([[1, 1, 2], [3, 2, 2], [1, 0, 1], [1, 0]].map(since)).toEqual([0, 1, 2, undefined]);
+  const since = (counts: number[]) =>
+    counts.reduce((backlog, count, at) => nextBacklog(backlog, count, at), undefined as ReturnType<typeof nextBacklog>)
+      ?.sinceMs;
+  expect(
+    [
+      [1, 1, 2],
+      [3, 2, 2],
+      [1, 0, 1],
+      [1, 0],
+    ].map(since),
+  ).toEqual([0, 1, 2, undefined]);
 });
 
 test('a changed file is described by line numbers alone', () => {

@@ -33,7 +33,10 @@ test('a Telegram queue counts only when it does not drain', async () => {
     paths.add(request.url);
     response.writeHead(status).end(JSON.stringify(body));
   });
-  const { daemon } = await patient({ gateway: { telegram_queue: { api_url: url, stuck_for: '300ms' } }, config: WATCH });
+  const { daemon } = await patient({
+    gateway: { telegram_queue: { api_url: url, stuck_for: '300ms' } },
+    config: WATCH,
+  });
   const staysWell = async () => {
     await awaitBeats(daemon.connection, 'rune', 6);
     expect(await stateAndCause(daemon)).toBe('running ');
