@@ -1,6 +1,8 @@
 import { VERSION } from '@agent-cpr/protocol';
 import { Command, type OutputConfiguration } from 'commander';
 import { addCompletionCommand } from './commands/completion.ts';
+import { addEventsCommand } from './commands/events.ts';
+import { addFleetCommand } from './commands/fleet.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addGlobalOptions } from './globals.ts';
@@ -25,6 +27,8 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
     .helpOption('-h, --help', 'Show this help.');
   addGlobalOptions(program);
   program.version(VERSION, '-V, --version', 'Show the version.');
+  addFleetCommand(program.commandsGroup('Diagnose:'));
+  addEventsCommand(program);
   addRecoveryCommands(program);
   addSetupCommands(program);
   addCompletionCommand(program.commandsGroup('Other:'));

@@ -44,10 +44,10 @@ export class JsonLines<Value extends object> {
   }
 
   /** Whole lines written since `cursor`, up to 256 KiB of them, and where to go on from. */
-  async readFrom(cursor: LineCursor): Promise<{ values: Value[]; cursor: LineCursor }> {
+  async readFrom(cursor: LineCursor): Promise<{ values: Value[]; skipped: number; cursor: LineCursor }> {
     const end = await this.end();
     const start = end.inode === cursor.inode && cursor.offset <= end.offset ? cursor.offset : 0;
-    if (start === end.offset) return { values: [], cursor: end };
+    if (start === end.offset) return { values: [], skipped: 0, cursor: end };
     const file = await open(this.path, 'r');
     try {
       const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(end.offset - start, READ_BYTES_MAX)), {
@@ -56,7 +56,7 @@ export class JsonLines<Value extends object> {
       const wholeBytes =
         buffer.subarray(0, bytesRead).lastIndexOf('\n') + 1 || (bytesRead === READ_BYTES_MAX ? bytesRead : 0);
       return {
-        values: this.#parse(buffer.toString('utf8', 0, wholeBytes)).values,
+        ...this.#parse(buffer.toString('utf8', 0, wholeBytes)),
         cursor: { inode: end.inode, offset: start + wholeBytes },
       };
     } finally {

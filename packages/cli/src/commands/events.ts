@@ -1,0 +1,31 @@
+import { DURATION_RULE, isName, NAME_RULE, parseDuration } from '@agent-cpr/protocol';
+import { InvalidArgumentError, type Command } from 'commander';
+import { addExamples } from '../help.ts';
+
+export function addEventsCommand(program: Command): void {
+  const command = program
+    .command('events')
+    .description('Show what happened on this host, and who asked for it.')
+    .option('--follow', 'Then print new events, from here and from the mesh, until Ctrl-C.')
+    .option('--limit <number>', 'Show the newest this many; 50 by default.', parseLimit)
+    .option('--agent <name>', "Only this agent's events.", parseAgent)
+    .option('--since <duration>', 'Only those at most this old, such as 2h.', parseSince)
+    .action(async () => (await import('../fleet/events.ts')).runEvents(command));
+  addExamples(command, ['events', 'events --agent rune --since 12h', 'events --follow --json']);
+}
+
+function parseLimit(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+function parseAgent(text: string): string {
+  if (!isName(text)) throw new InvalidArgumentError(`A name is ${NAME_RULE}.`);
+  return text;
+}
+
+function parseSince(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError(`It must be ${DURATION_RULE}.`);
+  return ms;
+}
