@@ -65,7 +65,8 @@ export class Presence {
   }
 
   beatSoon(): void {
-    this.#extra ??= setTimeout(
+    if (this.#extra) return;
+    this.#extra = setTimeout(
       () => {
         this.#extra = undefined;
         this.#extraAtMs = performance.now();
