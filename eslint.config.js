@@ -3,7 +3,23 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 // Lowest first: a package may import only those before it.
-const LAYERS = ['protocol', 'files', 'redact', 'config', 'bus', 'proc', 'client', 'hermes', 'deliver', 'setup', 'cli'];
+const LAYERS = [
+  'protocol',
+  'calls',
+  'files',
+  'redact',
+  'config',
+  'bus',
+  'proc',
+  'runtime',
+  'client',
+  'hermes',
+  'jobs',
+  'agents',
+  'deliver',
+  'setup',
+  'cli',
+];
 
 const importsOnly = (files, allowed) => ({
   files: [files],

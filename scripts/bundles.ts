@@ -12,6 +12,8 @@ const PROGRAMS: Record<string, string> = {
   cpr: 'packages/cli/src/main.ts',
   'agent-cpr': 'services/cpr/src/main.ts',
   task: 'services/cpr/src/tasks/main.ts',
+  orchestrator: 'services/orchestrator/src/main.ts',
+  worker: 'services/worker/src/main.ts',
   practice: 'services/practice/src/main.ts',
 };
 

@@ -57,7 +57,7 @@ test.for([
     nats: { servers: ['nats://mink:4222'] },
     gateway: { home: '/home/rune/agents/rune', stopGraceMs: 45_000 },
     watch: { heal: true, restarts: 5 },
-    allow: { operator: COMMAND_NAMES, unproven: ['ping', 'status'] },
+    allow: { operator: [...COMMAND_NAMES, 'jobs', 'own-jobs'], unproven: ['ping', 'status'] },
   });
 });
 

@@ -1,11 +1,11 @@
 import { LIMITS } from '@agent-cpr/protocol';
 import { currentPlatforms } from '@agent-cpr/hermes';
+import { Throttle } from '@agent-cpr/runtime';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { assess, type Facts } from '../../services/cpr/src/gateway/assess.ts';
 import { judgeClaim } from '../../services/cpr/src/gateway/identify.ts';
 import { budgetWaitMs } from '../../services/cpr/src/repairs/budget.ts';
-import { Throttle } from '../../services/cpr/src/serving/throttle.ts';
 
 const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: undefined });
 

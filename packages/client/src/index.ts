@@ -6,3 +6,4 @@ export type { Fleet, FleetAgent, FleetOptions, FleetState, WatchFleetOptions } f
 export { parseReply, readReply, type AnyReply, type ForeignReply, type Reading } from './reply.ts';
 export { MeshError } from '@agent-cpr/protocol';
 export type { CommandName, ErrorCode, Finding, GatewayState, ParamsInput, Reply, Result } from '@agent-cpr/protocol';
+export { callOrchestrator } from './orchestrator-call.ts';

@@ -44,6 +44,9 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
     watch: watchFrom(file.watch),
     allow: file.allow,
     peers: file.peers,
+    orchestrator: file.orchestrator,
+    worker: file.worker,
+    budget: file.budget,
     ...delivery,
     secrets: [
       ...delivery.secrets,

@@ -1,6 +1,7 @@
 import { COMMAND_NAMES, isName, NAME_RULE, nameSchema, UNPROVEN } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } from './fields.ts';
+import { budgetSchema, orchestratorSchema, workerSchema } from './job-services.ts';
 import { peersSchema } from './peers.ts';
 import { parseServerUrl, SERVER_RULE } from './server-url.ts';
 import { checkAlertNames, deadManSchema, targetsSchema } from './targets.ts';
@@ -76,8 +77,10 @@ const watch = section({
   reboot_grace: duration().default(600_000),
 });
 
-const allowedCommands = list(oneOf(['all', ...COMMAND_NAMES])).transform((listed) =>
-  COMMAND_NAMES.filter((command) => listed.includes('all') || listed.includes(command)),
+const GRANTS = [...COMMAND_NAMES, 'jobs', 'own-jobs'] as const;
+
+const allowedCommands = list(oneOf(['all', ...GRANTS])).transform((listed) =>
+  GRANTS.filter((grant) => listed.includes('all') || listed.includes(grant)),
 );
 
 export const fileSchema = section({
@@ -90,6 +93,9 @@ export const fileSchema = section({
   targets: targetsSchema.default({}),
   alerts: list(name).default([]),
   dead_man: deadManSchema.optional(),
+  orchestrator: orchestratorSchema.prefault({}),
+  worker: workerSchema.prefault({}),
+  budget: budgetSchema.prefault({}),
   // Read by no service of this release. It is accepted so that hosts can share one file while they upgrade.
   bridge: z.unknown().optional(),
 }).superRefine(checkAlertNames);

@@ -1,10 +1,14 @@
 import type { CommandName } from '@agent-cpr/protocol';
+import type { OrchestratorSettings, WorkerSettings } from './job-services.ts';
 import type { Paths } from './paths.ts';
 import type { PeerSettings } from './peers.ts';
 import type { Target } from './target-kinds.ts';
 
 /** Text for the shell, or a program and its arguments. */
 export type CommandLine = string | string[];
+
+/** A recovery command; or the right to change any job, or only those that the sender made, on its own host. */
+export type Grant = CommandName | 'jobs' | 'own-jobs';
 
 export interface NatsSettings {
   /** URLs without credentials, so they are safe to print. */
@@ -81,14 +85,18 @@ export interface Config {
   /** Whether the file or a flag names a gateway, rather than the default being used. */
   namesGateway: boolean;
   watch: WatchSettings;
-  /** Undefined allows everything to everyone. */
-  allow: Record<string, CommandName[]> | undefined;
+  /** Undefined allows every recovery command to everyone, and changes to jobs to `operator` alone. */
+  allow: Record<string, Grant[]> | undefined;
   /** Whom this daemon watches, and how else to reach them. */
   peers: Record<string, PeerSettings>;
   targets: Record<string, Target>;
   /** The names of the targets that get alerts. */
   alerts: string[];
   deadMan?: { url: string; everyMs: number };
+  orchestrator: OrchestratorSettings;
+  worker: WorkerSettings;
+  /** For all jobs together. */
+  budget: { usd_per_day?: number };
   /** Values that must never be printed. */
   secrets: string[];
 }

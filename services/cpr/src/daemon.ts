@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '@agent-cpr/config';
-import { feedWatchdog, isShuttingDown, notifyReady } from '@agent-cpr/proc';
-import { MeshError, messageOf, VERSION } from '@agent-cpr/protocol';
+import { isShuttingDown } from '@agent-cpr/proc';
+import { MeshError, VERSION } from '@agent-cpr/protocol';
+import { beginLifetime, createLog, Link, reportReady, type Logger } from '@agent-cpr/runtime';
 import { openAgent, type Agent } from './agent.ts';
 import { EventPublisher } from './event-publisher.ts';
 import { createHandlers } from './handlers.ts';
-import { Link } from './link.ts';
-import { createLog, type Logger } from './log.ts';
 import { claimName, nameTaken } from './name-lock.ts';
 import { Namesakes } from './namesakes.ts';
 import { beatEveryMs, ownIdentity, Presence } from './presence.ts';
@@ -32,14 +31,8 @@ interface Parts {
 /** Runs until SIGTERM or SIGINT, and leaves the gateway running. SIGHUP has `load` read the config again. */
 export async function runDaemon(config: Config, load: () => Promise<Config>): Promise<void> {
   const agent = openAgent(config);
-  const log = createLog(config.name, agent.secrets, 'info');
-  const stopping = new AbortController();
-  const stopped = new Promise<unknown>((resolve) =>
-    stopping.signal.addEventListener('abort', () => resolve(stopping.signal.reason)),
-  );
-  // Once each, so that a second signal ends the process at once.
-  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort(signal));
-  process.on('unhandledRejection', (error) => log.error(`Unexpected failure: ${messageOf(error)}`));
+  const log = createLog({ agent: config.name }, agent.secrets);
+  const { stopping, stopped } = beginLifetime(log);
 
   const nameLock = await claimName(agent, log);
   const parts = await assemble(agent, log, stopping);
@@ -48,12 +41,10 @@ export async function runDaemon(config: Config, load: () => Promise<Config>): Pr
     'Started.',
   );
   await runWithReloads(parts, new Reloader(agent, load, log), stopping.signal);
-  parts.link.open(config);
+  parts.link.open(config.nats, `agent-cpr ${config.name}`);
 
   // Ready without the server: the gateway is watched whether or not NATS is up.
-  const unheard = (error: unknown): void => log.error(`Could not reach systemd: ${messageOf(error)}`);
-  notifyReady(`Serving ${config.name}`).catch(unheard);
-  feedWatchdog(unheard);
+  reportReady(log, `Serving ${config.name}`);
 
   const reason = await stopped;
   await shutDown(parts, !(reason instanceof MeshError));
@@ -123,7 +114,7 @@ async function runWithReloads(parts: Parts, reloader: Reloader, stopping: AbortS
     void repairs.inTurn(async () => {
       const old = await reloader.reload();
       if (!old) return;
-      if (!isDeepStrictEqual(old.nats, agent.config.nats)) link.open(agent.config);
+      if (!isDeepStrictEqual(old.nats, agent.config.nats)) link.open(agent.config.nats, `agent-cpr ${old.name}`);
       await begin();
     });
   });

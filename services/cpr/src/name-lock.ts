@@ -1,8 +1,8 @@
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
+import type { Logger } from '@agent-cpr/runtime';
 import type { Agent } from './agent.ts';
-import type { Logger } from './log.ts';
 
 export function nameTaken(name: string, how: string): MeshError {
   return new MeshError('busy', `A daemon named ${name} is already running on this host, ${how}.`, {

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { checkLogin } from '@agent-cpr/bus';
 import type { Config } from '@agent-cpr/config';
 import { MeshError, messageOf, type Finding } from '@agent-cpr/protocol';
+import type { Logger } from '@agent-cpr/runtime';
 import type { Agent } from './agent.ts';
 import { openGateway } from './gateway/gateway.ts';
-import type { Logger } from './log.ts';
 
 /** Reads the config again. One that is at fault changes nothing, and shows in `status` until a good one replaces it. */
 export class Reloader {

@@ -16,12 +16,11 @@ import {
   type Result,
   type SuccessReply,
 } from '@agent-cpr/protocol';
+import { type Logger, Throttle } from '@agent-cpr/runtime';
 import { currentRedactor, type Agent } from '../agent.ts';
 import { commandEvent } from '../events.ts';
 import { ping, type Call, type Handlers } from '../handlers.ts';
-import type { Logger } from '../log.ts';
 import { outcomeOf } from '../outcomes.ts';
-import { Throttle } from './throttle.ts';
 
 export function isAllowed(allow: Config['allow'], sender: string, command: CommandName): boolean {
   return !allow || (Object.hasOwn(allow, sender) && (allow[sender]?.includes(command) ?? false));

@@ -1,8 +1,8 @@
 import type { Config } from '@agent-cpr/config';
 import { decodeRequest, EXIT, LIMITS } from '@agent-cpr/protocol';
+import { createLog } from '@agent-cpr/runtime';
 import { openAgent } from '../agent.ts';
 import { createHandlers } from '../handlers.ts';
-import { createLog } from '../log.ts';
 import { RepairQueue } from '../repairs/queue.ts';
 import { Dispatcher } from './dispatcher.ts';
 
@@ -22,7 +22,7 @@ export async function serveOnce(config: Config, sender: string | undefined): Pro
   const dispatcher = new Dispatcher(
     agent,
     createHandlers(agent, new RepairQueue(agent, 'once')),
-    createLog(config.name, agent.secrets, 'silent'),
+    createLog({ agent: config.name }, agent.secrets, 'silent'),
   );
   const reply = await dispatcher.dispatch(decodeRequest(Buffer.concat(chunks)), sender ?? LOCAL_SENDER, {
     owner: sender === undefined,

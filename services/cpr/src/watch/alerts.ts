@@ -2,8 +2,8 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Outbox, type Delivery } from '@agent-cpr/deliver';
 import type { Finding } from '@agent-cpr/protocol';
+import type { Logger } from '@agent-cpr/runtime';
 import { currentRedactor, type Agent } from '../agent.ts';
-import type { Logger } from '../log.ts';
 import type { Stage, Trouble } from './incident.ts';
 
 const DELIVERED_REMEMBERED = 1000;

@@ -1,9 +1,9 @@
 import { isAlive } from '@agent-cpr/proc';
 import { messageOf, timerDelay } from '@agent-cpr/protocol';
+import type { Logger } from '@agent-cpr/runtime';
 import { currentRedactor, type Agent } from '../agent.ts';
 import type { Observation } from '../gateway/observer.ts';
 import { LastGoodKeeper } from '../last-good/store.ts';
-import type { Logger } from '../log.ts';
 import type { RepairQueue } from '../repairs/queue.ts';
 import { Healer } from './healer.ts';
 import type { Incident } from './incident.ts';

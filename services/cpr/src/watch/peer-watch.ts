@@ -8,8 +8,8 @@ import {
   subjects,
   type Heartbeat,
 } from '@agent-cpr/protocol';
+import type { Logger } from '@agent-cpr/runtime';
 import type { Agent } from '../agent.ts';
-import type { Logger } from '../log.ts';
 import { beatEveryMs } from '../presence.ts';
 import type { Alerts } from './alerts.ts';
 import { Peer, type PeerLink } from './peer.ts';

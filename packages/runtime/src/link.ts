@@ -1,12 +1,12 @@
 import { stayConnected, type LinkEvents, type NatsConnection } from '@agent-cpr/bus';
-import type { Config } from '@agent-cpr/config';
+import type { NatsSettings } from '@agent-cpr/config';
 import { sleep } from '@agent-cpr/proc';
 import type { Logger } from './log.ts';
 
 const FLUSH_WAIT_MS = 1000;
 const COMPLAINTS_MAX = 100;
 
-/** The daemon's connection to NATS. It logs each change once, not each of the retries. */
+/** A service's connection to NATS. It logs each change once, not each of the retries. */
 export class Link {
   readonly #log: Logger;
   readonly #events: Omit<LinkEvents, 'refused'>;
@@ -26,7 +26,7 @@ export class Link {
   }
 
   /** Connects with these settings, in place of any earlier ones. */
-  open({ nats, name }: Config): void {
+  open(nats: NatsSettings, label: string): void {
     this.#closing.abort();
     this.#isUp = false;
     const { signal } = (this.#closing = new AbortController());
@@ -46,7 +46,7 @@ export class Link {
       },
       refused: (reason) => this.#warnOnce(`The NATS server refused something: ${reason}`),
     };
-    void stayConnected(nats, `agent-cpr ${name}`, events, signal);
+    void stayConnected(nats, label, events, signal);
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,5 @@
+import type { Redactor } from '@agent-cpr/redact';
 import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
-import type { Secrets } from './secrets.ts';
 
 export type { Logger };
 
@@ -7,14 +7,18 @@ const LEVELS: readonly string[] = ['trace', 'debug', 'info', 'warn', 'error', 'f
 const BACKLOG_BYTES_MAX = 1024 * 1024;
 
 /** JSON lines on stderr, redacted. A reader that stalls or a disk that fills costs log lines, never answers. */
-export function createLog(agent: string, secrets: Secrets, usualLevel: 'info' | 'silent'): Logger {
+export function createLog(
+  base: Record<string, string>,
+  secrets: { redactor: Redactor },
+  usualLevel: 'info' | 'silent' = 'info',
+): Logger {
   const wanted = process.env.CPR_LOG_LEVEL?.toLowerCase() ?? '';
   const stream = destination({ dest: 2, sync: false, maxLength: BACKLOG_BYTES_MAX });
   stream.on('error', () => undefined);
   return pino(
     {
       level: LEVELS.includes(wanted) ? wanted : usualLevel,
-      base: { agent, pid: process.pid },
+      base: { ...base, pid: process.pid },
       timestamp: stdTimeFunctions.isoTime,
       hooks: {
         logMethod(args, method) {

@@ -1,0 +1,6 @@
+export * from './calls.ts';
+export * from './job.ts';
+export * from './run.ts';
+export * from './subjects.ts';
+export * from './views.ts';
+export * from './worker.ts';

@@ -1,0 +1,4 @@
+export * from './lifetime.ts';
+export * from './link.ts';
+export * from './log.ts';
+export * from './throttle.ts';
