@@ -2,3 +2,4 @@ export * from './lifetime.ts';
 export * from './link.ts';
 export * from './log.ts';
 export * from './throttle.ts';
+export * from './service.ts';

@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util';
 import { loadConfig } from '@agent-cpr/config';
-import { EXIT, exitStatusOf, isName, MeshError, messageOf, NAME_RULE, UNPROVEN, VERSION } from '@agent-cpr/protocol';
+import { EXIT, isName, MeshError, messageOf, NAME_RULE, UNPROVEN, VERSION } from '@agent-cpr/protocol';
+import { exitWithError } from '@agent-cpr/runtime';
 import { runDaemon } from './daemon.ts';
 import { serveOnce } from './serving/once.ts';
 import { favourMemory } from './v8-settings.ts';
@@ -39,9 +40,7 @@ export async function main(args: string[]): Promise<void> {
   try {
     process.exit(await run(args));
   } catch (error) {
-    const nextStep = error instanceof MeshError && error.nextStep ? `\n${error.nextStep}` : '';
-    process.stderr.write(`agent-cpr: ${messageOf(error)}${nextStep}\n`);
-    process.exit(error instanceof MeshError ? exitStatusOf(error.code) : EXIT.failed);
+    exitWithError('agent-cpr', error);
   }
 }
 

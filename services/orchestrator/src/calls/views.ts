@@ -1,0 +1,73 @@
+import type { JobSummary, RunView } from '@agent-cpr/calls';
+import type { Core } from '../core.ts';
+import { markOf, nextSlotMs, slotsLeft } from '../rules/slots.ts';
+import { isOpen, isRunning, type Definition, type JobState, type Run, type World } from '../rules/state.ts';
+import { backoffReason } from '../rules/streak.ts';
+
+const NEXT_TIMES_SHOWN = 3;
+
+export const timeOf = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
+
+export function runView(job: string, run: Run): RunView {
+  const spentNothing = run.attempts === 0 && !isOpen(run);
+  return {
+    run: run.id,
+    job,
+    slot: timeOf(run.slotMs) ?? '',
+    until: timeOf(run.untilMs) ?? undefined,
+    slots: run.slots,
+    by: run.by,
+    outcome: run.outcome,
+    reason: run.reason ?? run.stop ?? null,
+    failure: run.failure ?? null,
+    worker: run.worker ?? null,
+    attempts: run.attempts,
+    started_at: timeOf(run.startedMs),
+    ended_at: timeOf(run.endedMs),
+    exit_code: run.exitCode ?? null,
+    cost_usd: spentNothing ? 0 : run.isPresumedLost ? null : (run.costUsd ?? null),
+    tokens: run.tokens ?? null,
+    quiet: run.quiet ?? false,
+    delivery: run.deliveries.map(({ target, status, attempts, reason }) => ({ target, status, attempts, reason })),
+  };
+}
+
+export function nextTimes(job: Definition, state: JobState, nowMs: number): string[] {
+  const times: string[] = [];
+  let afterMs = Math.max(markOf(job, state, nowMs), nowMs);
+  while (times.length < Math.min(NEXT_TIMES_SHOWN, slotsLeft(job, state))) {
+    const slotMs = job.schedule?.next(afterMs);
+    if (slotMs === undefined) break;
+    times.push(new Date((afterMs = slotMs)).toISOString());
+  }
+  return times;
+}
+
+export function jobSummary({ ledger, catalog }: Core, name: string, world: World): JobSummary {
+  const { spec = {}, owner = '' } = catalog.jobs.get(name) ?? {};
+  const [job, state] = [ledger.definitionOf(name), ledger.stateOf(name)];
+  const nextMs = nextSlotMs(job, state, world.nowMs);
+  const last = state.recent.at(-1);
+  const isDone =
+    job !== undefined && !state.runs.some(isOpen) && (job.schedule ? nextMs === undefined : slotsLeft(job, state) <= 0);
+  const resting = spec.paused
+    ? 'paused'
+    : isDone
+      ? 'done'
+      : backoffReason({ job, state, world })
+        ? 'backing_off'
+        : 'scheduled';
+  return {
+    name,
+    state: state.runs.some(isRunning) && !spec.paused ? 'running' : resting,
+    schedule: spec.schedule ?? null,
+    timezone: spec.timezone ?? null,
+    after: spec.after ?? [],
+    host: spec.host ?? null,
+    owner,
+    next_at: timeOf(nextMs),
+    last: last
+      ? { run: last.id, slot: timeOf(last.slotMs) ?? '', outcome: last.outcome, delivery: last.delivery ?? null }
+      : null,
+  };
+}

@@ -1,0 +1,83 @@
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { listen, type NatsConnection } from '@agent-cpr/bus';
+import type { Config } from '@agent-cpr/config';
+import { Outbox } from '@agent-cpr/deliver';
+import { MeshError, VERSION } from '@agent-cpr/protocol';
+import { runService, type Service } from '@agent-cpr/runtime';
+import { openCore, type Host } from './core.ts';
+import { STORED_SUBJECT } from './hints.ts';
+import { Rounds } from './rounds.ts';
+import { serve } from './serve.ts';
+
+export function main(args: string[]): Promise<never> {
+  return runService('orchestrator', args, (service) => {
+    const host = hostOf(service);
+    let session: Promise<{ rounds: Rounds; stop(): Promise<void> }> | undefined;
+    service.log.info({ version: VERSION, servers: service.config.nats.servers }, 'Started.');
+    return {
+      opened(connection) {
+        if (!connection.info?.jetstream) return service.fail(noJetStream(service.config));
+        session = (session ?? Promise.resolve(undefined)).then(async (old) => {
+          await old?.stop();
+          return openSession(connection, host);
+        });
+      },
+      up: () => void session?.then(({ rounds }) => rounds.linkUp()),
+      stop: async () => (await session)?.stop(),
+    };
+  });
+}
+
+async function openSession(connection: NatsConnection, host: Host): Promise<{ rounds: Rounds; stop(): Promise<void> }> {
+  const core = await openCore(connection, host);
+  const rounds = new Rounds(core, connection);
+  const serving = serve(core, connection);
+  listen(connection, STORED_SUBJECT, () => rounds.run());
+  return { rounds, stop: () => Promise.all([rounds.stop(), serving.stop()]).then(() => undefined) };
+}
+
+function hostOf(service: Service): Host {
+  const { log } = service;
+  const outbox = new Outbox({
+    file: join(service.config.paths.stateDir, 'orchestrator', 'outbox.json'),
+    targets: () => service.config.targets,
+    onDelivery: ({ notice, target, outcome, reason }) =>
+      log[outcome === 'delivered' ? 'info' : 'warn']({ target, outcome, reason }, notice.title),
+    signal: service.stopping,
+  });
+  return {
+    config: () => service.config,
+    log,
+    undeliveredAlerts: () => outbox.failures(),
+    raise({ id, title, text, severity, also = [], except = [] }) {
+      const { alerts, targets } = service.config;
+      const names = [...new Set([...alerts, ...also.filter((name) => Object.hasOwn(targets, name))])].filter(
+        (name) => !except.includes(name),
+      );
+      log[severity === 'resolved' ? 'info' : 'warn'](title);
+      void outbox.send(
+        {
+          id,
+          title,
+          text: service.redactor.text(text),
+          severity,
+          at: new Date().toISOString(),
+          fields: { subject: 'jobs', host: hostname() },
+        },
+        names,
+      );
+    },
+  };
+}
+
+function noJetStream({ nats }: Config): MeshError {
+  return new MeshError(
+    'config',
+    `The NATS server at ${nats.servers.join(', ')} has no JetStream, where jobs are stored.`,
+    {
+      nextStep:
+        'Add this line to its config and restart it: jetstream { store_dir: "/var/lib/nats" }. Or start it with: nats-server -js -sd FOLDER.',
+    },
+  );
+}

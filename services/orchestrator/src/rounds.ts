@@ -1,0 +1,126 @@
+import { hostname } from 'node:os';
+import type { NatsConnection } from '@agent-cpr/bus';
+import { JOB_LIMITS, jobSubjects, type LeaderBeat } from '@agent-cpr/calls';
+import { messageOf } from '@agent-cpr/protocol';
+import { allJobNames, type Core } from './core.ts';
+import { STORED_SUBJECT } from './hints.ts';
+
+const ROUND_EVERY_MS = 500;
+const BEAT_EVERY_MS = 2000;
+const TIDY_EVERY_MS = 60_000;
+const CLOCK_STEP_MS = 2000;
+const FORGET_AFTER_MS = JOB_LIMITS.historyDays * 86_400_000;
+
+/** An orchestrator's steady work: keeping its copy of the store current, and holding or waiting for the lease. */
+export class Rounds {
+  readonly #core: Core;
+  readonly #connection: NatsConnection;
+  /** Whether the store must be checked first: the server may be another, or may have lost writes. */
+  #isInDoubt = true;
+  #current: Promise<void> | undefined;
+  #isWantedAgain = false;
+  #isStopped = false;
+  #complaint: string | undefined;
+  #last = { roundMs: performance.now(), wallMs: Date.now(), beatMs: -Infinity, tidyMs: performance.now() };
+  readonly #timer = setInterval(() => this.run(), ROUND_EVERY_MS);
+
+  constructor(core: Core, connection: NatsConnection) {
+    this.#core = core;
+    this.#connection = connection;
+  }
+
+  linkUp(): void {
+    this.#isInDoubt = true;
+    this.#core.hints.publish(jobSubjects.muster);
+    this.run();
+  }
+
+  /** Starts a round, or another after the one under way. */
+  run(): void {
+    this.#isWantedAgain = this.#current !== undefined;
+    if (this.#current || this.#isStopped) return;
+    this.#current = this.#round()
+      .catch((error: unknown) => this.#complain(messageOf(error)))
+      .finally(() => {
+        this.#current = undefined;
+        if (this.#isWantedAgain) this.run();
+      });
+  }
+
+  /** Hands the lease on, so that a standby takes over at once. */
+  async stop(): Promise<void> {
+    const { ticker, lease, hints } = this.#core;
+    this.#isStopped = true;
+    clearInterval(this.#timer);
+    await this.#current;
+    if (ticker.isOn) this.#beat({ leaving: true });
+    ticker.stop();
+    await lease.release().catch(() => undefined);
+    hints.publish(STORED_SUBJECT);
+  }
+
+  async #round(): Promise<void> {
+    const core = this.#core;
+    const { mirror, lease, ticker, workers, log } = core;
+    const { orchestrator } = core.config();
+    if (this.#isInDoubt) {
+      await core.streams.ensure(orchestrator.replicas ?? (this.#connection.info?.cluster ? 3 : 1));
+      if (await mirror.verify()) ticker.stop();
+      this.#isInDoubt = false;
+    }
+    await mirror.sync();
+    await lease.attend(orchestrator.lease);
+    if (this.#complaint !== undefined) log.info('The store answers again.');
+    this.#complaint = undefined;
+
+    const [nowMs, last] = [performance.now(), this.#last];
+    const hasClockStepped = Math.abs(Date.now() - last.wallMs - (nowMs - last.roundMs)) > CLOCK_STEP_MS;
+    workers.advanceClock(Math.min(nowMs - last.roundMs, 2 * ROUND_EVERY_MS), orchestrator.lost_after);
+    Object.assign(last, { roundMs: nowMs, wallMs: Date.now() });
+    if (lease.isHeld !== ticker.isOn) log.info(lease.isHeld ? 'Leading.' : 'Standing by: another orchestrator leads.');
+    if (!lease.isHeld) return ticker.stop();
+
+    if (!ticker.isOn) core.hints.event({ kind: 'leader', message: `The orchestrator on ${hostname()} leads.` });
+    if (!ticker.isOn || hasClockStepped) ticker.start(allJobNames(core));
+    ticker.visitDue();
+    if (nowMs - last.beatMs >= BEAT_EVERY_MS - ROUND_EVERY_MS / 2) this.#beat();
+    if (nowMs - last.tidyMs >= TIDY_EVERY_MS) {
+      last.tidyMs = nowMs;
+      void this.#tidy().catch((error: unknown) => log.warn(`Could not tidy the store: ${messageOf(error)}`));
+    }
+  }
+
+  #beat(more: Partial<LeaderBeat> = {}): void {
+    this.#last.beatMs = performance.now();
+    const beat: LeaderBeat = {
+      host: hostname(),
+      every_s: BEAT_EVERY_MS / 1000,
+      lease_s: this.#core.config().orchestrator.lease / 1000,
+      ...more,
+    };
+    this.#core.hints.publish(jobSubjects.leader, beat);
+  }
+
+  #complain(message: string): void {
+    this.#isInDoubt = true;
+    if (message !== this.#complaint) this.#core.log.warn(message);
+    this.#complaint = message;
+  }
+
+  /** Forgets replaced segments, and the removed jobs and absent workers whose history has expired. */
+  async #tidy(): Promise<void> {
+    const { catalog, mirror } = this.#core;
+    const isOld = (ms: number): boolean => Date.now() - ms > FORGET_AFTER_MS;
+    await catalog.removeUnused();
+    for (const [name, { value }] of mirror.all('job'))
+      if (
+        value &&
+        !catalog.jobs.has(name) &&
+        value.runs.length === 0 &&
+        isOld(value.recent.at(-1)?.endedMs ?? value.lastSlotMs)
+      )
+        await mirror.remove('job', name);
+    for (const [name, { value }] of mirror.all('worker'))
+      if (value && isOld(value.seenMs)) await mirror.remove('worker', name);
+  }
+}

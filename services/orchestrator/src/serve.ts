@@ -1,0 +1,156 @@
+import { announce, listen, routeReply, type Incoming, type NatsConnection } from '@agent-cpr/bus';
+import { calls, isVerb, JOB_LIMITS, jobSubjects, workerBeatSchema, type CallReply, type Verb } from '@agent-cpr/calls';
+import {
+  eventSchema,
+  isName,
+  isRecord,
+  MeshError,
+  parseJson,
+  readAnnouncement,
+  replyErrorOf,
+  subjects,
+} from '@agent-cpr/protocol';
+import { Throttle } from '@agent-cpr/runtime';
+import { adminHandlers } from './calls/admin.ts';
+import { changeHandlers } from './calls/changes.ts';
+import type { Handlers } from './calls/handler.ts';
+import { readHandlers } from './calls/reads.ts';
+import { forbidden, reachOf } from './calls/rights.ts';
+import { workHandlers } from './calls/work.ts';
+import { allJobNames, type Core } from './core.ts';
+
+const QUEUE = 'orchestrator';
+const OPEN_CALLS_MAX = 4096;
+const ISSUES_SHOWN = 10;
+const HANDLERS: Handlers<Verb> = { ...changeHandlers, ...readHandlers, ...adminHandlers, ...workHandlers };
+
+export interface Serving {
+  /** Takes no more calls, and resolves when those in hand are answered. */
+  stop(): Promise<void>;
+}
+
+/** Answers calls, follows the workers' heartbeats, and copies the mesh's events into the store. */
+export function serve(core: Core, connection: NatsConnection): Serving {
+  const open = new Set<Promise<unknown>>();
+  const throttle = new Throttle();
+
+  const onCall = ({ subject, data, reply }: Incoming): void => {
+    const [, , verb = '', sender = ''] = subject.split('.');
+    const route = routeReply(sender, reply, undefined).subject;
+    if (subject !== jobSubjects.call(verb, sender) || !isName(sender) || !route) return;
+    const answered = answer(core, { verb, sender, data, throttle, openCalls: open.size })
+      .then(
+        (result): CallReply => ({ ok: true, result }) as CallReply,
+        (error: unknown): CallReply => ({ ok: false, error: replyErrorOf(error) }),
+      )
+      .then((body) => announce(connection, route, body) || announce(connection, route, TOO_LARGE))
+      .finally(() => open.delete(answered));
+    open.add(answered);
+  };
+
+  const stops = [
+    listen(connection, jobSubjects.call('*', '*'), onCall, QUEUE),
+    listen(connection, jobSubjects.worker('*'), (message) => hearWorker(core, message)),
+    listen(connection, subjects.event('*', '>'), (message) => keepEvent(core, throttle, message), QUEUE),
+  ];
+  return {
+    async stop() {
+      for (const stop of connection.isClosed() ? [] : stops) stop();
+      await Promise.allSettled(open);
+    },
+  };
+}
+
+const TOO_LARGE: CallReply = {
+  ok: false,
+  error: {
+    code: 'limit_reached',
+    message: "The reply is larger than the NATS server's max_payload.",
+    next_step: 'Jobs need the usual 1 MiB.',
+  },
+};
+
+interface Call {
+  verb: string;
+  sender: string;
+  data: Uint8Array;
+  throttle: Throttle;
+  openCalls: number;
+}
+
+async function answer(core: Core, { verb, sender, data, throttle, openCalls }: Call): Promise<unknown> {
+  if (!isVerb(verb))
+    throw new MeshError('unknown_command', `There is no call ${verb.slice(0, 64)}.`, {
+      nextStep: 'This orchestrator may be older than the caller.',
+    });
+  const { access } = calls[verb];
+  const reach = reachOf(core.config().allow, sender);
+  // Workers and the operator move in bulk. The limit is for a bot in a loop.
+  const release = access === 'work' || reach === 'any' ? () => undefined : throttle.admit(sender, performance.now());
+  if (!release || openCalls >= OPEN_CALLS_MAX)
+    throw new MeshError('busy', `Too many calls from ${sender}.`, { nextStep: 'Wait a moment, then try again.' });
+  const isRecorded = (access === 'change' || access === 'admin') && !['stage', 'backup', 'restore'].includes(verb);
+  let params: Record<string, unknown> = {};
+  try {
+    if (access === 'change' && reach === 'none') throw forbidden(sender, 'change jobs', 'own-jobs');
+    if (access === 'admin' && reach !== 'any') throw forbidden(sender, `call ${verb}`, 'jobs');
+    params = readParams(verb, data);
+    await core.mirror.sync();
+    const result = await HANDLERS[verb](core, params as never, { sender, reach });
+    if (isRecorded && !params.dry_run)
+      core.hints.event({ kind: 'command', command: verb, sender, outcome: 'ok', message: subjectOf(params) });
+    return result;
+  } catch (error) {
+    const { code, message } = replyErrorOf(error);
+    if (isRecorded && !params.dry_run)
+      core.hints.event({ kind: 'command', command: verb, sender, outcome: code, message });
+    throw error;
+  } finally {
+    release();
+  }
+}
+
+function readParams(verb: Verb, data: Uint8Array): Record<string, unknown> {
+  if (data.length > JOB_LIMITS.callBytes)
+    throw new MeshError('bad_request', `The call is over ${JOB_LIMITS.callBytes / 1024} KiB.`, {
+      nextStep: 'Stage a large set of jobs in parts.',
+    });
+  const parsed = calls[verb].params.safeParse(data.length === 0 ? {} : parseJson(Buffer.from(data).toString()));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues
+    .slice(0, ISSUES_SHOWN)
+    .map(({ path, message }) => `${path.join('.').slice(0, 200) || 'The body'}: ${message}`);
+  throw new MeshError('bad_request', faults.join('\n'), {
+    nextStep: 'The body of a call is its params, as a JSON object.',
+  });
+}
+
+/** Names only: a job's script or prompt stays out of the events. */
+function subjectOf({ job, jobs, reason }: Record<string, unknown>): string {
+  const named = isRecord(jobs) ? Object.keys(jobs).join(', ') : (job ?? reason);
+  return typeof named === 'string' && named ? named : 'Done.';
+}
+
+function hearWorker(core: Core, { subject, data }: Incoming): void {
+  const name = subject.slice(jobSubjects.worker('').length);
+  const beat = readAnnouncement(workerBeatSchema, data);
+  if (!beat || !isName(name) || subject !== jobSubjects.worker(name)) return;
+  const hasComeUp = core.workers.hear(name, beat);
+  if (!core.ticker.isOn) return;
+  // It is tried again at the next beat.
+  core.workers.remember(name, beat).catch(() => undefined);
+  for (const job of hasComeUp ? allJobNames(core) : [])
+    if (core.ledger.stateOf(job).runs.length > 0) core.ticker.plan(job, true);
+}
+
+function keepEvent({ history }: Core, throttle: Throttle, { subject, data }: Incoming): void {
+  const source = subject.split('.')[2] ?? '';
+  const event = readAnnouncement(eventSchema, data);
+  const release =
+    event &&
+    isName(source) &&
+    subject.startsWith(subjects.event(source, '')) &&
+    throttle.admit(`events of ${source}`, performance.now());
+  // Its host has the full record, so an event that the store cannot take now is let go.
+  if (release) history.saveEvent({ ...event, source }).then(release, release);
+}
