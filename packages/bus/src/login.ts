@@ -1,10 +1,12 @@
 import { isIP } from 'node:net';
-import type { NatsSettings } from '@agent-cpr/config';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import { SEED_PATTERN, userKeyFrom, type NatsSettings } from '@agent-cpr/config';
 import { readText } from '@agent-cpr/files';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
-import { credsAuthenticator, nkeyAuthenticator, type NodeConnectionOptions } from '@nats-io/transport-node';
+import type { Authenticator, NodeConnectionOptions } from '@nats-io/transport-node';
 
 const KEY_FILE_BYTES_MAX = 1024 * 1024;
+const CREDS_PATTERN = /BEGIN NATS USER JWT-+\s+([\w.=-]+)\s[^]*\b(SU[A-Z2-7]{56})\b/;
 
 /** The client's options for who we are and whom we trust. */
 export async function loginOptions(settings: NatsSettings): Promise<NodeConnectionOptions> {
@@ -13,16 +15,23 @@ export async function loginOptions(settings: NatsSettings): Promise<NodeConnecti
 
 async function credentials({ creds, nkey, user, password, token }: NatsSettings): Promise<NodeConnectionOptions> {
   if (creds) {
-    const content = await readKeyFile(creds, 'creds file', /BEGIN NATS USER JWT[^]*\bSU[A-Z2-7]{56}\b[^]*/);
-    return { authenticator: credsAuthenticator(Buffer.from(`${content.input.replaceAll('\r', '')}\n`)) };
+    const [, jwt, seed = ''] = await readKeyFile(creds, 'creds file', CREDS_PATTERN);
+    return { authenticator: signer(creds, seed, jwt) };
   }
   if (nkey) {
-    const [seed] = await readKeyFile(nkey, 'user nkey seed', /\bSU[A-Z2-7]{56}\b/);
-    return { authenticator: nkeyAuthenticator(Buffer.from(seed)) };
+    const [seed] = await readKeyFile(nkey, 'user nkey seed', SEED_PATTERN);
+    return { authenticator: signer(nkey, seed) };
   }
   if (user && password) return { user, pass: password };
   // The nats CLI takes a user without a password as a token.
   return { token: token ?? user };
+}
+
+function signer(path: string, seed: string, jwt?: string): Authenticator {
+  const key = userKeyFrom(seed);
+  if (!key)
+    throw new MeshError('config', `The seed in ${path} is damaged.`, { nextStep: 'Copy the file again, whole.' });
+  return (nonce) => ({ jwt, nkey: key.publicKey, sig: nonce ? key.sign(nonce) : '' });
 }
 
 async function tlsOptions({ servers, ca, cert, key }: NatsSettings): Promise<NodeConnectionOptions['tls']> {
@@ -30,9 +39,14 @@ async function tlsOptions({ servers, ca, cert, key }: NatsSettings): Promise<Nod
   if (!ca && !cert && !servers.some((url) => url.startsWith('tls:'))) return undefined;
   const pem = async (path: string | undefined): Promise<string | undefined> =>
     path && (await readKeyFile(path, 'PEM certificate or key', /-----BEGIN /)).input;
-  // Given an IP address, the client would check the certificate against "localhost".
-  const [host] = servers.map((url) => new URL(url).hostname.replace(/[[\]]/g, '')).filter((name) => isIP(name));
-  return { ca: await pem(ca), cert: await pem(cert), key: await pem(key), ...(host && { host }) };
+  const hosts = servers.map((url) => new URL(url).hostname.replace(/[[\]]/g, ''));
+  // Dialling an IP address, the client checks the certificate against "localhost", and does not say whom it dialled.
+  const isOneOfOurs = (_: string, certificate: PeerCertificate): Error | undefined => {
+    const faults = hosts.map((host) => checkServerIdentity(host, certificate));
+    return faults.every(Boolean) ? faults[0] : undefined;
+  };
+  const naming = hosts.some((host) => isIP(host)) && { checkServerIdentity: isOneOfOurs };
+  return { ca: await pem(ca), cert: await pem(cert), key: await pem(key), ...naming };
 }
 
 async function readKeyFile(path: string, what: string, shape: RegExp): Promise<RegExpExecArray> {

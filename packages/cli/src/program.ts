@@ -3,6 +3,7 @@ import { Command, type OutputConfiguration } from 'commander';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addEventsCommand } from './commands/events.ts';
 import { addFleetCommand } from './commands/fleet.ts';
+import { addMeshCommands } from './commands/mesh.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addGlobalOptions } from './globals.ts';
@@ -31,6 +32,7 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addEventsCommand(program);
   addRecoveryCommands(program);
   addSetupCommands(program);
+  addMeshCommands(program);
   addCompletionCommand(program.commandsGroup('Other:'));
   program.helpCommand('help [command]', "Show a command's help.");
   return addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);

@@ -1,5 +1,5 @@
 import { connectBus } from '@agent-cpr/bus';
-import { loadConfig } from '@agent-cpr/config';
+import { callerSettings, loadConfig } from '@agent-cpr/config';
 import { createClient, type Client } from './client.ts';
 import type { MeshConfig } from './mesh.ts';
 import { NatsTransport } from './nats-transport.ts';
@@ -34,16 +34,20 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   if (!login) return connectWith(config, options);
   // The configured sender belongs to the configured login.
   const { servers: urls, ca, cert, key } = config.nats;
-  return connectWith({ ...config, nats: { servers: urls, ca, cert, key, sender: options.sender, ...login } }, options);
+  return connectWith(
+    { name: config.name, nats: { servers: urls, ca, cert, key, sender: options.sender, ...login } },
+    options,
+  );
 }
 
 /** As `connect`, with settings that are already loaded. It reads neither the environment nor a config file. */
 export async function connectWith(config: MeshConfig, options: LinkOptions = {}): Promise<Client> {
-  const source = config.nats.sender ?? config.name;
-  const connection = await connectBus(config.nats, {
+  const settings = callerSettings(config);
+  const source = settings.sender ?? config.name;
+  const connection = await connectBus(settings, {
     label: `cpr client ${source}`,
     timeoutMs: options.connectTimeoutMs,
     reconnect: options.reconnect ?? true,
   });
-  return createClient(new NatsTransport(connection, config.nats), source, { connection, config });
+  return createClient(new NatsTransport(connection, settings), source, { connection, config });
 }

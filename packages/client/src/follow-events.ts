@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stayConnected, type LinkEvents } from '@agent-cpr/bus';
+import { callerSettings } from '@agent-cpr/config';
 import type { Config } from '@agent-cpr/config';
 import type { JsonLines, LineCursor } from '@agent-cpr/files';
 import { eventSchema, isName, readAnnouncement, type MeshEvent } from '@agent-cpr/protocol';
@@ -48,7 +49,7 @@ export async function followEvents(
       else skipped++;
     });
   });
-  void stayConnected(config.nats, `cpr events ${config.name}`, links, ended.signal);
+  void stayConnected(callerSettings(config), `cpr events ${config.name}`, links, ended.signal);
   try {
     while (!signal.aborted) {
       await sleep(LOOK_EVERY_MS, undefined, { signal }).catch(() => undefined);

@@ -3,7 +3,7 @@ import type { Config } from '@agent-cpr/config';
 import { MeshError } from '@agent-cpr/protocol';
 
 /** Without the optional parts, no agent is expected because of this host's files, and nothing is cached. */
-export type MeshConfig = Pick<Config, 'name' | 'nats'> & Partial<Config>;
+export type MeshConfig = Pick<Config, 'name' | 'nats' | 'operator'> & Partial<Config>;
 
 /** What it takes to listen to the whole mesh, rather than call one daemon. */
 export interface Mesh {

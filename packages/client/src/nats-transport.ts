@@ -1,5 +1,5 @@
 import { exchange, newInbox, type Exchange, type NatsConnection } from '@agent-cpr/bus';
-import { PUBLIC_REPLY_PREFIX, subjects, type RequestMessage } from '@agent-cpr/protocol';
+import { isRecord, parseJson, PUBLIC_REPLY_PREFIX, subjects, type RequestMessage } from '@agent-cpr/protocol';
 import type { NatsSettings } from '@agent-cpr/config';
 import { serverAnswers } from './mesh.ts';
 import type { Call, Transport } from './transport.ts';
@@ -39,7 +39,7 @@ export class NatsTransport implements Transport {
   async #route(call: Call): Promise<Outcome> {
     // While the server is away, the NATS client drops what it is given.
     if (!this.#isLinked || this.#connection.isClosed()) return { kind: 'not_connected' };
-    const { sender } = this.#settings;
+    const { sender, isSenderGuessed } = this.#settings;
     const plain: Send = (request, timeoutMs) => {
       // Older daemons answer only on reply_to; the NATS reply subject brings the server's "no responders".
       const inbox = newInbox(PUBLIC_REPLY_PREFIX);
@@ -52,7 +52,7 @@ export class NatsTransport implements Transport {
     const proven = await this.#await(call, (request, timeoutMs) =>
       exchange(this.#connection, subject, newInbox(subjects.inbox(sender)), request, timeoutMs),
     );
-    if (proven.kind !== 'no_responders') return proven;
+    if (proven.kind !== 'no_responders' && !(isSenderGuessed && isTurnedAway(proven))) return proven;
     const unproven = await this.#await(call, plain);
     // A login that may not use the plain subject has already learnt all there is to know.
     return unproven.kind === 'refused' ? proven : unproven;
@@ -105,4 +105,10 @@ export class NatsTransport implements Transport {
     }
     lose();
   }
+}
+
+/** Whether the server or the daemon's allow list refused the request, so that nothing was carried out. */
+function isTurnedAway(outcome: Outcome): boolean {
+  const reply = outcome.kind === 'reply' ? parseJson(outcome.text) : undefined;
+  return outcome.kind === 'refused' || (isRecord(reply) && isRecord(reply.error) && reply.error.code === 'forbidden');
 }

@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
-import { natsSettingsFrom } from './nats-settings.ts';
+import { loginsFrom } from './logins.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
 import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
 import { deliveryFrom } from './targets.ts';
@@ -32,20 +32,23 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
           ...processEnv,
         });
 
-  const nats = natsSettingsFrom(file.nats, folder, flags, processEnv);
+  const name = nameFrom(flags, file);
+  const { nats, operator, allow } = await loginsFrom({ file, name, paths, flags, env: processEnv });
   const delivery = deliveryFrom(file, folder, processEnv);
   return {
-    name: nameFrom(flags, file),
+    name,
     paths,
     hasFile: source !== undefined,
     nats,
+    operator,
     gateway: gatewayFrom(file.gateway ?? defaultGateway(), folder, flags, processEnv),
     namesGateway: file.gateway !== undefined || flags.hermesHome !== undefined,
     watch: watchFrom(file.watch),
-    allow: file.allow,
+    allow,
     peers: file.peers,
     ...delivery,
     secrets: [
+      ...[file.operator?.password, file.operator?.token].filter((secret) => secret !== undefined),
       ...delivery.secrets,
       ...[nats.password, nats.token, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),

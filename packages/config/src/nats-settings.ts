@@ -13,7 +13,7 @@ export function natsSettingsFrom(
   folder: string,
   flags: ConfigFlags,
   env: Variables,
-): NatsSettings {
+): { nats: NatsSettings; isLoginGiven: boolean } {
   const fromFile = (path: string | undefined): string | undefined => path && expandPath(path, folder, env);
   const fromEnv = (name: string): string | undefined => (env[name] ? expandPath(env[name], '.', env) : undefined);
   const given = flags.nats ?? (env.NATS_URL || undefined);
@@ -43,7 +43,7 @@ export function natsSettingsFrom(
   const sender = flags.as ?? (env.CPR_AS || undefined) ?? (login === inEnv ? undefined : file.sender);
   if (sender !== undefined && !isName(sender))
     throw new MeshError('usage', `The sender (--as or CPR_AS) must be a name: ${NAME_RULE}.`);
-  return {
+  const nats = {
     servers: servers.map(({ url }) => url),
     ...login,
     password: login.password ?? (login === inFile ? (inEnv.password ?? file.password) : undefined),
@@ -52,6 +52,7 @@ export function natsSettingsFrom(
     cert: fromEnv('NATS_CERT') ?? fromFile(file.cert),
     key: fromEnv('NATS_KEY') ?? fromFile(file.key),
   };
+  return { nats, isLoginGiven: login !== inFile };
 }
 
 function loginIn(servers: readonly ServerUrl[]): Login {

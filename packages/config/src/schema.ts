@@ -10,14 +10,18 @@ const sender = z
   .string()
   .refine((typed) => typed === UNPROVEN || isName(typed), `must be ${UNPROVEN} or a sender's name: ${NAME_RULE}`);
 
-const nats = section({
-  servers: list(text.refine((url) => parseServerUrl(url) !== undefined, `must be ${SERVER_RULE}`)).optional(),
+const login = {
   sender: name.optional(),
   creds: text.optional(),
   nkey: text.optional(),
   user: text.optional(),
   password: text.optional(),
   token: text.optional(),
+};
+
+const nats = section({
+  servers: list(text.refine((url) => parseServerUrl(url) !== undefined, `must be ${SERVER_RULE}`)).optional(),
+  ...login,
   ca: text.optional(),
   cert: text.optional(),
   key: text.optional(),
@@ -83,6 +87,7 @@ const allowedCommands = list(oneOf(['all', ...COMMAND_NAMES])).transform((listed
 export const fileSchema = section({
   name: name.optional(),
   nats: nats.prefault({}),
+  operator: section(login).optional(),
   gateway: gateway.optional(),
   watch: watch.prefault({}),
   allow: named(sender, allowedCommands).optional(),

@@ -11,6 +11,8 @@ export interface NatsSettings {
   servers: string[];
   /** The name to send as. With it, requests go to the subjects that prove their sender. */
   sender?: string;
+  /** Nobody asked for that name, so where it is refused the plain subject is tried. */
+  isSenderGuessed?: boolean;
   /** Paths of files. */
   creds?: string;
   nkey?: string;
@@ -76,7 +78,10 @@ export interface Config {
   paths: Paths;
   /** Whether `paths.configFile` exists. */
   hasFile: boolean;
+  /** The daemon's login. */
   nats: NatsSettings;
+  /** The login of `cpr` and the library, where it is not the daemon's. Use `callerSettings`. */
+  operator?: NatsSettings;
   gateway: GatewaySettings;
   /** Whether the file or a flag names a gateway, rather than the default being used. */
   namesGateway: boolean;

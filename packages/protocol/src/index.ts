@@ -8,6 +8,7 @@ export * from './messages.ts';
 export * from './names.ts';
 export * from './request.ts';
 export * from './results.ts';
+export * from './roles.ts';
 export * from './spelling.ts';
 export * from './subjects.ts';
 export * from './version.ts';

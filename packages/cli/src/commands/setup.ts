@@ -61,7 +61,7 @@ function addUninstall(program: Command): void {
   addExamples(command, ['uninstall']);
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   const port = Number(text);
   if (!/^\d+$/.test(text) || port < 1 || port > 65_535) throw new InvalidArgumentError('A port is from 1 to 65535.');
   return port;

@@ -1,0 +1,31 @@
+import type { InitOptions } from '@agent-cpr/setup';
+import type { Command } from 'commander';
+import { globalsOf } from '../globals.ts';
+import { addExamples } from '../help.ts';
+import { parsePort } from './setup.ts';
+
+/** Adds init, invite, join and revoke. */
+export function addMeshCommands(program: Command): void {
+  program.commandsGroup('Make a mesh:');
+  addInit(program);
+}
+
+function addInit(program: Command): void {
+  const command = program
+    .command('init')
+    .description("Make a mesh: keys, this host's config, and a NATS server's.")
+    .option('--name <name>', "This host's agent; by default the config's, or your user name.")
+    .option('--port <number>', "The server's port; 4222 by default.", parsePort)
+    .option('--listen <address>', 'Where the server listens; 127.0.0.1 by default. Beyond loopback it uses TLS.')
+    .option('--advertise <host>', 'The name or address that other hosts dial, if it is not that one.')
+    .option('--cluster <addresses>', "Three servers' addresses, separated by commas, this host's first.")
+    .option('--tls', 'Use TLS on loopback too.')
+    .option('--guest', 'Admit clients without credentials, to the plain subject only.')
+    .option('--no-guest', 'Stop admitting them.')
+    .option('--print-permissions', 'Only print the permissions for a NATS server of your own.')
+    .action(async (options: InitOptions & { printPermissions?: boolean }) => {
+      const { runInit, printPermissions } = await import('../mesh/run.ts');
+      await (options.printPermissions ? printPermissions : runInit)(globalsOf(command), options);
+    });
+  addExamples(command, ['init --name rune --listen 10.0.0.5', 'init --cluster 10.0.0.5,10.0.0.6,10.0.0.7']);
+}

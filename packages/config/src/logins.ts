@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { readText } from '@agent-cpr/files';
+import { COMMAND_NAMES, commandsOf, isName, UNPROVEN } from '@agent-cpr/protocol';
+import { meshFiles, type MeshFiles } from './mesh-files.ts';
+import { membersOf, readMesh, type Mesh } from './mesh-record.ts';
+import { natsSettingsFrom } from './nats-settings.ts';
+import { readUserKey } from './nkey.ts';
+import { expandPath, type Paths, type Variables } from './paths.ts';
+import type { FileConfig } from './schema.ts';
+import type { Config, ConfigFlags, NatsSettings } from './types.ts';
+
+export const OPERATOR = 'operator';
+
+type Logins = Pick<Config, 'nats' | 'operator' | 'allow'>;
+
+interface Sources {
+  file: FileConfig;
+  name: string;
+  paths: Paths;
+  flags: ConfigFlags;
+  env: Variables;
+}
+
+/** How `cpr` and the library log in: as the operator where this host has one, else as its agent. */
+export function callerSettings({ nats, operator }: Pick<Config, 'nats' | 'operator'>): NatsSettings {
+  return operator ?? nats;
+}
+
+export function hasLogin({ creds, nkey, user, token }: Partial<NatsSettings>): boolean {
+  return Boolean(creds ?? nkey ?? user ?? token);
+}
+
+/** Who the daemon is, and who `cpr` is. A login in the environment or in a URL is that of both. */
+export async function loginsFrom(sources: Sources): Promise<Logins> {
+  const { file, flags, env } = sources;
+  const files = meshFiles(sources);
+  const { nats, isLoginGiven } = natsSettingsFrom(file.nats, files.folder, flags, env);
+  if (isLoginGiven) return { nats: await withOwnersName(nats, files), allow: file.allow };
+
+  const logins = (await loginsOfUp(sources, nats, files)) ?? {
+    nats,
+    operator: operatorIn(sources, nats, files.folder),
+    allow: file.allow,
+  };
+  if (flags.as === undefined && !env.CPR_AS) return logins;
+  const sender = nats.sender ?? '';
+  const nkey = [files.key(sender), files.practiceKey(sender)].find((path) => existsSync(path));
+  const caller = nkey ? { ...placeOf(logins.nats), nkey } : callerSettings(logins);
+  return { ...logins, operator: { ...caller, sender, isSenderGuessed: false } };
+}
+
+function placeOf({ servers, ca, cert, key }: NatsSettings): NatsSettings {
+  return { servers, ca, cert, key };
+}
+
+function operatorIn(
+  { file: { operator }, env }: Sources,
+  nats: NatsSettings,
+  folder: string,
+): NatsSettings | undefined {
+  if (!operator) return undefined;
+  if (!hasLogin(operator)) return { ...nats, sender: operator.sender ?? nats.sender };
+  const path = (typed: string | undefined): string | undefined => typed && expandPath(typed, folder, env);
+  return { ...placeOf(nats), ...operator, creds: path(operator.creds), nkey: path(operator.nkey) };
+}
+
+/** A key sends as the identity that it belongs to, or else as its file is named. */
+async function withOwnersName(nats: NatsSettings, files: MeshFiles): Promise<NatsSettings> {
+  if (nats.sender !== undefined || nats.nkey === undefined || nats.creds !== undefined) return nats;
+  const mesh = await meshIfSound(files);
+  const key = mesh && (await readUserKey(nats.nkey).catch(() => undefined));
+  const owner = mesh?.identities.find(({ public_key }) => public_key === key?.publicKey);
+  if (owner) return { ...nats, sender: owner.name };
+  const stem = basename(nats.nkey, '.nk');
+  return nats.nkey.endsWith('.nk') && isName(stem) ? { ...nats, sender: stem, isSenderGuessed: true } : nats;
+}
+
+/** `cpr up` leaves a user's config alone, so the keys of a mesh that it made are found by the server's address. */
+async function loginsOfUp(sources: Sources, nats: NatsSettings, files: MeshFiles): Promise<Logins | undefined> {
+  const { file, name, env } = sources;
+  const [server, ...others] = nats.servers;
+  const port = /^nats:\/\/(?:127\.0\.0\.1|localhost):(\d+)$/.exec(server ?? '')?.[1];
+  if (!port || others.length > 0 || file.operator?.nkey) return undefined;
+  const mesh = await meshIfSound(files);
+  if (mesh?.made_by !== 'up' || mesh.servers[0]?.port !== Number(port)) return undefined;
+
+  const pid = Number((await readText(files.pidFile, 64).catch(() => undefined))?.text);
+  const isRunning = pid > 0 && existsSync(`/proc/${pid}`);
+  // Otherwise the address may be that of the user's own server, whose logins and callers must stay as they are.
+  if (!isRunning && (!env.CPR_HOME || hasLogin(nats) || file.operator)) return undefined;
+  const loginOf = (sender: string): NatsSettings | undefined =>
+    existsSync(files.key(sender))
+      ? { servers: nats.servers, nkey: files.key(sender), sender, isSenderGuessed: true }
+      : undefined;
+  return { nats: loginOf(name) ?? nats, operator: loginOf(OPERATOR), allow: file.allow ?? allowIn(mesh) };
+}
+
+function allowIn(mesh: Mesh): Config['allow'] {
+  return Object.fromEntries(
+    [...membersOf(mesh), { name: UNPROVEN, roles: ['guest'] as const }].map(({ name, roles }) => {
+      const commands = commandsOf(roles);
+      return [name, commands === 'all' ? [...COMMAND_NAMES] : commands];
+    }),
+  );
+}
+
+/** A rescue must not fail over a damaged record. The commands that change the mesh report it. */
+async function meshIfSound({ record }: MeshFiles): Promise<Mesh | undefined> {
+  return existsSync(record) ? readMesh(record).catch(() => undefined) : undefined;
+}

@@ -1,0 +1,82 @@
+import type { Mesh, MeshServer } from '@agent-cpr/config';
+import { MESH_BYTES_MAX } from '@agent-cpr/config';
+import { readText, writeAtomically } from '@agent-cpr/files';
+import { MeshError, permissionsOf } from '@agent-cpr/protocol';
+import { hostAndPort, routePort } from './addresses.ts';
+
+const BEGIN = '# BEGIN agent-cpr. cpr rewrites this block; put your own settings below it.';
+const END = '# END agent-cpr';
+const BLOCK = /^# BEGIN agent-cpr\b[^]*^# END agent-cpr\b/m;
+const CONFIG_BYTES_MAX = 4 * MESH_BYTES_MAX;
+
+export interface ServerPaths {
+  pidFile: string;
+  storeFolder: string;
+  ca: string;
+  cert: string;
+  key: string;
+}
+
+const quote = (value: unknown): string => JSON.stringify(value);
+
+export function renderServerConfig(mesh: Mesh, server: MeshServer, paths: ServerPaths): string {
+  const users = [
+    ...mesh.identities
+      .filter(({ revoked_at }) => !revoked_at)
+      .map(({ name, roles, public_key }) => ({
+        label: `${name}: ${roles.join(', ')}`,
+        entry: { nkey: public_key, permissions: permissionsOf(name, roles) },
+      })),
+    ...(mesh.guest
+      ? [{ label: 'without credentials', entry: { user: 'guest', permissions: permissionsOf('guest', ['guest']) } }]
+      : []),
+  ];
+  const certificate = `cert_file: ${quote(paths.cert)}, key_file: ${quote(paths.key)}, timeout: 10`;
+  const routes = mesh.servers
+    .filter(({ name }) => name !== server.name)
+    .map((other) => `nats://${hostAndPort(other.address, routePort(other))}`);
+  const cluster = [
+    '# Routes bypass permissions, so each side must show a certificate from the mesh, which only servers get.',
+    'cluster {',
+    `  name: ${quote(`cpr-${mesh.id}`)}`,
+    `  listen: ${quote(hostAndPort(server.listen, routePort(server)))}`,
+    `  advertise: ${quote(hostAndPort(server.address, routePort(server)))}`,
+    '  no_advertise: true',
+    `  tls { ${certificate}, ca_file: ${quote(paths.ca)}, verify: true }`,
+    `  routes: ${quote(routes)}`,
+    '}',
+  ];
+  return [
+    BEGIN,
+    `server_name: ${quote(server.name)}`,
+    `listen: ${quote(hostAndPort(server.listen, server.port))}`,
+    `pid_file: ${quote(paths.pidFile)}`,
+    `jetstream { store_dir: ${quote(paths.storeFolder)} }`,
+    ...(mesh.tls ? [`tls { ${certificate} }`] : []),
+    ...(routes.length > 0 ? cluster : []),
+    ...(mesh.guest ? ['no_auth_user: guest'] : []),
+    'authorization {',
+    '  timeout: 10',
+    '  users: [',
+    ...users.flatMap(({ label, entry }) => [`    # ${label}`, `    ${quote(entry)}`]),
+    '  ]',
+    '}',
+    END,
+  ].join('\n');
+}
+
+/** The file's text, or undefined when there is none. Throws when it is not one that cpr wrote. */
+export async function readServerConfig(path: string): Promise<string | undefined> {
+  const text = (await readText(path, CONFIG_BYTES_MAX))?.text;
+  if (text === undefined || BLOCK.test(text)) return text;
+  throw new MeshError('config', `${path} has no block that cpr wrote, so it is left as it is.`, {
+    nextStep: 'Move it away. To keep your own server, see `cpr init --print-permissions`.',
+  });
+}
+
+/** Replaces cpr's block, and keeps what surrounds it. */
+export async function writeServerConfig(path: string, block: string): Promise<void> {
+  const old = await readServerConfig(path);
+  const text = old?.replace(BLOCK, () => block) ?? `${block}\n`;
+  if (text !== old) await writeAtomically(path, text);
+}
