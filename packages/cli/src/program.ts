@@ -1,5 +1,6 @@
 import { VERSION } from '@agent-cpr/protocol';
 import { Command, type OutputConfiguration } from 'commander';
+import { addAlertCommand } from './commands/alert.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addEventsCommand } from './commands/events.ts';
 import { addFleetCommand } from './commands/fleet.ts';
@@ -33,6 +34,7 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addRecoveryCommands(program);
   addSetupCommands(program);
   addMeshCommands(program);
+  addAlertCommand(program);
   addCompletionCommand(program.commandsGroup('Other:'));
   program.helpCommand('help [command]', "Show a command's help.");
   return addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);

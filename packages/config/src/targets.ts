@@ -64,10 +64,11 @@ function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
   }
 
   const parsed = kind.block.safeParse(Object.fromEntries([...given].map(([option, each]) => [option, each.value])));
-  for (const { path, message } of parsed.error?.issues ?? []) {
+  for (const { code, path, message } of parsed.error?.issues ?? []) {
     const [option = '', ...deeper] = path.map(String);
     const source = given.get(option);
-    if (option && (source?.value ?? undefined) === undefined) refuse([key], `needs ${option}. ${kind.example}`);
+    const isMissing = code !== 'custom' && (source?.value ?? undefined) === undefined;
+    if (isMissing) refuse([key], `needs ${option}. ${kind.example}`);
     else refuse([...(source?.path ?? [key]), ...deeper], message);
   }
   return parsed.data ?? z.NEVER;

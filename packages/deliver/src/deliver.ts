@@ -56,6 +56,6 @@ async function paced(part: Part, key: string, gapMs: number, signal?: AbortSigna
 /** Rejects, with a reason that is safe to print, unless the URL answers a GET with success. */
 export async function pingDeadMan(url: string): Promise<void> {
   const { httpPart } = await import('./http.ts');
-  const failure = await httpPart({ url }, () => ({ isReceipt: true }))();
+  const failure = await httpPart({ url })();
   if (failure) throw new Error(failure.reason);
 }

@@ -24,20 +24,21 @@ export interface Answer {
 
 /** What a service's answer says beyond its status. */
 export interface Reading {
-  /** Whether the body is the service's receipt. */
-  isReceipt: boolean;
+  /** Whether the body is the service's receipt. By default any is, but a web page: a wrong URL often gives one. */
+  isReceipt?: boolean;
   detail?: unknown;
   retryAfterSeconds?: unknown;
 }
 
 export const JSON_TYPE = { 'content-type': 'application/json' };
 
-export function httpPart(request: Request, read: (answer: Answer) => Reading): Part {
+/** Without `read`, the status alone decides, and the answer's body is not waited for. */
+export function httpPart(request: Request, read?: (answer: Answer) => Reading): Part {
   return async (signal) => {
     const { host } = new URL(request.url);
     try {
-      const answer = await exchange(request, signal);
-      return judge(host, answer, read(answer));
+      const answer = await exchange(request, read !== undefined, signal);
+      return judge(host, answer, read?.(answer) ?? {});
     } catch (error) {
       // Only the code is passed on: a message may quote the request.
       const code = systemCodeOf(error) ?? 'no code';
@@ -47,10 +48,10 @@ export function httpPart(request: Request, read: (answer: Answer) => Reading): P
   };
 }
 
-function judge(host: string, { status, headers }: Answer, reading: Reading): Failure | undefined {
+function judge(host: string, { status, headers, text }: Answer, reading: Reading): Failure | undefined {
   const said = `${host} answered ${status}`;
   if (status < 300)
-    return reading.isReceipt
+    return (reading.isReceipt ?? !text.trimStart().startsWith('<'))
       ? undefined
       : { isPermanent: true, reason: `${said}, but not as this kind of service does. Check the URL.` };
   // Following it would hand the text and the credentials to whichever host it names.
@@ -71,7 +72,11 @@ function waitMs(asked: unknown): number | undefined {
   return ms > 0 && Number.isFinite(ms) ? Math.ceil(ms) : undefined;
 }
 
-async function exchange({ url, headers, body, deadlineMs }: Request, signal?: AbortSignal): Promise<Answer> {
+async function exchange(
+  { url, headers, body, deadlineMs }: Request,
+  readsBody: boolean,
+  signal?: AbortSignal,
+): Promise<Answer> {
   const address = new URL(url);
   const { request } = address.protocol === 'https:' ? await import('node:https') : await import('node:http');
   const outgoing = request(address, {
@@ -80,15 +85,20 @@ async function exchange({ url, headers, body, deadlineMs }: Request, signal?: Ab
     agent: false,
     signal,
   });
-  const late = (): void => void outgoing.destroy(Object.assign(new Error('Too late.'), { code: 'ETIMEDOUT' }));
-  const timer = setTimeout(late, deadlineMs ?? DEADLINE_MS);
+  let late: Error | undefined;
+  const timer = setTimeout(() => {
+    late = Object.assign(new Error('No answer in time.'), { code: 'ETIMEDOUT' });
+    outgoing.destroy(late);
+  }, deadlineMs ?? DEADLINE_MS);
   try {
     const incoming = await new Promise<IncomingMessage>((resolve, reject) =>
       outgoing.on('response', resolve).on('error', reject).end(body),
     );
-    const text = await readBounded(incoming);
+    const text = readsBody ? await readBounded(incoming) : '';
     const json = parseJson(text);
     return { status: incoming.statusCode ?? 0, headers: incoming.headers, text, json: isRecord(json) ? json : {} };
+  } catch (error) {
+    throw late ?? error;
   } finally {
     clearTimeout(timer);
     outgoing.destroy();

@@ -28,6 +28,7 @@ export function withinLimits(notice: Notice): Notice {
   const fields = Object.entries(notice.fields).slice(0, FIELDS_MAX);
   return {
     ...notice,
+    id: shortened(notice.id, LABEL_CHARS_MAX),
     title: shortened(notice.title.replace(/[\s\p{Cc}]+/gu, ' ').trim(), LABEL_CHARS_MAX),
     text: shortened(notice.text, TEXT_CHARS_MAX, CUT_MARK),
     fields: Object.fromEntries(fields.map(([name, value]) => [name, shortened(value, FIELD_CHARS_MAX)])),

@@ -8,9 +8,8 @@ const REASON_CHARS_MAX = 300;
 /** A receiver may echo what it was sent. This leaves one short line with no token and no URL's path. */
 export function safeReason(reason: string, target: Target): string {
   const path = 'url' in target ? new URL(target.url).pathname : '/';
-  const redacted = createRedactor(secretsOfTarget(target))
-    .text(reason.slice(0, READ_CHARS_MAX))
-    .replace(/(https?:\/\/[^\s/?#]+)[/?#]\S*/gi, '$1');
-  const pathless = path === '/' ? redacted : redacted.replaceAll(path, REDACTED);
-  return shortened(pathless.replace(/[\s\p{Cc}]+/gu, ' '), REASON_CHARS_MAX);
+  const pathless = path === '/' ? reason : reason.replaceAll(path, `/${REDACTED}`);
+  const redacted = createRedactor(secretsOfTarget(target)).text(pathless.slice(0, READ_CHARS_MAX));
+  const line = redacted.replace(/(https?:\/\/[^\s/?#]+)[/?#]\S*/gi, '$1').replace(/[\s\p{Cc}]+/gu, ' ');
+  return shortened(line, REASON_CHARS_MAX);
 }

@@ -22,10 +22,7 @@ export function ntfy({ url, token }: Target & { kind: 'ntfy' }, { title, text, s
       ...LOOKS[severity],
       ...(token ? { authorization: `Bearer ${token}` } : {}),
     };
-    return httpPart({ url, headers, body }, ({ json }) => ({
-      isReceipt: typeof json.id === 'string',
-      detail: json.error,
-    }));
+    return httpPart({ url, headers, body }, ({ json }) => ({ detail: json.error }));
   });
   return { parts, gapMs: 1000 };
 }

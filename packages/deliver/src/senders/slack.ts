@@ -13,7 +13,6 @@ export function slack({ url }: Target & { kind: 'slack' }, notice: Notice): Plan
   const parts = chatMessages(notice, TEXT_CHARS_MAX, (some) => escaped(some).length).map((message) => {
     const body = JSON.stringify({ text: escaped(message), mrkdwn: false, unfurl_links: false, unfurl_media: false });
     return httpPart({ url, headers: JSON_TYPE, body }, ({ text }) => ({
-      isReceipt: text.trim() === 'ok',
       detail: /^[a-z_]{1,64}$/.exec(text.trim())?.[0],
     }));
   });

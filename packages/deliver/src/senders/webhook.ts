@@ -9,6 +9,6 @@ export function webhook({ url, headers, secret }: Target & { kind: 'webhook' }, 
   const own: Record<string, string> = { 'idempotency-key': notice.id.replace(/[^!-~]+/g, encodeURIComponent) };
   if (secret) own['x-hub-signature-256'] = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
   // An unknown server's answer may echo the request, so none of it goes into a reason.
-  const part = httpPart({ url, body, headers: { ...JSON_TYPE, ...headers, ...own } }, () => ({ isReceipt: true }));
+  const part = httpPart({ url, body, headers: { ...JSON_TYPE, ...headers, ...own } });
   return { parts: [part], gapMs: 0 };
 }
