@@ -43,6 +43,10 @@ async function appendLine(path: string, line: string): Promise<void> {
 /** A full disk can leave half a line. */
 async function endsMidLine(path: string, size: number): Promise<boolean> {
   const handle = await open(path, 'r').catch(() => undefined);
-  const last = await handle?.read(Buffer.alloc(1), 0, 1, size - 1).finally(() => handle.close());
-  return last !== undefined && last.buffer.toString() !== '\n';
+  if (!handle) return false;
+  try {
+    return (await handle.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString() !== '\n';
+  } finally {
+    await handle.close();
+  }
 }
