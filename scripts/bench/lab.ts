@@ -37,13 +37,13 @@ export class Lab {
     let printed = '';
     child.stdout?.on('data', (chunk: Buffer) => (printed += chunk.toString()));
     const [status] = (await once(child, 'close')) as [number | null];
-    if (status !== 0) throw new Error(`${command.join(' ')} failed.\n${printed}${this.#complaints}`);
+    if (status !== 0) throw new Error(`${command.join(' ')} failed.\n${printed.slice(0, 2000)}${this.#complaints}`);
     return printed;
   }
 
   /** Asks until the answer is truthy. An error counts as "not yet". */
-  async waitFor<T>(what: string, ask: () => Promise<T | false | undefined>): Promise<T> {
-    const answer = await pollUntil(() => ask().catch(() => undefined), WAIT_MS, 100);
+  async waitFor<T>(what: string, ask: () => Promise<T | false | undefined>, everyMs: number = 100): Promise<T> {
+    const answer = await pollUntil(() => ask().catch(() => undefined), WAIT_MS, everyMs);
     if (answer === undefined) throw new Error(`Gave up waiting for ${what}.\n${this.#complaints}`);
     return answer;
   }

@@ -23,9 +23,9 @@ const REPLY_WAIT_MS = 180_000;
 
 /** A real nats-server on a free loopback port, and a client of it. */
 export async function startMesh(lab: Lab): Promise<Mesh> {
-  lab.start([await natsServer(), '--addr', '127.0.0.1', '--port', '-1', '--ports_file_dir', lab.folder]);
+  const pid = lab.start([await natsServer(), '--addr', '127.0.0.1', '--port', '-1', '--ports_file_dir', lab.folder]);
   return lab.waitFor('nats-server', async () => {
-    const ports = readdirSync(lab.folder).find((name) => name.endsWith('.ports')) ?? '';
+    const ports = readdirSync(lab.folder).find((name) => name.endsWith(`_${pid}.ports`)) ?? '';
     const [url] = (JSON.parse(readFileSync(join(lab.folder, ports), 'utf8')) as { nats: [string] }).nats;
     const connection = await connect({ servers: url, reconnect: false });
     lab.onClose(() => connection.close());

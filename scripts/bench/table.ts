@@ -14,7 +14,7 @@ export function tableOf(figures: readonly Figure[]): string {
 function cellsOf(figure: Figure): string[] {
   const { name, unit, ours, baseline, goal } = figure;
   const amount = (value: number, sign: 'auto' | 'always' = 'auto'): string =>
-    `${value.toLocaleString('en', { maximumSignificantDigits: 3, signDisplay: sign })}${unit === '/s' ? '' : ' '}${unit}`;
+    `${value.toLocaleString('en', { maximumSignificantDigits: 3, signDisplay: sign })}${unit === '/s' || unit === '' ? '' : ' '}${unit}`;
   const compared = (theirs: number): string =>
     goal?.of === 'excess' ? amount(ours - theirs, 'always') : `${(ours / theirs).toFixed(2)}x`;
   const limit = goal && { ratio: `${goal.limit}x`, excess: amount(goal.limit, 'always'), value: amount(goal.limit) };

@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { sleep } from '@agent-cpr/proc';
 import type { Figure } from '../figure.ts';
 import type { Lab } from '../lab.ts';
 import { startAgent, startMesh } from '../mesh.ts';
 import { sendPings } from '../pings.ts';
-import { median } from '../stats.ts';
+import { medianRssMib } from '../usage.ts';
 
 const AGENTS = ['rune', 'clomp', 'mink'] as const;
 /** V8 starts to compile hot functions after about half a minute, so a shorter wait would read too low. */
@@ -43,10 +42,4 @@ export async function memory(lab: Lab): Promise<Figure[]> {
       goal: { of: 'excess', is: 'at most', limit: 2 },
     },
   ];
-}
-
-function medianRssMib(pids: readonly number[]): number {
-  return median(
-    pids.map((pid) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024),
-  );
 }
