@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { environmentOf, killTree, pollUntil, readProcess, type Environment } from '@agent-cpr/proc';
@@ -8,6 +9,14 @@ import { environmentOf, killTree, pollUntil, readProcess, type Environment } fro
 export type CommandLine = readonly [string, ...string[]];
 
 const WAIT_MS = 60_000;
+
+export async function freePort(): Promise<number> {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
 
 /** A scratch folder and the processes of one benchmark. They inherit none of the developer's settings. */
 export class Lab {

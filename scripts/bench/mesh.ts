@@ -4,7 +4,7 @@ import { ownProgram, type Environment } from '@agent-cpr/proc';
 import { subjects, type CommandName, type Reply, type Result } from '@agent-cpr/protocol';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { stringify } from 'yaml';
-import type { Lab } from './lab.ts';
+import { freePort, type Lab } from './lab.ts';
 import { natsServer } from './programs.ts';
 
 export interface Mesh {
@@ -27,10 +27,14 @@ export async function startMesh(lab: Lab): Promise<Mesh> {
   return lab.waitFor('nats-server', async () => {
     const ports = readdirSync(lab.folder).find((name) => name.endsWith(`_${pid}.ports`)) ?? '';
     const [url] = (JSON.parse(readFileSync(join(lab.folder, ports), 'utf8')) as { nats: [string] }).nats;
-    const connection = await connect({ servers: url, reconnect: false });
-    lab.onClose(() => connection.close());
-    return { lab, url, connection };
+    return joinMesh(lab, url);
   });
+}
+
+async function joinMesh(lab: Lab, url: string): Promise<Mesh> {
+  const connection = await connect({ servers: url, reconnect: false });
+  lab.onClose(() => connection.close());
+  return { lab, url, connection };
 }
 
 /** Makes the agent's practice home, or keeps the one that it has. */
@@ -47,6 +51,29 @@ export async function startAgent(mesh: Mesh, agent: string, settings: object = {
   const bin = join(home, 'bin', 'hermes');
   const config = { name: agent, nats: { servers: [url] }, gateway: { home, bin }, ...settings };
   lab.write(`${agent}/config.yaml`, stringify(config));
+  return launch(mesh, agent, bin);
+}
+
+/** The same on a mesh of its own that `cpr init` made: with keys, permissions and healing. Our client is a guest. */
+export async function startInitialisedAgent(
+  lab: Lab,
+  agent: string,
+  settings: object = {},
+): Promise<Daemon & { mesh: Mesh }> {
+  const home = await practiceHome(lab, agent);
+  const bin = join(home, 'bin', 'hermes');
+  lab.write(`${agent}/config.yaml`, stringify({ gateway: { home, bin }, ...settings }));
+  const [folder, port] = [join(lab.folder, agent), await freePort()];
+  await lab.run([...ownProgram('cpr'), 'init', '--name', agent, '--port', String(port), '--guest'], {
+    CPR_HOME: folder,
+  });
+  lab.start([await natsServer(), '-c', join(folder, 'nats-server.conf')]);
+  const mesh = await lab.waitFor('nats-server', () => joinMesh(lab, `nats://127.0.0.1:${port}`));
+  return { mesh, ...(await launch(mesh, agent, bin)) };
+}
+
+async function launch(mesh: Mesh, agent: string, bin: string): Promise<Daemon> {
+  const { lab } = mesh;
   const env = { CPR_HOME: join(lab.folder, agent) };
   lab.start([bin, 'gateway', 'run']);
   const pid = lab.start(ownProgram('agent-cpr'), env);

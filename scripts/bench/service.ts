@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
-import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { ownProgram, shellQuote } from '@agent-cpr/proc';
 import { stringify } from 'yaml';
-import type { Lab } from './lab.ts';
+import { freePort, type Lab } from './lab.ts';
 import type { Mesh } from './mesh.ts';
 import { baselineFile } from './programs.ts';
 
@@ -21,14 +20,6 @@ export interface Service {
   /** Asks from outside. `checks` counts this process's requests for /health, which a probe is not. */
   probe(): Promise<{ pid: number; checks: number }>;
   starts(): number;
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 export async function startService(lab: Lab, name: string): Promise<Service> {

@@ -12,7 +12,7 @@ async function fleet(user: Account, url: string) {
   return { status, ...JSON.parse(stdout) };
 }
 
-test('a real daemon is shown well, and once killed is shown silent with the date of its last beat', async () => {
+test('a real daemon is shown well, then on hold, and once killed silent with the date of its last beat', async () => {
   const { user, nats, daemon, first } = await patient({ config: { name: 'rune' } });
   const well = await eventually(async () => {
     const seen = await fleet(user, nats.url);
@@ -20,10 +20,13 @@ test('a real daemon is shown well, and once killed is shown silent with the date
     return seen.agents.find(({ agent }) => agent === 'rune');
   });
   expect(well).toMatchObject({ state: 'running', gateway: { pid: first.pid } });
+  const { held_until } = (await daemon.ask('hold')).result;
+  const [held] = (await fleet(user, nats.url)).agents;
+  expect(held).toMatchObject({ ok: true, held_until });
   await daemon.kill();
   expect(await fleet(user, nats.url)).toMatchObject({
     status: 1,
-    agents: [{ agent: 'rune', state: 'silent', last_seen: well.last_seen, version: well.version }],
+    agents: [{ agent: 'rune', state: 'silent', last_seen: held.last_seen, version: well.version }],
   });
 });
 

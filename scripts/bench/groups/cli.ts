@@ -1,7 +1,7 @@
 import { ownProgram } from '@agent-cpr/proc';
 import type { Figure } from '../figure.ts';
 import type { CommandLine, Lab } from '../lab.ts';
-import { startAgent, startMesh } from '../mesh.ts';
+import { startInitialisedAgent } from '../mesh.ts';
 import { baselineFile, python } from '../programs.ts';
 import { interleave, timeMs } from '../stats.ts';
 
@@ -9,8 +9,7 @@ const ROUNDS = 41;
 const SIDES = ['cpr', 'node', 'asyncio', 'blocking'] as const;
 
 export async function cli(lab: Lab): Promise<Figure[]> {
-  const mesh = await startMesh(lab);
-  const { env } = await startAgent(mesh, 'rune');
+  const { mesh, env } = await startInitialisedAgent(lab, 'rune');
   const config = lab.write('config.json', JSON.stringify({ name: 'rune', nats: { servers: [mesh.url] } }));
   // Without -S, whatever is installed in site-packages could slow Python's start.
   const pythonPing = [python(), '-S', baselineFile('ping.py'), 'rune', '--config', config] as const;
@@ -22,7 +21,7 @@ export async function cli(lab: Lab): Promise<Figure[]> {
   };
   const tookMs = await interleave(ROUNDS, SIDES, (side) => timeMs(() => lab.run(commands[side], env)));
 
-  const row = { name: '`cpr ping rune`, whole process', unit: 'ms', ours: tookMs.cpr } as const;
+  const row = { name: '`cpr ping rune` with an nkey', unit: 'ms', ours: tookMs.cpr } as const;
   return [
     { ...row, baseline: { name: "`node -e ''`", value: tookMs.node }, goal: { of: 'ratio', is: 'at most', limit: 3 } },
     {

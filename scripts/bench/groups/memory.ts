@@ -1,7 +1,7 @@
 import { sleep } from '@agent-cpr/proc';
 import type { Figure } from '../figure.ts';
 import type { Lab } from '../lab.ts';
-import { startAgent, startMesh } from '../mesh.ts';
+import { startInitialisedAgent } from '../mesh.ts';
 import { sendPings } from '../pings.ts';
 import { medianRssMib } from '../usage.ts';
 
@@ -13,15 +13,15 @@ const HURRIED = { watch: { every: '50ms' } };
 const IN_FLIGHT = 64;
 
 export async function memory(lab: Lab): Promise<Figure[]> {
-  const mesh = await startMesh(lab);
   const empties = AGENTS.map(() => lab.start([process.execPath, '-e', 'setInterval(() => {}, 1e9)']));
-  const daemons = await Promise.all(AGENTS.map(async (agent) => (await startAgent(mesh, agent)).pid));
-  const hurried = await startAgent(mesh, 'hurried', HURRIED);
+  const agents = await Promise.all(AGENTS.map(async (name) => ({ name, ...(await startInitialisedAgent(lab, name)) })));
+  const daemons = agents.map(({ pid }) => pid);
+  const hurried = await startInitialisedAgent(lab, 'hurried', HURRIED);
   await sleep(IDLE_MS);
   const [empty, idle, aged] = [medianRssMib(empties), medianRssMib(daemons), medianRssMib([hurried.pid])];
 
   const rssAfter = async (pings: number): Promise<number> => {
-    for (const agent of AGENTS) await sendPings(mesh, agent, pings, IN_FLIGHT);
+    for (const { mesh, name } of agents) await sendPings(mesh, name, pings, IN_FLIGHT);
     return medianRssMib(daemons);
   };
   const early = await rssAfter(100_000);

@@ -70,6 +70,7 @@ async function assemble(agent: Agent, log: Logger, stopping: AbortController): P
   agent.notices.add(() => namesakes.findings());
   const presence: Presence = new Presence(self, {
     condition: () => tower.condition(),
+    refresh: () => tower.readHold(),
     onEcho: () => tower.echo(),
     onNamesake(beat) {
       if (namesakes.hear(beat)) {

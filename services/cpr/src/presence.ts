@@ -13,6 +13,8 @@ export type Condition = Omit<Heartbeat, keyof Identity | 'uptime_s' | 'at'>;
 
 export interface PresenceParts {
   condition(): Condition;
+  /** Brings the condition up to date. It never rejects. */
+  refresh(): Promise<void>;
   /** This daemon's own beat has come back, so it can hear the mesh. */
   onEcho(): void;
   onNamesake(beat: Heartbeat): void;
@@ -70,7 +72,7 @@ export class Presence {
       () => {
         this.#extra = undefined;
         this.#extraAtMs = performance.now();
-        this.beat();
+        void this.#parts.refresh().then(() => this.beat());
       },
       Math.max(0, this.#extraAtMs + EXTRA_BEAT_GAP_MS - performance.now()),
     );

@@ -58,7 +58,7 @@ export function tableLines({ agents, at }: Fleet, style: Style, room: number): s
 }
 
 export function summaryOf({ agents, ok, connected, skipped, truncated }: Fleet): string {
-  if (!connected) return 'The NATS server does not answer, so nothing is known of the agents. Trying again.';
+  if (!connected) return 'The NATS server does not answer. Trying again.';
   const counts = new Map<string, number>();
   for (const row of agents) {
     const words = row.ok ? 'well' : row.state === 'running' ? 'with a shared name' : wordsFor(row.state);

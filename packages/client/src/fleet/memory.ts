@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { agentStateFolder } from '@agent-cpr/config';
+import { agentStateFolder, rosterNames } from '@agent-cpr/config';
 import { RecordFile, statIfPresent } from '@agent-cpr/files';
 import * as z from 'zod';
 import type { MeshConfig } from '../mesh.ts';
@@ -25,7 +25,7 @@ export async function expectedHere(config: MeshConfig): Promise<string[]> {
   // A config that only says how to reach the server is that of an operator's laptop.
   const isConfigured = Boolean(namesGateway) || Boolean(watch?.heal);
   const runsDaemon = isConfigured || (paths && (await statIfPresent(agentStateFolder(paths.stateDir, name))));
-  return [...(runsDaemon ? [name] : []), ...peers];
+  return [...(runsDaemon ? [name] : []), ...peers, ...(paths ? await rosterNames({ paths }) : [])];
 }
 
 /** When this host last heard each expected agent. It is only a cache: without it, a silent agent has no date. */

@@ -22,6 +22,8 @@ export interface Watchtower {
   start(signal: AbortSignal): Promise<void>;
   /** Called at the rate of the heartbeat. */
   tick(): Promise<void>;
+  /** Any process may have set or ended a hold since the last tick. */
+  readHold(): Promise<void>;
   /** What the heartbeat says. */
   condition(): Condition;
   attach(connection: NatsConnection): void;
@@ -50,6 +52,7 @@ export async function openWatchtower(
   agent.notices.add(() => alerts.findings());
   const forBeat = (text: string | undefined): string | undefined =>
     text && agent.secrets.redactor.text(text).slice(0, BEAT_TEXT_CHARS_MAX);
+  const readHold = async (): Promise<void> => void (latest.heldUntil = await heldUntil(agent.state));
 
   return {
     async start(signal) {
@@ -58,9 +61,10 @@ export async function openWatchtower(
       feedDeadMan(agent, server, log, signal);
     },
     async tick() {
-      latest.heldUntil = await heldUntil(agent.state);
+      await readHold();
       await server.tick(beatEveryMs(agent.config));
     },
+    readHold,
     condition() {
       const { seen } = latest;
       const process = seen?.live?.process;
