@@ -12,6 +12,7 @@ const PROGRAMS: Record<string, string> = {
   cpr: 'packages/cli/src/main.ts',
   'agent-cpr': 'services/cpr/src/main.ts',
   task: 'services/cpr/src/tasks/main.ts',
+  mcp: 'services/mcp/src/main.ts',
   practice: 'services/practice/src/main.ts',
 };
 

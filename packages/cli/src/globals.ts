@@ -10,6 +10,8 @@ export interface Globals {
   nats?: string;
   config?: string;
   as?: string;
+  /** Only the recovery commands take it. */
+  via?: string;
 }
 
 export function addGlobalOptions(program: Command): void {

@@ -1,9 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { delimiter, join, relative } from 'node:path';
 import { findProgram, ownProgram, packageRoot, shellQuote } from '@agent-cpr/proc';
+import { isCommandName } from '@agent-cpr/protocol';
 import type { Globals } from './globals.ts';
 
-type Carried = Pick<Globals, 'nats' | 'config' | 'as'>;
+type Carried = Pick<Globals, 'nats' | 'config' | 'as' | 'via'>;
 
 /** How this user types `cpr`, with the flags that reach the same mesh: `cpr`, `npx cpr --nats URL` and so on. */
 export function cprCommand({ nats, config, as }: Carried = {}): string {
@@ -15,7 +16,15 @@ export function cprCommand({ nats, config, as }: Carried = {}): string {
 
 /** Rewrites each `cpr ...` in a next step so that it works as typed. */
 export function asTyped(text: string, flags: Carried = {}): string {
-  return text.replace(/(?<=^|[\s`(])(?<!--only )cpr(?= [a-z-])/g, () => cprCommand(flags));
+  return withRoute(text, flags.via).replace(/(?<=^|[\s`(])(?<!--only )cpr(?= [a-z-])/g, () => cprCommand(flags));
+}
+
+/** An agent that was reached by another route is best reached that way again. */
+function withRoute(text: string, via: string | undefined): string {
+  if (via === undefined || via === 'nats' || text.includes('--via')) return text;
+  return text.replace(/\bcpr ([a-z-]+) [\w-]+/g, (words, name: string) =>
+    isCommandName(name) || name === 'recover' ? `${words} --via ${via}` : words,
+  );
 }
 
 function programWords(): string[] {

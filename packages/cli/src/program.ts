@@ -4,7 +4,9 @@ import { addAlertCommand } from './commands/alert.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addEventsCommand } from './commands/events.ts';
 import { addFleetCommand } from './commands/fleet.ts';
+import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
+import { addRecoverCommand } from './commands/recover.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addGlobalOptions } from './globals.ts';
@@ -32,10 +34,12 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addFleetCommand(program.commandsGroup('Diagnose:'));
   addEventsCommand(program);
   addRecoveryCommands(program);
+  addRecoverCommand(program.commandsGroup('Repair:'));
   addSetupCommands(program);
   addMeshCommands(program);
   addAlertCommand(program);
   addCompletionCommand(program.commandsGroup('Other:'));
+  addMcpCommand(program);
   program.helpCommand('help [command]', "Show a command's help.");
   return addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
 }

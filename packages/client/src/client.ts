@@ -7,21 +7,27 @@ import {
   MeshError,
   NAME_RULE,
   readParams,
+  UNPROVEN,
   type CommandName,
   type ParamsInput,
   type Result,
 } from '@agent-cpr/protocol';
 import type { Ping } from './fleet/survey.ts';
 import type { Fleet, FleetOptions, WatchFleetOptions } from './fleet/types.ts';
-import type { Mesh } from './mesh.ts';
+import type { RecoverOptions, Recovery } from './ladder/types.ts';
 import { excerpt, parseReply, readReply, type AnyReply } from './reply.ts';
-import type { Transport } from './transport.ts';
+import type { Router } from './router.ts';
+import { ROUTES, type Via } from './routes.ts';
 
 export interface CallOptions {
   /** How long to wait for the reply. Each command has its own default. */
   timeoutMs?: number;
   /** For 24 hours, the retry of a mutating command with the same id gets the first outcome. Random by default. */
   id?: string;
+  /** The route for this call, instead of the client's own. */
+  via?: Via;
+  /** On a route other than NATS: the sender to whom `allow` is applied, instead of the client's own. */
+  sender?: string;
 }
 
 /** Params may be left out when the command needs none. */
@@ -46,6 +52,7 @@ export interface Client {
   ping: Method<'ping'>;
   status: Method<'status'>;
   restartGateway: Method<'restart-gateway'>;
+  /** Goes back to the last config that ran healthy, keeps the rejected one, and restarts the gateway. */
   rollbackConfig: Method<'rollback-config'>;
   killSession: Method<'kill-session'>;
   restoreSession: Method<'restore-session'>;
@@ -55,6 +62,8 @@ export interface Client {
   logs: Method<'logs'>;
   hold: Method<'hold'>;
   release: Method<'release'>;
+  /** Climbs the ladder: by any route that answers, finds what is wrong and, with `confirm`, repairs it. */
+  recover(agent: string, options?: RecoverOptions): Promise<Recovery>;
   /** Every agent that answers a roll call, and every one that should have. Needs NATS. */
   fleet(options?: FleetOptions): Promise<Fleet>;
   /** The same, and again twice a second, also while the server is away. */
@@ -63,19 +72,20 @@ export interface Client {
   close(): Promise<void>;
 }
 
-/** `source` is the label that daemons log for this caller. */
-export function createClient(transport: Transport, source: string, mesh?: Mesh): Client {
+export function createClient(router: Router): Client {
   const callRaw: Client['callRaw'] = async (agent, command, params = {}, options = {}) => {
     checkCall(agent, command, params, options);
     const isDryRun = params.dry_run === true && 'dry_run' in commands[command].params.shape;
-    if (isDryRun) requireDryRuns(agent, await callRaw(agent, 'ping', {}, { timeoutMs: options.timeoutMs }));
+    if (isDryRun) requireDryRuns(agent, await callRaw(agent, 'ping', {}, options));
     const mutates = commands[command].effect !== 'reads' && !isDryRun;
-    return transport.send({
+    const { source } = router;
+    return router.send(options.via, {
       agent,
       request: { command, params, source, id: mutates ? (options.id ?? randomUUID()) : undefined },
       timeoutMs: options.timeoutMs ?? commands[command].timeoutMs,
       isPatient: options.timeoutMs !== undefined,
       mutates,
+      sender: options.sender,
     });
   };
   const method =
@@ -99,26 +109,29 @@ export function createClient(transport: Transport, source: string, mesh?: Mesh):
     logs: method('logs'),
     hold: method('hold'),
     release: method('release'),
-    ...fleetMethods(mesh, (agent, timeoutMs) => callRaw(agent, 'ping', {}, { timeoutMs })),
-    close: () => transport.close(),
+    async recover(agent, options = {}) {
+      const { session, via, timeoutMs } = options;
+      checkCall(agent, 'ping', {}, { via, timeoutMs });
+      if (session !== undefined) readParams('kill-session', { session_id: session });
+      const reach = { callRaw, routes: router.routesTo(agent, via), sender: router.provenSender };
+      return (await import('./ladder/recover.ts')).recover(reach, agent, options);
+    },
+    ...fleetMethods(router, (agent, timeoutMs) => callRaw(agent, 'ping', {}, { timeoutMs, via: 'nats' })),
+    close: () => router.close(),
   };
 }
 
-function fleetMethods(mesh: Mesh | undefined, ping: Ping): Pick<Client, 'fleet' | 'watchFleet'> {
-  const needMesh = (): Mesh => {
-    if (mesh) return mesh;
-    throw new MeshError('usage', 'The fleet can be seen only over NATS.');
-  };
+function fleetMethods(router: Router, ping: Ping): Pick<Client, 'fleet' | 'watchFleet'> {
   return {
-    fleet: async (options) => (await import('./fleet.ts')).readFleet(needMesh(), ping, options),
+    fleet: async (options) => (await import('./fleet.ts')).readFleet(await router.mesh(), ping, options),
     async *watchFleet(options) {
-      yield* (await import('./fleet.ts')).watchFleet(needMesh(), ping, options);
+      yield* (await import('./fleet.ts')).watchFleet(await router.mesh(), ping, options);
     },
   };
 }
 
 /** Params are checked here as well as by the daemon, because an older daemon may not check them. */
-function checkCall(agent: string, command: string, params: unknown, { timeoutMs, id }: CallOptions): void {
+function checkCall(agent: string, command: string, params: unknown, { timeoutMs, id, via, sender }: CallOptions): void {
   if (typeof agent !== 'string' || !isName(agent))
     throw new MeshError('usage', `${JSON.stringify(agent)} cannot be an agent's name.`, {
       nextStep: `A name is ${NAME_RULE}.`,
@@ -127,6 +140,10 @@ function checkCall(agent: string, command: string, params: unknown, { timeoutMs,
   if (timeoutMs !== undefined && !(timeoutMs >= 1)) throw new MeshError('usage', 'timeoutMs must be 1 or more.');
   if (id !== undefined && (id === '' || id.length > LIMITS.idChars))
     throw new MeshError('usage', `An id has 1 to ${LIMITS.idChars} characters.`);
+  if (via !== undefined && !ROUTES.includes(via))
+    throw new MeshError('usage', `via must be one of ${ROUTES.join(', ')}.`);
+  if (sender !== undefined && sender !== UNPROVEN && !isName(sender))
+    throw new MeshError('usage', `A sender is ${NAME_RULE}.`);
   readParams(command, params);
   if (Buffer.byteLength(JSON.stringify(params)) > LIMITS.requestBytes)
     throw new MeshError('bad_request', `The request is over ${LIMITS.requestBytes / 1024} KiB.`);

@@ -1,15 +1,7 @@
-import { connectBus } from '@agent-cpr/bus';
-import { callerSettings, loadConfig } from '@agent-cpr/config';
+import { loadConfig } from '@agent-cpr/config';
 import { createClient, type Client } from './client.ts';
 import type { MeshConfig } from './mesh.ts';
-import { NatsTransport } from './nats-transport.ts';
-
-export interface LinkOptions {
-  /** Whether to come back after losing the server. True by default. The first attempt is made once either way. */
-  reconnect?: boolean;
-  /** How long that first attempt may take. 5 seconds by default. */
-  connectTimeoutMs?: number;
-}
+import { Router, type LinkOptions } from './router.ts';
 
 /** What is left out comes from the environment, then from the config file, as for `cpr`. */
 export interface ConnectOptions extends LinkOptions {
@@ -42,12 +34,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
 
 /** As `connect`, with settings that are already loaded. It reads neither the environment nor a config file. */
 export async function connectWith(config: MeshConfig, options: LinkOptions = {}): Promise<Client> {
-  const settings = callerSettings(config);
-  const source = settings.sender ?? config.name;
-  const connection = await connectBus(settings, {
-    label: `cpr client ${source}`,
-    timeoutMs: options.connectTimeoutMs,
-    reconnect: options.reconnect ?? true,
-  });
-  return createClient(new NatsTransport(connection, settings), source, { connection, config });
+  const router = new Router(config, options);
+  if (!options.lazy && (options.via ?? 'nats') === 'nats') await router.mesh();
+  return createClient(router);
 }

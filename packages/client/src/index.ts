@@ -1,5 +1,8 @@
 export type { CallOptions, Client } from './client.ts';
-export { connect, connectWith, type ConnectOptions, type LinkOptions } from './connect.ts';
+export { connect, connectWith, type ConnectOptions } from './connect.ts';
+export { VERDICTS, type RecoverOptions, type Recovery, type RecoveryStep, type Verdict } from './ladder/types.ts';
+export type { LinkOptions } from './router.ts';
+export { ROUTES, type Via } from './routes.ts';
 export { readEvents, type EventFilter, type EventRecord } from './events.ts';
 export { followEvents, type Follower } from './follow-events.ts';
 export type { Fleet, FleetAgent, FleetOptions, FleetState, WatchFleetOptions } from './fleet/types.ts';

@@ -8,6 +8,8 @@ export interface Call {
   isPatient: boolean;
   /** Whether carrying it out changes something, so that a lost reply leaves the outcome open. */
   mutates: boolean;
+  /** For `--as`. Over NATS the login decides who sends. */
+  sender?: string;
 }
 
 /** One way to reach daemons. */

@@ -56,9 +56,9 @@ export function unansweredError(why: Unanswered, call: Call, server: string): Me
   }
 }
 
-function outcomeIsOpen({ agent, request }: Call, code: string): string {
+export function outcomeIsOpen({ agent, request }: Call, code: string, via?: string): string {
   const field = request.command === 'hold' || request.command === 'release' ? 'held_until' : 'last_repair';
   const open = code === 'no_daemon' ? 'It may have been carried out, wholly or in part' : 'It may still finish';
   const retry = request.id === undefined ? '' : ` To retry this same request, give --id ${request.id}.`;
-  return `${open}: \`cpr status ${agent}\` shows the outcome (${field}).${retry}`;
+  return `${open}: \`cpr status ${agent}${via ? ` --via ${via}` : ''}\` shows the outcome (${field}).${retry}`;
 }

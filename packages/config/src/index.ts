@@ -1,6 +1,6 @@
 export * from './load.ts';
 export * from './paths.ts';
-export type { PeerSettings } from './peers.ts';
+export type { KubectlSettings, PeerSettings, SshSettings } from './peers.ts';
 export type { Target } from './target-kinds.ts';
 export { secretsOfTarget } from './target-secrets.ts';
 export type * from './types.ts';

@@ -10,7 +10,7 @@ export function packageRoot(): string {
 }
 
 /** The absolute command line that starts one of this package's programs. */
-export function ownProgram(name: 'cpr' | 'agent-cpr' | 'task' | 'practice'): [string, ...string[]] {
+export function ownProgram(name: 'cpr' | 'agent-cpr' | 'task' | 'practice' | 'mcp'): [string, ...string[]] {
   const isExecutable = name === 'cpr' || name === 'agent-cpr';
   const script = isExecutable
     ? [join(packageRoot(), 'bin', `${name}.cjs`)]

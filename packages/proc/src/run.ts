@@ -22,7 +22,7 @@ export interface RunResult {
   stderr: string;
 }
 
-const OUTPUT_BYTES_MAX = 4 * 1024 * 1024;
+export const OUTPUT_BYTES_MAX = 4 * 1024 * 1024;
 
 /** Runs a program to its end, without a shell. It does not throw; at the deadline its process group is killed. */
 export async function run(program: string, args: readonly string[], options: RunOptions): Promise<RunResult> {

@@ -11,8 +11,19 @@ export const REPLY_CODES = [
 ] as const;
 export type ReplyCode = (typeof REPLY_CODES)[number];
 
+/** Why no reply came. The last four are for routes other than NATS. */
+const UNREACHABLE_CODES = [
+  'no_server',
+  'no_daemon',
+  'timeout',
+  'no_host',
+  'host_key',
+  'no_login',
+  'no_program',
+] as const;
+
 /** Codes for what goes wrong on the caller's side. */
-export type LocalCode = 'usage' | 'config' | 'no_server' | 'no_daemon' | 'timeout' | 'foreign_reply' | 'skipped';
+export type LocalCode = 'usage' | 'config' | 'foreign_reply' | 'skipped' | (typeof UNREACHABLE_CODES)[number];
 export type ErrorCode = ReplyCode | LocalCode;
 
 export interface ErrorBody<Code extends ErrorCode = ReplyCode> {
@@ -65,6 +76,6 @@ export const EXIT = { done: 0, failed: 1, usage: 2, unreachable: 3 } as const;
 
 export function exitStatusOf(code: ErrorCode): number {
   if (code === 'usage' || code === 'config') return EXIT.usage;
-  if (code === 'no_server' || code === 'no_daemon' || code === 'timeout') return EXIT.unreachable;
+  if (UNREACHABLE_CODES.some((known) => known === code)) return EXIT.unreachable;
   return EXIT.failed;
 }

@@ -9,7 +9,7 @@ import {
 import { InvalidArgumentError, type Command } from 'commander';
 import type * as z from 'zod';
 import { addExamples } from '../help.ts';
-import { flagsOf } from '../recovery/command-line.ts';
+import { flagsOf, viaOption } from '../recovery/command-line.ts';
 import { runRecovery } from '../recovery/run.ts';
 
 /** Adds one subcommand for each entry in the command table. */
@@ -35,6 +35,7 @@ function addRecoveryCommand(program: Command, name: CommandName): void {
   } else command.argument('<agent...>', 'One or more names.');
   for (const { option } of flagsOf(name)) command.addOption(option);
   if (effect !== 'reads') command.option('--id <id>', 'A retry with the same id gets the first outcome.', parseId);
+  command.addOption(viaOption('How to reach the agent. Default: nats.'));
   addExamples(command, examples).action(() => runRecovery(name, command));
 }
 

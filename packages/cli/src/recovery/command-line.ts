@@ -1,3 +1,4 @@
+import { ROUTES } from '@agent-cpr/client';
 import {
   commands,
   isName,
@@ -47,6 +48,10 @@ export function flagsOf(name: CommandName): Flag[] {
   });
 }
 
+export function viaOption(help: string): Option {
+  return new Option('--via <route>', help).choices(ROUTES);
+}
+
 /** The agents named in `words`, once each and in order. */
 export function parseAgents(words: readonly string[]): string[] {
   const agents = [...new Set(words.flatMap((word) => word.split(',')).map((name) => name.trim()))].filter(Boolean);
@@ -82,6 +87,8 @@ export function readOrder(name: CommandName, command: Command): Order {
     if (!(error instanceof MeshError)) throw error;
     if (error.code === 'confirm_required') {
       const switches = flags.filter(({ param }) => params[param] === true).map(({ option }) => option.flags);
+      const { via } = command.opts<{ via?: string }>();
+      if (via) switches.push('--via', via);
       const nextStep = `To go ahead, run \`${['cpr', name, ...agents, '--confirm', ...switches].join(' ')}\`.`;
       return { agents, params, refusal: new MeshError(error.code, error.message, { nextStep }) };
     }

@@ -1,4 +1,4 @@
-import { connectWith, type Client } from '@agent-cpr/client';
+import { connectWith, type Client, type Via } from '@agent-cpr/client';
 import { commands, EXIT, MeshError, type CommandName } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { asMeshError } from '../errors.ts';
@@ -18,7 +18,7 @@ export async function runRecovery(name: CommandName, command: Command): Promise<
   const globals = globalsOf(command);
   const order = readOrder(name, command);
   const { agents } = order;
-  const client = order.refusal ?? (await open(command));
+  const client = order.refusal ?? (await openClient(command));
   const outcomes =
     client instanceof MeshError
       ? agents.map((agent) => unanswered(agent, name, client))
@@ -36,11 +36,12 @@ export async function runRecovery(name: CommandName, command: Command): Promise<
 }
 
 /** A client, or the reason why the mesh cannot be reached. The connection ends with the process. */
-async function open(command: Command): Promise<Client | MeshError> {
+export async function openClient(command: Command, lazy: boolean = false): Promise<Client | MeshError> {
   const config = await configOf(command);
   const { timeout = Infinity } = globalsOf(command);
   const connectTimeoutMs = Math.min(Math.max(timeout, CONNECT_WAIT_MIN_MS), CONNECT_WAIT_MAX_MS);
-  return connectWith(config, { reconnect: false, connectTimeoutMs }).catch(asMeshError);
+  const { via } = command.opts<{ via?: Via }>();
+  return connectWith(config, { reconnect: false, connectTimeoutMs, via, lazy }).catch(asMeshError);
 }
 
 async function* ask(client: Client, name: CommandName, order: Order, command: Command): AsyncGenerator<Outcome> {
