@@ -51,7 +51,7 @@ export async function buildBundles(): Promise<void> {
     entryPoints: Object.fromEntries(programs),
     external: ['better-sqlite3', './execa.cjs'],
     alias: { execa: './execa.cjs' },
-    inject: ['scripts/bundling/zod-settings.ts'],
+    inject: ['scripts/bundling/zod-settings.ts', 'scripts/bundling/steady-clock.ts'],
     plugins: [loadOnFirstUse],
   });
   await Promise.all(programs.map(([name]) => writeCodeCache(join(ROOT, 'dist', `${name}.cjs`), REHEARSALS[name])));

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
+import { createUser } from '@nats-io/nkeys';
 import { loadBundle } from '../../services/launcher/src/main.ts';
 
 /** A typical run of a program. V8 caches only the functions that have been called. */
@@ -30,6 +31,25 @@ const PONG = JSON.stringify({
   result: { version: '0.0.0', host: 'build', pid: 1, uptime_s: 1 },
 });
 
+/** Much as `cpr init` writes it. */
+const configFor = (url: string, home: string): string => `# A config.
+name: rune
+nats:
+  servers:
+    - ${url}
+  nkey: login.nk
+  sender: rune
+operator: { nkey: login.nk, sender: operator }
+gateway:
+  home: "${home}"
+watch: { every: 5s, failures: 3, heal: true }
+allow:
+  unproven: [ping, status]
+  operator: all
+peers:
+  clomp: {}
+`;
+
 /** Writes FILE.cache. A rehearsal that fails costs start-up time only, so it does not fail the build. */
 export async function writeCodeCache(file: string, rehearsal?: Rehearsal): Promise<void> {
   try {
@@ -50,8 +70,8 @@ async function rehearse(file: string, { args, input }: Rehearsal): Promise<void>
   try {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const url = `nats://127.0.0.1:${(server.address() as AddressInfo).port}`;
-    const config = `# A config.\nname: rune\nnats:\n  servers:\n    - ${url}\ngateway:\n  home: "${home}"\nwatch: { every: 5s, failures: 3 }\n`;
-    writeFileSync(join(home, 'config.yaml'), config);
+    writeFileSync(join(home, 'config.yaml'), configFor(url, home));
+    writeFileSync(join(home, 'login.nk'), createUser().getSeed(), { mode: 0o600 });
     const run = promisify(execFile)(
       process.execPath,
       ['-e', REHEARSE, join(dirname(file), 'launch.cjs'), file, ...args],
@@ -67,7 +87,7 @@ async function rehearse(file: string, { args, input }: Rehearsal): Promise<void>
 
 function answerPings(socket: Socket): void {
   let subscription = '';
-  socket.write('INFO {"version":"2.10.0","proto":1,"headers":true,"max_payload":1048576}\r\n');
+  socket.write('INFO {"version":"2.10.0","proto":1,"headers":true,"nonce":"trial","max_payload":1048576}\r\n');
   createInterface({ input: socket })
     .on('error', () => undefined)
     .on('line', (line) => {

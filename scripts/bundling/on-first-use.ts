@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { Plugin } from 'esbuild';
 
@@ -10,6 +11,13 @@ const SELDOM_USED = /^((node:)?(child_process|crypto|dns|tls)|tweetnacl)$/;
 export const loadOnFirstUse: Plugin = {
   name: NAMESPACE,
   setup(build) {
+    // The NATS client asks this of every connection, which would load TLS for one that has none.
+    build.onLoad({ filter: /transport-node\/lib\/node_transport\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(
+        'this.socket instanceof node_tls_1.TLSSocket',
+        'this.socket?.encrypted === true',
+      ),
+    }));
     build.onResolve({ filter: SELDOM_USED }, ({ path, namespace, resolveDir }) =>
       namespace === NAMESPACE
         ? undefined
