@@ -163,3 +163,12 @@ test.for<[string, string[], string | undefined]>([
   ];
   expect(findCulprit(log, sessions)?.session).toBe(culprit);
 });
+
+test('once a lost repair is settled by another route, the next step is to check NATS, not to retry', () => {
+  const lost: Answer = { kind: 'no_reply', error: { code: 'timeout', message: 'No reply.', next_step: 'Retry.' } };
+  const known = learn({ ...START, routes: ['nats', 'ssh'] }, { do: 'restart-gateway', why: '' }, lost);
+  expect(decide({ ...known, isReached: true, seen: seeing('running') })).toMatchObject({
+    verdict: 'recovered',
+    nextStep: 'cpr ping rune --via nats',
+  });
+});

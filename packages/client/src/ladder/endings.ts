@@ -67,14 +67,14 @@ export function well(known: Knowledge, { findings, isForeign }: Sighting): Endin
   const { agent, restart, kill, givenUp, waitedMs } = known;
   const running = isForeign ? 'The gateway is running, says an older daemon.' : 'The gateway is running.';
   if (kill?.outcome === 'failed') return needsPerson(known, running, kill.error.next_step ?? `cpr sessions ${agent}`);
-  const silence = givenUp.find(({ via }) => via === 'nats')?.error;
+  const silence = givenUp.find(({ via }) => via === 'nats');
   const model = findings.find(({ code }) => code === 'model_failing');
   const message = [running, model?.message, silence && 'Its daemon did not answer over NATS.']
     .filter(Boolean)
     .join(' ');
   const verdict = restart || kill || waitedMs > 0 ? 'recovered' : 'healthy';
-  // What a lost restart left open, this status has settled.
-  const aboutSilence = restart?.outcome === 'lost' ? `cpr ping ${agent}` : silence?.next_step;
+  // What a lost repair left open, this status has settled.
+  const aboutSilence = silence?.wasRepair ? `cpr ping ${agent} --via nats` : silence?.error.next_step;
   return ending(known, verdict, message, model?.next_step ?? aboutSilence);
 }
 

@@ -13,7 +13,7 @@ export function learn(known: Knowledge, request: Request, answer: Answer): Knowl
   return {
     ...next,
     routes,
-    givenUp: [...known.givenUp, { via, error: answer.error }],
+    givenUp: [...known.givenUp, { via, error: answer.error, wasRepair: 'why' in request }],
     isReached: false,
     seen: undefined,
   };

@@ -67,7 +67,7 @@ export interface Knowledge {
   waitedMs: number;
   /** Those not yet given up. The first is in use. */
   routes: Via[];
-  givenUp: { via: Via; error: Failure }[];
+  givenUp: { via: Via; error: Failure; wasRepair: boolean }[];
   isReached: boolean;
   /** Forgotten after each repair, wait and change of route. */
   seen?: Sighting | { refusal: Failure };

@@ -7,6 +7,8 @@ import type { Launch } from './command-lines.ts';
 
 const SSH_OWN_FAILURE = 255;
 const SHELL_CANNOT_RUN = [126, 127];
+/** kubectl logs each retry before it says what went wrong. */
+const KUBECTL_LOG_LINE = /^[EWI]\d{4} \d\d:/;
 const SAID_LINES_MAX = 2;
 const SAID_CHARS_MAX = 400;
 
@@ -17,7 +19,7 @@ export function launchFailure(launch: Launch, ran: RunResult, call: Call, waited
   const lines = stripEscapes(ran.stderr.slice(-10 * SAID_CHARS_MAX)).split('\n');
   const said = lines
     .map((line) => line.trim())
-    .filter(Boolean)
+    .filter((line) => line !== '' && !KUBECTL_LOG_LINE.test(line))
     .slice(-SAID_LINES_MAX)
     .join(' ')
     .slice(-SAID_CHARS_MAX);
