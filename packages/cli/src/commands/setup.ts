@@ -1,9 +1,17 @@
+import { dirname } from 'node:path';
 import type { Installed, Uninstalled } from '@agent-cpr/setup';
 import { InvalidArgumentError, type Command } from 'commander';
 import { globalsOf } from '../globals.ts';
 import { addExamples } from '../help.ts';
 import { cprCommand } from '../invocation.ts';
 import { print, report } from '../output.ts';
+import { columns, indent } from '../style.ts';
+
+const UNIT_ACTIONS = {
+  written: 'installed and started',
+  unchanged: 'unchanged, and running',
+  removed: 'no longer needed, and removed',
+};
 
 /** Adds up, install and uninstall. */
 export function addSetupCommands(program: Command): void {
@@ -37,13 +45,13 @@ function addUp(program: Command): void {
 function addInstall(program: Command): void {
   const command = program
     .command('install')
-    .description("Run this user's daemon as a systemd service, now and after each boot.")
+    .description('Run the daemon, and the NATS server if it belongs here, under systemd.')
     .option('--name <name>', "The agent's name; by default that of the unit it replaces, or the config's.")
     .option('--hermes-home <dir>', 'The Hermes home to look after.')
     .action(async (options: { name?: string; hermesHome?: string }) => {
       const { install } = await import('@agent-cpr/setup');
       const globals = globalsOf(command);
-      const installed = await install({ ...globals, ...options, timeoutMs: globals.timeout });
+      const installed = await install({ ...globals, ...options, timeoutMs: globals.timeout, say: (line) => print([line], process.stderr) });
       report(globals, { ok: true, ...installed }, () => installedLines(installed));
     });
   addExamples(command, ['install', 'install --name rune --nats nats://mink:4222']);
@@ -52,7 +60,7 @@ function addInstall(program: Command): void {
 function addUninstall(program: Command): void {
   const command = program
     .command('uninstall')
-    .description('Remove that service, and put back the one that it replaced.')
+    .description('Remove those services, and put back the one that they replaced.')
     .action(async () => {
       const { uninstall } = await import('@agent-cpr/setup');
       const outcome = await uninstall();
@@ -67,15 +75,16 @@ export function parsePort(text: string): number {
   return port;
 }
 
-function installedLines({ agent, servers, unit, verified, backup, linger_command }: Installed): string[] {
+function installedLines({ agent, servers, unit, units, verified, backup, linger_command }: Installed): string[] {
   const where = servers.join(', ');
   return [
-    `Installed and started ${unit}.`,
+    `In ${dirname(unit)}:`,
+    ...indent(columns(units.map(({ name, action }) => [name, UNIT_ACTIONS[action]]))),
     verified === 'ping'
       ? `${agent} answers a ping at ${where}.`
       : `${agent} told systemd that it is ready, but was not pinged: no NATS server answers at ${where}. It connects once one does.`,
     ...(backup ? [`The unit that it replaced is kept in ${backup}; \`${cprCommand()} uninstall\` puts it back.`] : []),
-    'Its log: journalctl --user-unit agent-cpr',
+    "The logs: journalctl --user-unit 'agent-cpr*'",
     ...(linger_command
       ? [
           '',
@@ -86,12 +95,12 @@ function installedLines({ agent, servers, unit, verified, backup, linger_command
   ];
 }
 
-function uninstalledLines({ unit, removed, restored, running, drop_ins }: Uninstalled): string[] {
+function uninstalledLines({ unit, removed, restored, running, units }: Uninstalled): string[] {
   return [
     removed
-      ? `Stopped and removed ${unit}. The config, the state and the gateway are as they were.`
+      ? `Stopped and removed ${units.map(({ name }) => name).join(', ')}. The config, the keys, the state and the gateway are as they were.`
       : `${unit} is not installed.`,
-    ...(drop_ins ? [`Its drop-ins were moved to ${drop_ins}.`] : []),
-    ...(restored ? [`The unit that it had replaced is back, and is ${running ? 'running' : 'not running'}.`] : []),
+    ...units.flatMap(({ name, drop_ins }) => (drop_ins ? `The drop-ins of ${name} were moved to ${drop_ins}.` : [])),
+    ...(restored ? [`The unit that the daemon's had replaced is back, and is ${running ? 'running' : 'not running'}.`] : []),
   ];
 }

@@ -1,12 +1,12 @@
-import { readFile } from 'node:fs/promises';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import { expandPath, loadConfig, type Config, type Variables } from '@agent-cpr/config';
-import { ownProgram, packageRoot, SYSTEM_PATH } from '@agent-cpr/proc';
+import { ownProgram, SYSTEM_PATH } from '@agent-cpr/proc';
 import { definedOnly, loginVariables } from '../variables.ts';
 import type { Manager, UnitPlace } from './manager.ts';
 import type { Invocation } from './old-unit.ts';
+import { unitText } from './template.ts';
 import { loginFile } from './unit-files.ts';
-import { formatEnvironmentFile, quoteCommand, quoteWord } from './unit-syntax.ts';
+import { formatEnvironmentFile, quoteWord } from './unit-syntax.ts';
 
 const FOLDER_VARIABLES = ['CPR_HOME', 'HERMES_HOME', 'XDG_CONFIG_HOME', 'XDG_STATE_HOME'];
 const LOGIN_VARIABLES = ['NATS_CREDS', 'NATS_NKEY', 'NATS_USER', 'NATS_TOKEN'];
@@ -63,11 +63,7 @@ export async function planDaemonUnit(place: UnitPlace, manager: Manager, sources
   ];
   const environment = Object.entries(open).map(([name, value]) => `Environment=${quoteWord(`${name}=${value}`)}`);
   if (login) environment.push(`EnvironmentFile=${loginFile(place).replaceAll('%', '%%')}`);
-  const template = await readFile(join(packageRoot(), 'systemd', place.name), 'utf8');
-  const text = template.replace(/@(COMMAND|ENVIRONMENT)@/g, (_, slot) =>
-    slot === 'COMMAND' ? quoteCommand(command) : environment.join('\n'),
-  );
-  return { config, text, login };
+  return { config, text: await unitText(place.name, command, environment), login };
 }
 
 /** The login, unless the daemon would find the same one in its config, where the user can go on changing it. */

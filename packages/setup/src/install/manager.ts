@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
@@ -11,6 +12,8 @@ const UNIT_BYTES_MAX = 1024 * 1024;
 const OWN_HEADING = '# Written by `cpr install`';
 
 export const DAEMON_UNIT = 'agent-cpr.service';
+export const SERVER_UNIT = 'agent-cpr-nats.service';
+export const TARGET_UNIT = 'agent-cpr.target';
 
 /** A unit of the user's manager, and the folder in which its files belong. */
 export interface UnitPlace {
@@ -22,6 +25,15 @@ export interface Manager {
   unitFolder: string;
   /** What every unit starts with. Its HOME is right even where sudo kept the caller's. */
   env: Record<string, string>;
+}
+
+/** Stopping a target stops every service under it. */
+export function isTarget({ name }: UnitPlace): boolean {
+  return name.endsWith('.target');
+}
+
+export function isLingering(): boolean {
+  return existsSync(join('/var/lib/systemd/linger', userInfo().username));
 }
 
 export function lingerCommand(): string {
@@ -68,7 +80,10 @@ export async function stopUnit(place: UnitPlace): Promise<void> {
   await systemctl('user', ['reset-failed', place.name]);
 }
 
-export async function isOwnUnit({ folder, name }: UnitPlace): Promise<boolean> {
-  const file = await readText(join(folder, name), UNIT_BYTES_MAX).catch(() => undefined);
-  return file?.text.includes(OWN_HEADING) ?? false;
+export async function readUnit({ folder, name }: UnitPlace): Promise<string | undefined> {
+  return (await readText(join(folder, name), UNIT_BYTES_MAX).catch(() => undefined))?.text;
+}
+
+export async function isOwnUnit(place: UnitPlace): Promise<boolean> {
+  return (await readUnit(place))?.includes(OWN_HEADING) ?? false;
 }

@@ -1,10 +1,10 @@
-import { cp, lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { cp, lstat, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { makePrivateFolder, RecordFile, syncToDisk, writeAtomically } from '@agent-cpr/files';
 import { tryLock } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { control, stopUnit, type UnitPlace } from './manager.ts';
+import { control, isTarget, stopUnit, type UnitPlace } from './manager.ts';
 
 const stateFile = (copy: string): RecordFile<{ was_running: boolean }> =>
   new RecordFile(join(copy, 'state.json'), z.object({ was_running: z.boolean() }));
@@ -63,7 +63,16 @@ export async function saveUnit(place: UnitPlace, copy: string, wasRunning: boole
 }
 
 export async function removeCompanions(place: UnitPlace): Promise<void> {
+  await removeLinks(place);
   for (const entry of await companionsIn(place)) await rm(join(place.folder, entry), { recursive: true });
+}
+
+export async function removeLinks(place: UnitPlace): Promise<void> {
+  for (const link of (await companionsIn(place)).filter((entry) => entry.includes('/'))) {
+    await rm(join(place.folder, link));
+    // It fails, as it should, while the folder holds other links.
+    await rmdir(join(place.folder, dirname(link))).catch(() => undefined);
+  }
 }
 
 /** Replaces the entry itself: where it is a link, the file behind it stays as it is. */
@@ -79,7 +88,7 @@ export async function replaceFile(path: string, text: string, mode: number): Pro
  */
 export async function restoreUnit(place: UnitPlace, copy: string | undefined): Promise<boolean> {
   const file = join(place.folder, place.name);
-  await stopUnit(place);
+  if (!isTarget(place)) await stopUnit(place);
   await removeCompanions(place);
   if (copy)
     for (const entry of await companionsIn({ ...place, folder: copy })) {

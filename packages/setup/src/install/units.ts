@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import type { Config } from '@agent-cpr/config';
+import type { UnitStatus } from '@agent-cpr/proc';
+import { meshFiles } from '../mesh/files.ts';
+import type { DaemonUnit } from './daemon-unit.ts';
+import { DAEMON_UNIT, SERVER_UNIT, TARGET_UNIT } from './manager.ts';
+import { planServerUnit } from './server-unit.ts';
+import { unitText } from './template.ts';
+
+export interface PlanContext {
+  daemon: DaemonUnit;
+  /** The unit as it stands. */
+  before: UnitStatus;
+  say(line: string): void;
+}
+
+export interface UnitPlan {
+  text: string;
+  /** The content of the private file with the login, when one is needed. */
+  login?: string;
+  /** Whether the running process may stay, if the text is the same too. */
+  mayKeepRunning: boolean;
+  /** Puts in place what the unit needs, and returns how to undo that. */
+  prepare?(): Promise<() => Promise<void>>;
+  /** Whether this process of the unit does its job. */
+  isServing?(pid: number): Promise<boolean>;
+}
+
+export interface UnitKind {
+  name: string;
+  /** What it is called in a sentence. */
+  label: string;
+  isNeeded(config: Config): boolean;
+  /** Changes nothing, and throws when the unit could not run. */
+  plan(context: PlanContext): Promise<UnitPlan>;
+}
+
+/** Every unit that `cpr install` knows, in the order in which they are put in place. */
+export const UNITS: readonly UnitKind[] = [
+  {
+    name: TARGET_UNIT,
+    label: 'target',
+    isNeeded: () => true,
+    plan: async () => ({ text: await unitText(TARGET_UNIT), mayKeepRunning: true }),
+  },
+  {
+    name: SERVER_UNIT,
+    label: 'NATS server',
+    isNeeded: (config) => existsSync(meshFiles(config).serverConfig),
+    plan: planServerUnit,
+  },
+  {
+    name: DAEMON_UNIT,
+    label: 'daemon',
+    isNeeded: () => true,
+    // Always restarted: an upgrade changes its code and not its unit.
+    plan: ({ daemon: { text, login } }) => Promise.resolve({ text, login, mayKeepRunning: false }),
+  },
+];
