@@ -1,0 +1,82 @@
+import { SERVER_UNIT } from '../../install/manager.ts';
+import { meshFiles } from '../../mesh/files.ts';
+import type { Facts } from '../facts.ts';
+import { failed, listed, ok, skipped, warning, type Check } from '../verdict.ts';
+import { isLoopback, type Wording } from '../wording.ts';
+
+const OLDEST_SERVER = '2.9.0';
+
+export function isOlder(version: string, than: string): boolean {
+  return version.replace(/^v/, '').localeCompare(than, 'en', { numeric: true }) < 0;
+}
+
+function startServer({ units }: Facts, url: string, say: Wording): string {
+  const unit = units.value?.find(({ name }) => name === SERVER_UNIT);
+  if (unit?.isNeeded) return unit.owner === 'cpr' ? 'systemctl --user restart agent-cpr-nats' : say.cpr('install');
+  return isLoopback(url) ? say.cpr(`up --only nats --port ${new URL(url).port}`) : say.editConfig;
+}
+
+export const serverCheck: Check = (facts, say) => {
+  if (facts.servers.length === 0) return skipped('The config does not say which server to ask.');
+  const anyAnswers = facts.servers.some(({ greeting }) => greeting.value);
+  return facts.servers.map(({ url, greeting }) => {
+    if (!greeting.value) {
+      const advice = isLoopback(url) ? '' : ' Check nats.servers, and run the doctor on its host.';
+      const message = `No NATS server answers at ${say.server(url)}.${advice}`;
+      return (anyAnswers ? warning : failed)(message, startServer(facts, url, say));
+    }
+    const message = `nats-server ${say.version(greeting.value.version)} answers at ${say.server(url)}.`;
+    if (!isOlder(greeting.value.version, OLDEST_SERVER)) return ok(message);
+    const advice = `It is older than ${OLDEST_SERVER}. Upgrade it on its host.`;
+    return warning(`${message} ${advice}`, 'sudo apt-get install --only-upgrade nats-server');
+  });
+};
+
+export const credentialsCheck: Check = ({ logins, servers }, say) => {
+  if (logins.length === 0) return skipped('The config does not say which login to use.');
+  return logins.map(({ role, denied: { value, failure } }) => {
+    const login = `The ${role}'s login`;
+    if (value?.length === 0) return ok(`${login} is accepted, and may do its job.`);
+    if (value) {
+      const message = `${login} may not use ${listed(value)}. Grant that in the server's config, or use another login.`;
+      return failed(message, say.editConfig);
+    }
+    if (failure === 'config') return failed(`${login} names a key or certificate that is unusable.`, say.editConfig);
+    if (failure === 'forbidden')
+      return failed(`${login} is refused. Correct it, or join again with a new invite.`, say.editConfig);
+    if (!servers.some(({ greeting }) => greeting.value)) return skipped(`${login} cannot be tried without a server.`);
+    return failed(`${login} cannot connect, though the server answers. Check nats.ca and TLS.`, say.editConfig);
+  });
+};
+
+export const openServerCheck: Check = ({ servers, config, units }, say) => {
+  const isOurs = units.value?.some(({ name, isNeeded }) => name === SERVER_UNIT && isNeeded);
+  const verdicts = servers.flatMap(({ url, stranger: { value } }) => {
+    if (!value) return [];
+    const where = `At ${say.server(url)}, a client without a login`;
+    if (!value.asSender)
+      return ok(`${where} ${value.onPlain ? 'is a guest: it may use the plain subject only' : 'can send no command'}.`);
+    const who = isLoopback(url) ? 'every user of this host' : 'whoever can reach it';
+    return (isLoopback(url) ? warning : failed)(
+      `${where} can send as anyone. No sender is proven, and ${who} can run any sender's commands.`,
+      isOurs ? say.edit(meshFiles(config).serverConfig) : say.cpr('init'),
+    );
+  });
+  return verdicts.length > 0 ? verdicts : skipped('No server could be probed.');
+};
+
+export const encryptionCheck: Check = ({ servers, config: { nats } }, say) => {
+  if (servers.length === 0) return skipped('The config does not say which server to ask.');
+  const remote = servers.filter(({ url }) => !isLoopback(url));
+  if (remote.length === 0) return ok('Traffic to the server stays on this host.');
+  if (nats.ca ?? nats.cert ?? nats.servers.some((url) => url.startsWith('tls:')))
+    return ok('This host talks to its servers only over TLS.');
+  return remote.map(({ url, greeting }) =>
+    warning(
+      greeting.value?.requiresTls
+        ? `This host would accept an impostor of ${say.server(url)} that offers no TLS. Write its URL with tls://.`
+        : `Traffic to ${say.server(url)} has no TLS. Unless a VPN carries it, give the server a certificate and set nats.ca.`,
+      say.editConfig,
+    ),
+  );
+};

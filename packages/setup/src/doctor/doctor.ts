@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { homedir, hostname } from 'node:os';
+import { agentStateFolder, type Config, type ConfigFlags } from '@agent-cpr/config';
+import { VERSION } from '@agent-cpr/protocol';
+import { isLingering } from '../install/manager.ts';
+import { splitWords } from '../install/unit-syntax.ts';
+import { diagnose, type Diagnosis } from './diagnose.ts';
+import type { Facts } from './facts.ts';
+import { readConfig } from './probes/config.ts';
+import { certificates, privateFiles, trySqlite } from './probes/files.ts';
+import { NO_MESH, probeMesh } from './probes/mesh.ts';
+import { observe } from './probes/observe.ts';
+import { findInstallation, probeUnits } from './probes/units.ts';
+
+export type { Diagnosis } from './diagnose.ts';
+
+const PROBE_TIMEOUT_MS = 10_000;
+
+export interface DoctorOptions extends ConfigFlags {
+  /** How long each probe may take. */
+  timeoutMs?: number;
+  /** How this user types `cpr`. */
+  program: string;
+}
+
+/** Examines this host and its mesh. It changes nothing, and what it returns may be made public. */
+export async function doctor(options: DoctorOptions): Promise<Diagnosis> {
+  const facts = await gatherFacts(options, options.timeoutMs ?? PROBE_TIMEOUT_MS);
+  const home = homedir().replace(/\/+$/, '');
+  return diagnose(facts, {
+    homes: [home, await realpath(home).catch(() => home)],
+    hostname: hostname(),
+    program: [...splitWords(options.program), ...(options.config ? ['--config', facts.config.paths.configFile] : [])],
+  });
+}
+
+async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts> {
+  const installation = await observe(timeoutMs, findInstallation);
+  const { value: found, failure = 'failed' } = installation;
+  const unit = found?.daemon;
+  const { config, configError, knowsServer } = await readConfig(flags, unit);
+  const operator = config.nats;
+  const expectsDaemon = unit !== undefined || hasPatient(config);
+  // A unit whose files are gone is another check's finding.
+  const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
+  const [mesh, units, files, certificateFiles, sqlite] = await Promise.all([
+    knowsServer ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs) : NO_MESH,
+    found ? observe(timeoutMs, () => probeUnits(found, config)) : { failure },
+    observe(timeoutMs, () => privateFiles(config, operator, unit?.loginFiles ?? [])),
+    observe(timeoutMs, () => certificates(config)),
+    observe(timeoutMs, () => trySqlite(command, timeoutMs)),
+  ]);
+  return {
+    nowMs: Date.now(),
+    version: VERSION,
+    nodeVersion: process.versions.node,
+    config,
+    configError,
+    ...mesh,
+    expectsDaemon: expectsDaemon || mesh.daemon.value !== undefined,
+    units,
+    isLingering: isLingering(),
+    privateFiles: files,
+    certificates: certificateFiles,
+    sqlite,
+  };
+}
+
+function hasPatient({ name, paths, gateway, namesGateway, watch }: Config): boolean {
+  const hasHome = gateway.kind === 'hermes' && existsSync(gateway.home);
+  return namesGateway || watch.heal || hasHome || existsSync(agentStateFolder(paths.stateDir, name));
+}

@@ -1,0 +1,54 @@
+import type { FleetAgent } from '@agent-cpr/client';
+import type { Config } from '@agent-cpr/config';
+import type { ErrorCode, Result } from '@agent-cpr/protocol';
+
+/** The label on the doctor's own requests. */
+export const DOCTOR = 'cpr-doctor';
+
+/** What a probe saw, or why it saw nothing. It keeps no error text, which could name a host or a secret. */
+export type Seen<Value> = { value: Value; failure?: undefined } | { value?: undefined; failure: ErrorCode };
+
+export interface ServerFacts {
+  url: string;
+  greeting: Seen<{ version: string; requiresTls: boolean; certificateEndsMs?: number }>;
+  /** Where a client without a login may publish. */
+  stranger: Seen<{ asSender: boolean; onPlain: boolean }>;
+}
+
+export interface LoginFacts {
+  role: 'daemon' | 'operator';
+  /** The subjects that it needs and is denied. */
+  denied: Seen<string[]>;
+}
+
+export interface UnitFacts {
+  name: string;
+  isNeeded: boolean;
+  owner: 'none' | 'cpr' | 'other';
+  isEnabled: boolean;
+  isActive: boolean;
+  missingFiles: string[];
+  isOutdated: boolean;
+}
+
+/** Everything that the checks decide on. */
+export interface Facts {
+  nowMs: number;
+  version: string;
+  nodeVersion: string;
+  /** When the file is at fault, what could be saved of it. */
+  config: Config;
+  configError: string | undefined;
+  /** Empty when a broken config leaves the server unknown. */
+  servers: ServerFacts[];
+  logins: LoginFacts[];
+  fleet: Seen<Pick<FleetAgent, 'agent' | 'version' | 'host' | 'clock_skew_ms'>[]>;
+  daemon: Seen<{ version: string; status: Result<'status'> | undefined }>;
+  /** False on a host that only gives orders. */
+  expectsDaemon: boolean;
+  units: Seen<UnitFacts[]>;
+  isLingering: boolean;
+  privateFiles: Seen<{ path: string; mode: number; isKey: boolean }[]>;
+  certificates: Seen<{ path: string; endsMs: number }[]>;
+  sqlite: Seen<{ loads: boolean; node: string; folder: string }>;
+}
