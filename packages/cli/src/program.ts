@@ -7,6 +7,7 @@ import { addFleetCommand } from './commands/fleet.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
 import { addRecoverCommand } from './commands/recover.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addGlobalOptions } from './globals.ts';
@@ -36,6 +37,7 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addRecoveryCommands(program);
   addRecoverCommand(program.commandsGroup('Repair:'));
   addSetupCommands(program);
+  addDoctorCommand(program);
   addMeshCommands(program);
   addAlertCommand(program);
   addCompletionCommand(program.commandsGroup('Other:'));

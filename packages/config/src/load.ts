@@ -12,8 +12,12 @@ const FILE_BYTES_MAX = 256 * 1024;
 const GRACE_PER_FAILURE_WINDOW = 8;
 const SECRET_VARIABLE = /TOKEN|SECRET|PASS|KEY|AUTH|HOOK/i;
 
-/** Reads the config file, if there is one, and applies the environment and the flags over it. */
-export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables = process.env): Promise<Config> {
+/** Reads the config file, if there is one, and applies the environment and the flags over it. `select` picks the text to read. */
+export async function loadConfig(
+  flags: ConfigFlags = {},
+  processEnv: Variables = process.env,
+  select: (source: string) => string = (whole) => whole,
+): Promise<Config> {
   const paths = pathsFor(processEnv, flags.config);
   const folder = dirname(paths.configFile);
   const [source, dotenv] = await Promise.all([readConfigFile(paths.configFile), readConfigFile(join(folder, '.env'))]);
@@ -27,7 +31,7 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
   const { value: file, substituted } =
     source === undefined
       ? { value: fileSchema.parse({}), substituted: {} }
-      : (await import('./yaml-file.ts')).parseYamlFile(paths.configFile, source, fileSchema, {
+      : (await import('./yaml-file.ts')).parseYamlFile(paths.configFile, select(source), fileSchema, {
           ...saved,
           ...processEnv,
         });

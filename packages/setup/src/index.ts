@@ -1,3 +1,4 @@
+export * from './doctor/doctor.ts';
 export * from './install/install.ts';
 export * from './install/uninstall.ts';
 export * from './nats-server.ts';

@@ -51,7 +51,12 @@ function addInstall(program: Command): void {
     .action(async (options: { name?: string; hermesHome?: string }) => {
       const { install } = await import('@agent-cpr/setup');
       const globals = globalsOf(command);
-      const installed = await install({ ...globals, ...options, timeoutMs: globals.timeout, say: (line) => print([line], process.stderr) });
+      const installed = await install({
+        ...globals,
+        ...options,
+        timeoutMs: globals.timeout,
+        say: (line) => print([line], process.stderr),
+      });
       report(globals, { ok: true, ...installed }, () => installedLines(installed));
     });
   addExamples(command, ['install', 'install --name rune --nats nats://mink:4222']);
@@ -101,6 +106,8 @@ function uninstalledLines({ unit, removed, restored, running, units }: Uninstall
       ? `Stopped and removed ${units.map(({ name }) => name).join(', ')}. The config, the keys, the state and the gateway are as they were.`
       : `${unit} is not installed.`,
     ...units.flatMap(({ name, drop_ins }) => (drop_ins ? `The drop-ins of ${name} were moved to ${drop_ins}.` : [])),
-    ...(restored ? [`The unit that the daemon's had replaced is back, and is ${running ? 'running' : 'not running'}.`] : []),
+    ...(restored
+      ? [`The unit that the daemon's had replaced is back, and is ${running ? 'running' : 'not running'}.`]
+      : []),
   ];
 }

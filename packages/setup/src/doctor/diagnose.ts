@@ -1,5 +1,11 @@
 import { configCheck } from './checks/config.ts';
-import { alertDeliveryCheck, alertTargetsCheck, daemonCheck, healingCheck, healthSignalCheck } from './checks/daemon.ts';
+import {
+  alertDeliveryCheck,
+  alertTargetsCheck,
+  daemonCheck,
+  healingCheck,
+  healthSignalCheck,
+} from './checks/daemon.ts';
 import { certificatesCheck, modesCheck, sharedUserCheck, sqliteCheck } from './checks/files.ts';
 import { clocksCheck, nodeCheck, versionsCheck } from './checks/fleet.ts';
 import { plainCallersCheck } from './checks/plain-callers.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { homedir, hostname } from 'node:os';
-import { agentStateFolder, type Config, type ConfigFlags } from '@agent-cpr/config';
+import { agentStateFolder, callerSettings, type Config, type ConfigFlags } from '@agent-cpr/config';
 import { VERSION } from '@agent-cpr/protocol';
 import { isLingering } from '../install/manager.ts';
 import { splitWords } from '../install/unit-syntax.ts';
@@ -40,12 +40,14 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
   const { value: found, failure = 'failed' } = installation;
   const unit = found?.daemon;
   const { config, configError, knowsServer } = await readConfig(flags, unit);
-  const operator = config.nats;
+  const operator = callerSettings(config);
   const expectsDaemon = unit !== undefined || hasPatient(config);
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
   const [mesh, units, files, certificateFiles, sqlite] = await Promise.all([
-    knowsServer ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs) : NO_MESH,
+    knowsServer
+      ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs)
+      : NO_MESH,
     found ? observe(timeoutMs, () => probeUnits(found, config)) : { failure },
     observe(timeoutMs, () => privateFiles(config, operator, unit?.loginFiles ?? [])),
     observe(timeoutMs, () => certificates(config)),

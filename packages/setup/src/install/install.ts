@@ -109,12 +109,16 @@ async function applyOrUndo(steps: Step[], config: Config, patience: Patience): P
   } catch (error) {
     const journal = current ? await journalOf(current.before, LOG_LINES, startedMs) : [];
     const outcome = await rollBack(saved, undos);
-    throw new MeshError('failed', `The new ${current?.label ?? 'unit'} did not answer. ${messageOf(error)} ${outcome}`, {
-      // Its first lines may be the older daemon's, which nothing has redacted.
-      log: createRedactor(config.secrets).lines(journal.map(readableLogLine)),
-      nextStep:
-        (error instanceof MeshError ? error.nextStep : undefined) ?? 'Mend the cause, and run `cpr install` again.',
-    });
+    throw new MeshError(
+      'failed',
+      `The new ${current?.label ?? 'unit'} did not answer. ${messageOf(error)} ${outcome}`,
+      {
+        // Its first lines may be the older daemon's, which nothing has redacted.
+        log: createRedactor(config.secrets).lines(journal.map(readableLogLine)),
+        nextStep:
+          (error instanceof MeshError ? error.nextStep : undefined) ?? 'Mend the cause, and run `cpr install` again.',
+      },
+    );
   }
   for (const { copy, isForeign } of saved) if (!isForeign) await rm(copy, { recursive: true });
   return proof;

@@ -22,6 +22,11 @@ export async function readInvocation(status: UnitStatus, manager: Manager): Prom
   const env = { ...status.environment };
   for (const file of status.environmentFiles)
     Object.assign(env, parseEnvironmentFile((await readText(file, ENVIRONMENT_BYTES_MAX))?.text ?? ''));
+  return parseInvocation(await readCommand(status, manager, env), env);
+}
+
+/** The command line that the unit runs. */
+export async function readCommand(status: UnitStatus, manager: Manager, env: Variables): Promise<string[]> {
   const { username, uid } = userInfo();
   const home = manager.env.HOME ?? '';
   const specifiers = {
@@ -33,7 +38,7 @@ export async function readInvocation(status: UnitStatus, manager: Manager): Prom
     E: join(manager.unitFolder, '../..'),
   };
   const setting = lastSetting(await control('cat', status.name), 'ExecStart') ?? '';
-  return parseInvocation(expandCommand(setting, specifiers, { ...manager.env, ...env }), env);
+  return expandCommand(setting, specifiers, { ...manager.env, ...env });
 }
 
 export function parseInvocation(command: readonly string[], env: Variables): Invocation {

@@ -29,9 +29,13 @@ export async function requireFree({ host, port }: Listener, ownPid: number | und
   } catch (error) {
     const code = systemCodeOf(error) ?? 'unknown error';
     if (code !== 'EADDRINUSE')
-      throw new MeshError('failed', `The NATS server cannot listen on ${host}:${port} (${code}). Nothing was changed.`, {
-        nextStep: `Correct the address in ${file}.`,
-      });
+      throw new MeshError(
+        'failed',
+        `The NATS server cannot listen on ${host}:${port} (${code}). Nothing was changed.`,
+        {
+          nextStep: `Correct the address in ${file}.`,
+        },
+      );
     throw new MeshError('busy', `Port ${port} is taken by ${await holderOf(port)}. Nothing was changed.`, {
       nextStep: 'Stop that, and run `cpr install` again.',
     });

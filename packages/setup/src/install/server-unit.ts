@@ -1,11 +1,11 @@
+import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
-import { join, sep } from 'node:path';
-import type { Config } from '@agent-cpr/config';
+import { dirname, join, sep } from 'node:path';
+import { meshFiles, readMesh, type Config } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { findSystemProgram, foreignEnvironment, isExecutable, listensOn, run } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { createRedactor } from '@agent-cpr/redact';
-import { meshFiles } from '../mesh/files.ts';
 import { ensureNatsServer } from '../nats-server.ts';
 import { SERVER_UNIT } from './manager.ts';
 import { listenersIn, requireFree } from './server-ports.ts';
@@ -14,6 +14,14 @@ import type { PlanContext, UnitPlan } from './units.ts';
 
 const SERVER_CONFIG_BYTES_MAX = 16 * 1024 * 1024;
 const CHECK_TIMEOUT_MS = 30_000;
+
+/** Outside CPR_HOME, a mesh that `cpr up` made is not the config's: that may name the user's own server. */
+export async function runsServer(config: Config): Promise<boolean> {
+  const { serverConfig, record, folder } = meshFiles(config);
+  if (!existsSync(serverConfig)) return false;
+  const mesh = await readMesh(record).catch(() => undefined);
+  return mesh?.made_by !== 'up' || dirname(config.paths.stateDir) === folder;
+}
 
 export function serverUnitText(program: string, config: Config): Promise<string> {
   return unitText(SERVER_UNIT, [program, '--config', meshFiles(config).serverConfig]);

@@ -40,7 +40,7 @@ export async function planSteps(folder: string, daemon: DaemonUnit, say: (line: 
     const isForeign = await isForeignUnit(place, before);
     const copy = isForeign ? backupFolder(place) : join(folder, `${place.name}.previous`);
     const common = { place, label: kind.label, before, isForeign, copy };
-    if (!kind.isNeeded(daemon.config)) {
+    if (!(await kind.isNeeded(daemon.config))) {
       if (await isOwnUnit(place)) steps.push({ ...common, action: 'removed', plan: undefined });
       continue;
     }
@@ -54,7 +54,8 @@ export async function planSteps(folder: string, daemon: DaemonUnit, say: (line: 
     steps.push({ ...common, action: isSame ? 'unchanged' : 'written', plan });
   }
   for (const { action, before } of steps) if (action !== 'unchanged') await requireSafeToStop(before);
-  return steps;
+  // Removals come last: a server whose config is gone could not be started again by an undo.
+  return [...steps.filter(({ plan }) => plan), ...steps.filter(({ plan }) => !plan)];
 }
 
 export async function carryOut({ place, action, plan, isForeign }: Step): Promise<void> {

@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
 import type { Config } from '@agent-cpr/config';
 import type { UnitStatus } from '@agent-cpr/proc';
-import { meshFiles } from '../mesh/files.ts';
 import type { DaemonUnit } from './daemon-unit.ts';
 import { DAEMON_UNIT, SERVER_UNIT, TARGET_UNIT } from './manager.ts';
-import { planServerUnit } from './server-unit.ts';
+import { planServerUnit, runsServer, serverUnitText } from './server-unit.ts';
 import { unitText } from './template.ts';
 
 export interface PlanContext {
@@ -30,9 +28,11 @@ export interface UnitKind {
   name: string;
   /** What it is called in a sentence. */
   label: string;
-  isNeeded(config: Config): boolean;
+  isNeeded(config: Config): Promise<boolean>;
   /** Changes nothing, and throws when the unit could not run. */
   plan(context: PlanContext): Promise<UnitPlan>;
+  /** What an install would write now, given the command that the unit runs. */
+  text(daemon: DaemonUnit, command: string[]): Promise<string>;
 }
 
 /** Every unit that `cpr install` knows, in the order in which they are put in place. */
@@ -40,20 +40,23 @@ export const UNITS: readonly UnitKind[] = [
   {
     name: TARGET_UNIT,
     label: 'target',
-    isNeeded: () => true,
+    isNeeded: () => Promise.resolve(true),
     plan: async () => ({ text: await unitText(TARGET_UNIT), mayKeepRunning: true }),
+    text: () => unitText(TARGET_UNIT),
   },
   {
     name: SERVER_UNIT,
     label: 'NATS server',
-    isNeeded: (config) => existsSync(meshFiles(config).serverConfig),
+    isNeeded: runsServer,
     plan: planServerUnit,
+    text: ({ config }, [program = '']) => serverUnitText(program, config),
   },
   {
     name: DAEMON_UNIT,
     label: 'daemon',
-    isNeeded: () => true,
+    isNeeded: () => Promise.resolve(true),
     // Always restarted: an upgrade changes its code and not its unit.
     plan: ({ daemon: { text, login } }) => Promise.resolve({ text, login, mayKeepRunning: false }),
+    text: ({ text }) => Promise.resolve(text),
   },
 ];

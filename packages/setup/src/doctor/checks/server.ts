@@ -1,5 +1,5 @@
+import { meshFiles } from '@agent-cpr/config';
 import { SERVER_UNIT } from '../../install/manager.ts';
-import { meshFiles } from '../../mesh/files.ts';
 import type { Facts } from '../facts.ts';
 import { failed, listed, ok, skipped, warning, type Check } from '../verdict.ts';
 import { isLoopback, type Wording } from '../wording.ts';

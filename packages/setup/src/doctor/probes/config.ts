@@ -18,10 +18,17 @@ export function connectionBlocks(source: string): string {
 /** The config as the daemon sees it, or as much of a broken one as can be read. */
 export async function readConfig(given: ConfigFlags, unit: Invocation | undefined): Promise<ConfigReading> {
   const paths = pathsFor(process.env, given.config);
-  const isSame = unit && pathsFor({ HOME: process.env.HOME, ...unit.env }, unit.flags.config).configFile === paths.configFile;
+  const isSame =
+    unit && pathsFor({ HOME: process.env.HOME, ...unit.env }, unit.flags.config).configFile === paths.configFile;
   const { name, nats, hermesHome } = isSame ? unit.flags : {};
   const { config: file, nats: url, as } = given;
-  const flags = definedOnly({ name, hermesHome, config: file, as, nats: url ?? (process.env.NATS_URL ? undefined : nats) });
+  const flags = definedOnly({
+    name,
+    hermesHome,
+    config: file,
+    as,
+    nats: url ?? (process.env.NATS_URL ? undefined : nats),
+  });
   const env: Variables = { ...(isSame && unit.env), ...process.env };
   try {
     return { config: await loadConfig(flags, env), configError: undefined, knowsServer: true };
@@ -31,8 +38,15 @@ export async function readConfig(given: ConfigFlags, unit: Invocation | undefine
     const isNamed = Boolean(flags.nats ?? env.NATS_URL);
     // A misspelt nats block would otherwise send the probes to the default server.
     const defaults = await loadConfig({}, { CPR_HOME: '/dev/null' });
-    if (rest) return { config: rest, configError, knowsServer: isNamed || rest.nats.servers.join() !== defaults.nats.servers.join() };
-    const bare = await loadConfig({ ...flags, config: undefined }, { ...env, CPR_HOME: '/dev/null' }).catch(() => undefined);
+    if (rest)
+      return {
+        config: rest,
+        configError,
+        knowsServer: isNamed || rest.nats.servers.join() !== defaults.nats.servers.join(),
+      };
+    const bare = await loadConfig({ ...flags, config: undefined }, { ...env, CPR_HOME: '/dev/null' }).catch(
+      () => undefined,
+    );
     return { config: { ...(bare ?? defaults), paths }, configError, knowsServer: isNamed && bare !== undefined };
   }
 }

@@ -66,7 +66,8 @@ export async function trySqlite(
   timeoutMs: number,
 ): Promise<NonNullable<Facts['sqlite']['value']>> {
   const folder = script ? dirname(dirname(script)) : packageRoot();
-  const program = "console.log(String(new (require('better-sqlite3'))(':memory:').prepare('SELECT 6 * 7').pluck().get()))";
+  const program =
+    "console.log(String(new (require('better-sqlite3'))(':memory:').prepare('SELECT 6 * 7').pluck().get()))";
   const { stdout, timedOut } = await run(node, ['-e', program], { cwd: folder, env: foreignEnvironment(), timeoutMs });
   if (timedOut) throw new MeshError('timeout', 'SQLite did not answer in time.');
   return { loads: stdout.trim() === '42', node, folder };

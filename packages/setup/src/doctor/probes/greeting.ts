@@ -8,7 +8,10 @@ import type { ServerFacts } from '../facts.ts';
 const GREETING_CHARS_MAX = 64 * 1024;
 
 /** What a server tells anyone who connects, so that it is known also when the login or the certificate is bad. */
-export async function readGreeting(url: string, timeoutMs: number): Promise<NonNullable<ServerFacts['greeting']['value']>> {
+export async function readGreeting(
+  url: string,
+  timeoutMs: number,
+): Promise<NonNullable<ServerFacts['greeting']['value']>> {
   const { hostname, port } = new URL(url);
   const signal = AbortSignal.timeout(timerDelay(timeoutMs));
   const socket = connect({ host: hostname.replace(/[[\]]/g, ''), port: Number(port) }).on('error', () => undefined);

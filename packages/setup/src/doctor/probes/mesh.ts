@@ -9,7 +9,12 @@ const SERVERS_MAX = 20;
 
 export type MeshFacts = Pick<Facts, 'servers' | 'logins' | 'fleet' | 'daemon'>;
 
-export const NO_MESH: MeshFacts = { servers: [], logins: [], fleet: { failure: 'config' }, daemon: { failure: 'config' } };
+export const NO_MESH: MeshFacts = {
+  servers: [],
+  logins: [],
+  fleet: { failure: 'config' },
+  daemon: { failure: 'config' },
+};
 
 /** `operator` is the login that `cpr` sends with. */
 export async function probeMesh(
@@ -21,7 +26,10 @@ export async function probeMesh(
   const { name, nats } = config;
   const ask = async <Value>(question: (client: Client) => Promise<Value>): Promise<Value> => {
     // The label keeps these calls out of the list of plain callers.
-    const client = await connectWith({ name: DOCTOR, nats: operator }, { reconnect: false, connectTimeoutMs: timeoutMs });
+    const client = await connectWith(
+      { name: DOCTOR, nats: operator },
+      { reconnect: false, connectTimeoutMs: timeoutMs },
+    );
     return question(client).finally(() => client.close());
   };
   const askDaemon = async (client: Client): Promise<NonNullable<Facts['daemon']['value']>> => {

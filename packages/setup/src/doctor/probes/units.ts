@@ -26,7 +26,8 @@ export async function findInstallation(): Promise<Installation> {
 export async function probeUnits({ manager, daemon }: Installation, config: Config): Promise<UnitFacts[]> {
   const folder = manager.unitFolder;
   // It fails with a broken config, which another check reports.
-  const planned = daemon && (await planDaemonUnit({ folder, name: DAEMON_UNIT }, manager, [daemon]).catch(() => undefined));
+  const planned =
+    daemon && (await planDaemonUnit({ folder, name: DAEMON_UNIT }, manager, [daemon]).catch(() => undefined));
   return Promise.all(
     UNITS.map(async (kind): Promise<UnitFacts> => {
       const { name } = kind;
@@ -37,10 +38,14 @@ export async function probeUnits({ manager, daemon }: Installation, config: Conf
         systemctl('user', ['is-enabled', name]),
       ]);
       const command = isOwn && status.loadState === 'loaded' ? await readCommand(status, manager, {}) : [];
-      const files = [...command.slice(0, 2), command[command.indexOf('--config') + 1] ?? '', ...status.environmentFiles];
+      const files = [
+        ...command.slice(0, 2),
+        command[command.indexOf('--config') + 1] ?? '',
+        ...status.environmentFiles,
+      ];
       return {
         name,
-        isNeeded: kind.isNeeded(planned?.config ?? config),
+        isNeeded: await kind.isNeeded(planned?.config ?? config),
         owner: isOwn ? 'cpr' : status.loadState === 'not-found' ? 'none' : 'other',
         isEnabled: enabled.stdout.trim() === 'enabled',
         isActive: ['active', 'reloading'].includes(status.activeState),

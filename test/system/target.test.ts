@@ -1,0 +1,132 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, type TestContext } from 'vitest';
+import { needProgram } from '../support/programs.ts';
+import { eventually, freePort } from '../support/scratch.ts';
+import { machine, type Machine } from './support/machine.ts';
+
+const [TARGET, SERVER, DAEMON] = ['agent-cpr.target', 'agent-cpr-nats.service', 'agent-cpr.service'];
+const FOLDER = '.config/agent-cpr';
+
+async function initialised(context: TestContext) {
+  const [box, port] = await Promise.all([machine(context), freePort()]);
+  await box.sh(`${box.cprCommand} init --name rune --port ${port}`);
+  return { box, port };
+}
+
+const pids = (box: Machine) => Promise.all([box.pidOf(SERVER), box.pidOf(DAEMON)]);
+const answers = (box: Machine) => eventually(async () => expect((await box.cpr('ping rune')).ok).toBe(true));
+const actionsOf = ({ units }: { units: { action: string }[] }) => units.map(({ action }) => action);
+
+test('init and install run both under the target, which stops, starts and reloads them', async (context) => {
+  const { box } = await initialised(context);
+  expect(await box.sh(`${box.cprCommand} install`)).toMatch(/agent-cpr-nats.service +installed[^]*answers a ping/);
+  expect(await box.attempt(`systemd-analyze --user verify ${box.units}/${TARGET}`)).toMatchObject({ stderr: '' });
+  expect(await box.show('default.target', 'Wants')).toContain(TARGET);
+  const [server] = await pids(box);
+  expect(actionsOf(await box.cpr('install'))).toEqual(['unchanged', 'unchanged', 'written']);
+  const before = await pids(box);
+  expect(before[0]).toBe(server);
+
+  await box.systemctl(`reload ${TARGET}`);
+  await eventually(async () => {
+    expect(await box.sh(`journalctl --user-unit ${SERVER}`)).toContain('Reloaded server configuration');
+    expect(await box.sh(`journalctl --user-unit ${DAEMON}`)).toContain('Reloaded the config');
+  });
+  expect(await pids(box)).toEqual(before);
+
+  await box.systemctl(`stop ${SERVER}`);
+  expect(await box.show(SERVER, 'ActiveState')).toBe('inactive');
+  expect(await pids(box)).toEqual([0, before[1]]);
+  await box.systemctl(`start ${SERVER}`);
+  await answers(box);
+  await box.systemctl(`stop ${TARGET}`);
+  await eventually(async () => expect(await pids(box)).toEqual([0, 0]));
+  await box.systemctl(`start ${TARGET}`);
+  await answers(box);
+
+  expect((await box.cpr('uninstall')).units).toHaveLength(3);
+  expect(readdirSync(box.units)).toEqual([]);
+  expect(await pids(box)).toEqual([0, 0]);
+  expect(existsSync(join(box.home, FOLDER, 'keys/rune.nk'))).toBe(true);
+});
+
+test("an invited host gets in through the unit's server, and a revoked one is cut off", async (context) => {
+  const { box } = await initialised(context);
+  await box.sh(`${box.cprCommand} install`);
+  const before = await pids(box);
+  const { file } = await box.cpr('invite clomp');
+  const asClomp = `CPR_HOME=clomp ${box.cprCommand}`;
+  await box.sh(`${asClomp} join ${file}`);
+  await eventually(() => box.sh(`${asClomp} ping rune`));
+  await box.sh(`${box.cprCommand} revoke clomp`);
+  expect((await box.attempt(`${asClomp} ping rune`)).stderr).toContain('refused the login');
+  expect(await pids(box)).toEqual(before);
+});
+
+test('a taken port and a bad server config change nothing, and a failed daemon takes the server back', async (context) => {
+  const { box, port } = await initialised(context);
+  await box.sh(`systemd-run --user --unit=up --setenv=PATH ${box.cprCommand.replace('$', '$$$$')} up --only nats`);
+  await eventually(async () => expect(await box.sh('journalctl --user-unit up')).toContain('ready'));
+  expect((await box.cpr('install')).error.message).toContain(`Port ${port} is taken by a running \`cpr up\``);
+  await box.systemctl('stop up');
+
+  await box.sh(`cp ${FOLDER}/nats-server.conf good; echo 'lisen: 1' >>${FOLDER}/nats-server.conf`);
+  expect((await box.cpr('install')).error.log.join()).toContain('lisen');
+  await box.sh(`cp good ${FOLDER}/nats-server.conf`);
+
+  await box.write(join(box.root, 'bin/agent-cpr.cjs'), 'process.exit(1)', 'root');
+  expect((await box.cpr('install')).error.message).toMatch(/new daemon did not answer.*Nothing was installed/);
+  expect(readdirSync(box.units)).toEqual([]);
+  expect(await pids(box)).toEqual([0, 0]);
+});
+
+test('a server from the cache outlives the cache, and its unit goes with its config', async (context) => {
+  const { box } = await initialised(context);
+  const cache = `${box.home}/.cache/agent-cpr/bin`;
+  await box.sh(`mkdir -p ${cache}; cp ${needProgram(context, 'nats-server')} ${cache}`);
+  await box.sh(`PATH=${cache}:$PATH ${box.cprCommand} install; rm -r .cache`);
+  await box.systemctl(`restart ${SERVER}`);
+  await answers(box);
+
+  const script = join(box.root, 'bin/agent-cpr.cjs');
+  const working = readFileSync(script, 'utf8');
+  await box.sh(`mv ${FOLDER}/nats-server.conf .`);
+  const server = await box.pidOf(SERVER);
+  await box.write(script, 'process.exit(1)', 'root');
+  expect((await box.cpr('install')).error.message).toContain('new daemon did not answer');
+  expect(await box.pidOf(SERVER)).toBe(server);
+
+  await box.write(script, working, 'root');
+  expect(actionsOf(await box.cpr('install'))).toEqual(['unchanged', 'written', 'removed']);
+  expect(await box.show(SERVER, 'LoadState')).toBe('not-found');
+});
+
+test("the doctor's fixes for units and modes work as typed", async (context) => {
+  const { box } = await initialised(context);
+  const verdictOf = async (name: string) =>
+    (await box.cpr('doctor')).checks.find(({ check }: { check: string }) => check === name);
+  const mend = async (name: string, problem: string) => {
+    const { message, fix } = await verdictOf(name);
+    expect(message).toContain(problem);
+    await box.sh(fix);
+    expect(await verdictOf(name)).toMatchObject({ status: 'ok' });
+  };
+  await mend('units', 'No unit is installed');
+  expect(await box.sh(`${box.cprCommand} doctor`)).not.toContain(box.home);
+  await box.sh(`chmod 644 ${FOLDER}/keys/rune.nk`);
+  await mend('modes', 'mode 644');
+  await box.systemctl(`stop ${SERVER}`);
+  await mend('server', 'No NATS server answers');
+  await box.systemctl(`disable ${TARGET}`);
+  await mend('units', 'does not start at boot');
+  await box.sh(`sed -i /WatchdogSec/d ${box.units}/${DAEMON}`);
+  await mend('units', 'not what this installation would write');
+  await box.sh(
+    `sed -i 's|^ExecStart=[^ ]*|ExecStart=/gone/node|' ${box.units}/${DAEMON}; systemctl --user daemon-reload`,
+  );
+  await mend('units', 'cannot start without /gone/node');
+
+  await box.write(join(box.root, 'node_modules/better-sqlite3/lib/index.js'), 'process.abort()', 'root');
+  expect(await verdictOf('sqlite')).toMatchObject({ status: 'failed' });
+});
