@@ -6,6 +6,7 @@ import { CHECKS, type Diagnosis } from '../../../packages/setup/src/doctor/diagn
 import { patient, writeConfig } from '../../support/daemon.ts';
 import { startNats } from '../../support/nats.ts';
 import { account, type Account } from '../../support/processes.ts';
+import { needProgram } from '../../support/programs.ts';
 import { eventually, freePort, write } from '../../support/scratch.ts';
 
 /** Runs the doctor away from the developer's own systemd manager. */
@@ -71,6 +72,19 @@ test('a server that asks for a login and admits anyone is open, and a login with
   const stranger = await lax.client().catch(() => undefined);
   // Later servers close this gap.
   expect((await examine(user, '--nats', lax.url)).said('open-server')).toMatch(stranger ? /^warning/ : /^ok/);
+});
+
+test('a certificate that ends soon is found on disk and on the server', async (context) => {
+  const user = account();
+  const [cert, key] = [join(user.home, 'cert.pem'), join(user.home, 'key.pem')];
+  const request = 'req -x509 -nodes -days 3 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=PLANTED';
+  const names = ['-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert, '-keyout', key];
+  await user.start([needProgram(context, 'openssl'), ...request.split(' '), ...names]).ended;
+  const { url } = await startNats({ config: `tls { cert_file: "${cert}", key_file: "${key}" }` });
+  writeConfig(user, { nats: { servers: [url], ca: cert } });
+  expect((await examine(user)).said('certificates')).toMatch(
+    /^warning: ~\/cert.pem expires.*\nwarning: The certificate of/,
+  );
 });
 
 test('a frozen server fails its own check, and holds up no other', async () => {

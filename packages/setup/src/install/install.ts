@@ -104,6 +104,7 @@ async function applyOrUndo(steps: Step[], config: Config, patience: Patience): P
           (await plan.isServing?.(pid)) ? true : new MeshError('failed', 'It runs, but does not serve.'),
         );
     }
+    for (const { action, place } of steps) if (action === 'unchanged') await control('enable', place.name);
     // Last, so that undoing never has to stop it, and with it a service that was left alone.
     await control('start', TARGET_UNIT);
   } catch (error) {

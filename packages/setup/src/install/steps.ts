@@ -59,24 +59,23 @@ export async function planSteps(folder: string, daemon: DaemonUnit, say: (line: 
 }
 
 export async function carryOut({ place, action, plan, isForeign }: Step): Promise<void> {
+  if (action === 'unchanged') return;
   const file = join(place.folder, place.name);
   // Stopped while its own file is still there, so that its own ExecStop and KillMode apply.
-  if (action !== 'unchanged' && !isTarget(place)) await stopUnit(place);
+  if (!isTarget(place)) await stopUnit(place);
   if (!plan) {
     await removeLinks(place);
     await rm(file);
     await control('daemon-reload');
     return;
   }
-  if (action === 'written') {
-    await replaceFile(file, plan.text, 0o644);
-    if (isForeign) await removeCompanions(place);
-    // A service starts through the target alone, so that disabling the target is enough.
-    if (!isTarget(place)) await rm(join(place.folder, 'default.target.wants', place.name), { force: true });
-    if (plan.login === undefined) await rm(loginFile(place), { force: true });
-    else await replaceFile(loginFile(place), plan.login, 0o600);
-    await control('daemon-reload');
-  }
+  await replaceFile(file, plan.text, 0o644);
+  if (isForeign) await removeCompanions(place);
+  // A service starts through the target alone, so that disabling the target is enough.
+  if (!isTarget(place)) await rm(join(place.folder, 'default.target.wants', place.name), { force: true });
+  if (plan.login === undefined) await rm(loginFile(place), { force: true });
+  else await replaceFile(loginFile(place), plan.login, 0o600);
+  await control('daemon-reload');
   await control('enable', place.name);
   if (!isTarget(place)) await control('start', '--no-block', place.name);
 }

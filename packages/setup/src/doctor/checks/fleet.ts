@@ -8,7 +8,7 @@ const SKEW_MS_MAX = 5000;
 
 export const nodeCheck: Check = ({ nodeVersion }) =>
   isOlder(nodeVersion, OLDEST_NODE)
-    ? failed(`Node ${nodeVersion} is older than ${OLDEST_NODE}.`, 'npx --yes n lts')
+    ? failed(`Node ${nodeVersion} is older than ${OLDEST_NODE}.`, 'sudo npx --yes n lts')
     : ok(`Node ${nodeVersion} is supported.`);
 
 export const versionsCheck: Check = ({ fleet, version }, say) => {
