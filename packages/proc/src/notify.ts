@@ -1,3 +1,5 @@
+// The generator of the library's declarations sees only the files that are named from its entry.
+/// <reference types="./systemd-notify.d.ts" />
 import { execFile } from 'node:child_process';
 import { findSystemProgram } from './environment.ts';
 
