@@ -1,8 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { readdir, readFile, readlink } from 'node:fs/promises';
 
 /** The kernel reports times to user space at this rate on every architecture that Node runs on. */
 const TICKS_PER_SECOND = 100;
+/** A line of /proc/PID/stat has about 50 numbers and a short name. */
+const statBuffer = Buffer.alloc(2048);
 
 /** A pid alone may be reused; with its start time it names one process. */
 export interface ProcessId {
@@ -29,9 +31,19 @@ export function parseProcessStat(stat: string): ProcessEntry {
 
 export function readProcess(pid: number): ProcessEntry | undefined {
   try {
-    return parseProcessStat(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+    return parseProcessStat(readStat(pid));
   } catch {
     return undefined;
+  }
+}
+
+/** A healing daemon asks 20 times a second, and readFileSync would allocate new buffers each time. */
+function readStat(pid: number): string {
+  const file = openSync(`/proc/${pid}/stat`, 'r');
+  try {
+    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
+  } finally {
+    closeSync(file);
   }
 }
 
