@@ -35,6 +35,11 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   );
 }
 
+/** Builds a seldom-used block only for a file that has it. With z.lazy alone, `optional` would build it anyway. */
+export function deferred<Value>(build: () => z.ZodType<Value>): z.ZodType<Value> {
+  return z.unknown().pipe(z.lazy(build));
+}
+
 /** A block whose keys are names that the user chooses. */
 export function named<Value>(
   key: z.ZodType<string, string>,

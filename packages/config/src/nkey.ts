@@ -25,8 +25,7 @@ export function userKeyFrom(seed: string): UserKey | undefined {
   try {
     const { buf, prefix } = Codec.decodeSeed(Buffer.from(seed));
     if (prefix !== Prefix.User) return undefined;
-    const key = Buffer.concat([Buffer.from(PKCS8_HEADER, 'hex'), buf]);
-    privateKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+    privateKey = importKey(Buffer.from(buf));
   } catch {
     return undefined;
   }
@@ -36,6 +35,19 @@ export function userKeyFrom(seed: string): UserKey | undefined {
     publicKey: Buffer.from(Codec.encode(Prefix.User, raw)).toString(),
     sign: (nonce) => sign(null, Buffer.from(nonce), privateKey).toString('base64'),
   };
+}
+
+/** A JWK spares OpenSSL the loading of its decoders. It lacks the public half here, which a later Node may want. */
+function importKey(secret: Buffer): KeyObject {
+  try {
+    return createPrivateKey({
+      key: { kty: 'OKP', crv: 'Ed25519', d: secret.toString('base64url'), x: '' },
+      format: 'jwk',
+    });
+  } catch {
+    const key = Buffer.concat([Buffer.from(PKCS8_HEADER, 'hex'), secret]);
+    return createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+  }
 }
 
 export function newSeed(): string {

@@ -1,6 +1,6 @@
 import { nameSchema, PEERS_MAX } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { commandLine, duration, named, section, text, wholeNumber } from './fields.ts';
+import { commandLine, deferred, duration, named, section, text, wholeNumber } from './fields.ts';
 
 // These values become arguments of ssh and kubectl, so none may start with a dash or mean something to a shell.
 const SSH_USER = /^\w[\w.@-]{0,127}$/;
@@ -26,31 +26,35 @@ const sshAddress = z.string(ADDRESS_RULE).transform((typed, context) => {
   return z.NEVER;
 });
 
-const ssh = section({
-  host: sshAddress,
-  user: matching(SSH_USER, 'a user name').optional(),
-  port: wholeNumber(1, PORT_MAX).optional(),
-  identity_file: text.optional(),
-  config_file: text.optional(),
-  options: named(
-    matching(/^[a-z][a-z\d]*$/i, 'the name of an ssh option, such as ProxyJump'),
-    matching(/^\P{Cc}+$/u, 'one line'),
-  ).optional(),
-  command: commandLine.optional(),
-}).transform(({ host: address, user, port, ...rest }) => ({
-  ...rest,
-  host: address.host,
-  user: user ?? address.user,
-  port: port ?? address.port,
-}));
+const ssh = deferred(() =>
+  section({
+    host: sshAddress,
+    user: matching(SSH_USER, 'a user name').optional(),
+    port: wholeNumber(1, PORT_MAX).optional(),
+    identity_file: text.optional(),
+    config_file: text.optional(),
+    options: named(
+      matching(/^[a-z][a-z\d]*$/i, 'the name of an ssh option, such as ProxyJump'),
+      matching(/^\P{Cc}+$/u, 'one line'),
+    ).optional(),
+    command: commandLine.optional(),
+  }).transform(({ host: address, user, port, ...rest }) => ({
+    ...rest,
+    host: address.host,
+    user: user ?? address.user,
+    port: port ?? address.port,
+  })),
+);
 
-const kubectl = section({
-  pod: matching(/^([a-z]+\/)?[a-z\d][a-z\d.-]{0,252}$/, "a pod's name, or TYPE/NAME such as deploy/clomp"),
-  namespace: matching(KUBE_NAME, "a namespace's name").optional(),
-  container: matching(KUBE_NAME, "a container's name").optional(),
-  context: matching(/^\w[\w.:@/-]{0,252}$/, "a context's name").optional(),
-  command: commandLine.optional(),
-});
+const kubectl = deferred(() =>
+  section({
+    pod: matching(/^([a-z]+\/)?[a-z\d][a-z\d.-]{0,252}$/, "a pod's name, or TYPE/NAME such as deploy/clomp"),
+    namespace: matching(KUBE_NAME, "a namespace's name").optional(),
+    container: matching(KUBE_NAME, "a container's name").optional(),
+    context: matching(/^\w[\w.:@/-]{0,252}$/, "a context's name").optional(),
+    command: commandLine.optional(),
+  }),
+);
 
 const peer = section({
   /** How long it may be silent, where that differs from watch.grace. */

@@ -1,6 +1,18 @@
 import { COMMAND_NAMES, isName, NAME_RULE, nameSchema, UNPROVEN } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } from './fields.ts';
+import {
+  commandLine,
+  deferred,
+  duration,
+  httpUrl,
+  list,
+  named,
+  oneOf,
+  section,
+  text,
+  wholeNumber,
+  yesOrNo,
+} from './fields.ts';
 import { peersSchema } from './peers.ts';
 import { parseServerUrl, SERVER_RULE } from './server-url.ts';
 import { checkAlertNames, deadManSchema, targetsSchema } from './targets.ts';
@@ -27,12 +39,14 @@ const nats = section({
   key: text.optional(),
 });
 
-const telegramQueue = section({
-  enabled: yesOrNo.default(true),
-  token: text.optional(),
-  api_url: httpUrl.optional(),
-  stuck_for: duration(100).default(120_000),
-});
+const telegramQueue = deferred(() =>
+  section({
+    enabled: yesOrNo.default(true),
+    token: text.optional(),
+    api_url: httpUrl.optional(),
+    stuck_for: duration(100).default(120_000),
+  }),
+);
 
 const gateway = section({
   kind: oneOf(['hermes', 'service']).default('hermes'),

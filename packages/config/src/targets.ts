@@ -1,6 +1,6 @@
 import { isRecord, likelyMeant, nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { duration, httpUrl, named, normalKey, section } from './fields.ts';
+import { deferred, duration, httpUrl, named, normalKey, section } from './fields.ts';
 import { expandPath, type Variables } from './paths.ts';
 import { targetKinds, type Target, type TargetKind } from './target-kinds.ts';
 import { secretsOfTarget, secretsOfUrl } from './target-secrets.ts';
@@ -25,7 +25,7 @@ export const targetsSchema = named(nameSchema, targetSchema).refine(
 
 export const deadManSchema = z.preprocess(
   (typed) => (typeof typed === 'string' ? { url: typed } : typed),
-  section({ url: httpUrl, every: duration(100).default(DEAD_MAN_EVERY_MS) }),
+  deferred(() => section({ url: httpUrl, every: duration(100).default(DEAD_MAN_EVERY_MS) })),
 );
 
 interface FileDelivery {
