@@ -37,7 +37,9 @@ export async function followEvents(
   record.events.forEach(isNew);
   follower.record(record);
 
-  const tell = (event: MeshEvent): void => void (isNew(event) && follower.event(event));
+  const tell = (event: MeshEvent): void => {
+    if (isNew(event)) follower.event(event);
+  };
   let skipped = 0;
   let listener: Listener | undefined;
   const ended = new AbortController();

@@ -56,8 +56,8 @@ export class Census {
     // Only the subject proves who speaks.
     const name = subject.slice(subjects.beat('').length);
     const whole = isName(name) ? readAnnouncement(heartbeatSchema, data) : undefined;
-    if (!whole) return void this.skipped++;
-    const entry = this.#entry(name);
+    if (!whole) this.skipped++;
+    const entry = whole && this.#entry(name);
     if (!entry) return;
 
     const { peers, ...beat } = whole;
