@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ownProgram, readProcess } from '@agent-cpr/proc';
+import { connect } from '@nats-io/transport-node';
 import { expect, test } from 'vitest';
 import { hermesHome } from '../support/hermes.ts';
 import { startNats } from '../support/nats.ts';
@@ -20,6 +21,12 @@ async function up(user: Account, ...args: string[]) {
 const resultOf = async (user: Account, ...args: string[]) =>
   JSON.parse((await user.cpr(...args, '--json')).stdout).result;
 
+async function asGuest(port: number, agent: string, command: string) {
+  const connection = await connect({ servers: `127.0.0.1:${port}` });
+  const asking = connection.request(`agents.cpr.${agent}`, JSON.stringify({ command }), { timeout: 30_000 });
+  return (await asking.finally(() => connection.close())).json();
+}
+
 test('without Hermes, the printed tour works as typed, and Ctrl-C leaves no process', async () => {
   const user = account();
   const running = await up(user);
@@ -29,8 +36,14 @@ test('without Hermes, the printed tour works as typed, and Ctrl-C leaves no proc
   const tour = running.output.stdout.match(/(?<=^ {2})\S.*/gm)!;
   const outcomes = [];
   for (const line of tour) outcomes.push(await user.start(['sh', '-c', line], { env: { CPR_HOME: '' } }).ended);
-  expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0, 0, 1, 0]);
-  expect(outcomes[4].stdout).toContain('frozen');
+  // The status after the freeze is that of a frozen gateway, or already of a healed one.
+  expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0, expect.toBeOneOf([0, 1]), 0, 0]);
+  const frozenPid = Number(/kill -STOP (\d+)/.exec(running.output.stdout)![1]);
+  await eventually(async () => {
+    const { gateway } = await resultOf(user, 'status', 'rune');
+    expect([gateway.state, gateway.pid === frozenPid]).toEqual(['running', false]);
+  });
+  expect(await asGuest(running.port, 'clomp', 'hold')).toMatchObject({ ok: true });
 
   running.child.kill('SIGINT');
   expect((await running.ended).status).toBe(0);
@@ -111,7 +124,7 @@ test('a child that dies is reported with the end of its log', async () => {
   );
   const { status, stderr } = await running.ended;
   expect(status).toBe(1);
-  expect(stderr).toMatch(/the NATS server was ended by SIGKILL[^]*Starting nats-server/);
+  expect(stderr).toMatch(/the NATS server was ended by SIGKILL[^]*\[INF\]/);
 });
 
 test('a taken port is named, and the advice to use that server works', async () => {
@@ -130,4 +143,31 @@ test.for([
   [['--port', '70000'], 'from 1 to 65535'],
 ] as const)('%j is wrong usage', async ([args, message]) => {
   expect(await launch(account(), ...args).ended).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test('without CPR_HOME no config is written, cpr has every right, a guest has two, and invite and revoke work', async () => {
+  const { user, home } = await hermesHome();
+  Object.assign(user.env, { CPR_HOME: '', HERMES_HOME: home });
+  const { port, output } = await up(user);
+  const name = /^ready: (\S+)/m.exec(output.stdout)![1];
+  const nats = ['--nats', `127.0.0.1:${port}`];
+  expect(await resultOf(user, 'hold', name, ...nats)).toHaveProperty('held_until');
+  expect(await asGuest(port, name, 'status')).toMatchObject({ ok: true });
+  expect(await asGuest(port, name, 'release')).toMatchObject({ error: { code: 'forbidden' } });
+
+  expect((await user.cpr('invite', 'bot', '--role', 'operator')).stdout).toContain('accepts the key');
+  await eventually(async () => expect((await user.cpr('release', name, '--as', 'bot', ...nats)).status).toBe(0));
+  expect((await user.cpr('revoke', 'bot')).stdout).toContain('It is cut off');
+  expect(readdirSync(join(user.home, '.config/agent-cpr')).sort()).toEqual(['keys', 'mesh.json']);
+});
+
+test('after init the mesh is used as it is, closed to guests, and the practice keys go at the end', async () => {
+  const user = account();
+  await user.cpr('init', '--name', 'mink');
+  const running = await up(user);
+  await expect(asGuest(running.port, 'rune', 'ping')).rejects.toThrow(/Authorization/);
+  expect(await resultOf(user, 'hold', 'rune', '--as', 'clomp')).toHaveProperty('held_until');
+  running.child.kill('SIGINT');
+  await running.ended;
+  expect(readFileSync(join(user.env.CPR_HOME, 'nats-server.conf'), 'utf8')).not.toContain('clomp');
 });

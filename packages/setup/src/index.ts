@@ -5,3 +5,7 @@ export * from './nats-server.ts';
 export * from './up/up.ts';
 export { meshFiles, type MeshFiles } from '@agent-cpr/config';
 export * from './mesh/init.ts';
+export { invite, type Invited, type InviteOptions } from './mesh/invite.ts';
+export * from './mesh/join.ts';
+export * from './mesh/revoke.ts';
+export type { StaleServer } from './mesh/stale-servers.ts';

@@ -1,4 +1,4 @@
-import type { InitOptions } from '@agent-cpr/setup';
+import type { InitOptions, InviteOptions } from '@agent-cpr/setup';
 import type { Command } from 'commander';
 import { globalsOf } from '../globals.ts';
 import { addExamples } from '../help.ts';
@@ -8,6 +8,9 @@ import { parsePort } from './setup.ts';
 export function addMeshCommands(program: Command): void {
   program.commandsGroup('Make a mesh:');
   addInit(program);
+  addInvite(program);
+  addJoin(program);
+  addRevoke(program);
 }
 
 function addInit(program: Command): void {
@@ -28,4 +31,37 @@ function addInit(program: Command): void {
       await (options.printPermissions ? printPermissions : runInit)(globalsOf(command), options);
     });
   addExamples(command, ['init --name rune --listen 10.0.0.5', 'init --cluster 10.0.0.5,10.0.0.6,10.0.0.7']);
+}
+
+function addInvite(program: Command): void {
+  const command = program
+    .command('invite <name>')
+    .description('Add an identity, and write the file with which its host joins.')
+    .option('--role <role>', 'agent (the default), operator or viewer.')
+    .option('--out <file>', 'Where to write it; NAME.invite by default.')
+    .option('--server <name>', "The cluster's server that this host is to run, by name or address.")
+    .action(async (name: string, options: InviteOptions) => {
+      await (await import('../mesh/run.ts')).runInvite(globalsOf(command), name, options);
+    });
+  addExamples(command, ['invite clomp', 'invite laptop --role operator']);
+}
+
+function addJoin(program: Command): void {
+  const command = program
+    .command('join <file>')
+    .description('Set this host up from an invitation.')
+    .action(async (file: string) => {
+      await (await import('../mesh/run.ts')).runJoin(globalsOf(command), file);
+    });
+  addExamples(command, ['join clomp.invite']);
+}
+
+function addRevoke(program: Command): void {
+  const command = program
+    .command('revoke <name>')
+    .description('Cut an identity off, and check that it is.')
+    .action(async (name: string) => {
+      await (await import('../mesh/run.ts')).runRevoke(globalsOf(command), name);
+    });
+  addExamples(command, ['revoke clomp']);
 }

@@ -1,11 +1,23 @@
-import { grantsFor, init, type InitOptions } from '@agent-cpr/setup';
+import { EXIT } from '@agent-cpr/protocol';
+import { shellQuote } from '@agent-cpr/proc';
+import {
+  grantsFor,
+  init,
+  invite,
+  joinMesh,
+  revoke,
+  type InitOptions,
+  type InviteOptions,
+  type StaleServer,
+} from '@agent-cpr/setup';
 import type { Globals } from '../globals.ts';
 import { asTyped } from '../invocation.ts';
-import { report } from '../output.ts';
+import { raiseExitStatus, report } from '../output.ts';
 
-function tell(globals: Globals, outcome: object, lines: string[]): void {
+function tell(globals: Globals, outcome: object, lines: string[], status: number = EXIT.done): void {
+  raiseExitStatus(status);
   const typed = lines.map((line) => asTyped(line, { config: globals.config }));
-  report(globals, { ok: true, ...outcome }, () => typed);
+  report(globals, { ok: status === EXIT.done, ...outcome }, () => typed);
 }
 
 export async function runInit(globals: Globals, options: InitOptions): Promise<void> {
@@ -17,11 +29,11 @@ export async function runInit(globals: Globals, options: InitOptions): Promise<v
     ...made.notes,
     '',
     'Next:',
-    '  cpr install        runs the server and the daemon as services; `cpr up` does in this terminal',
-    '  cpr invite NAME    adds another host',
+    '  `cpr install` runs the server and the daemon as services; `cpr up` runs them in this terminal.',
+    '  `cpr invite NAME` adds another host.',
     ...made.members.map(
-      ({ address, folder }) =>
-        `  cpr invite NAME --server ${address}    adds the host of that server; or copy ${folder} there`,
+      ({ name, address, folder }) =>
+        `  \`cpr invite NAME --server ${name}\` adds the host at ${address}. Or run nats-server there from a copy of ${folder}.`,
     ),
   ]);
 }
@@ -36,4 +48,74 @@ export async function printPermissions(globals: Globals, options: InitOptions): 
     '}',
   ]);
   report(globals, { ok: true, identities }, () => blocks);
+}
+
+function staleLines(servers: readonly StaleServer[]): string[] {
+  const saw = { accepted: 'still accepts the key', refused: 'refuses the key', unreachable: 'could not be checked' };
+  const lines = servers.map(({ server, login, next_step }) => `  ${server} ${saw[login]}. ${next_step}`);
+  return lines.length > 0 ? ['Still to update:', ...lines] : [];
+}
+
+export async function runInvite(globals: Globals, name: string, options: InviteOptions): Promise<void> {
+  const invited = await invite(name, { ...options, config: globals.config, timeoutMs: globals.timeout });
+  const [own] = invited.logins;
+  const lines = [
+    `${invited.created ? `Invited ${name} as ${invited.roles.join(' and ')}` : `${name} keeps its key`}. The invitation is ${invited.file}.`,
+    ...(own?.login === 'accepted' ? [`The server at ${own.server} accepts the key.`] : []),
+    ...(own?.login === 'unreachable'
+      ? [`The server at ${own.server} does not answer. It takes the key when it starts.`]
+      : []),
+    ...staleLines(invited.to_update),
+    ...invited.notes,
+    '',
+    `The file holds a secret key. Copy it over a private channel, run \`cpr join FILE\` there, and delete both copies.`,
+  ];
+  tell(globals, invited, lines, own?.login === 'refused' ? EXIT.failed : EXIT.done);
+}
+
+export async function runJoin(globals: Globals, file: string): Promise<void> {
+  const joined = await joinMesh(file, { config: globals.config, timeoutMs: globals.timeout });
+  const isRefused = !joined.verified && joined.logins.some(({ login }) => login === 'refused');
+  const lines = [
+    `Set up ${joined.name} as ${joined.roles.join(' and ')} in ${joined.config}.`,
+    ...joined.logins.map(
+      ({ server, login, problem }) =>
+        problem ?? `The server at ${server} ${login === 'accepted' ? 'accepts' : 'refuses'} the key.`,
+    ),
+    ...(isRefused
+      ? [
+          `It was revoked, or that server was not reloaded. Run \`cpr invite ${joined.name}\` again on the mesh's first host.`,
+        ]
+      : []),
+    ...(joined.verified || isRefused
+      ? []
+      : ['So the key is not yet tried. The daemon connects once a server answers.']),
+    ...(joined.server_config
+      ? [
+          `This host's server ${joined.server_reloaded ? 'was told to reload' : 'is to run from'} ${joined.server_config}.`,
+        ]
+      : []),
+    ...joined.notes,
+    '',
+    `Delete the invitation, which holds a secret key: rm ${shellQuote(file)}`,
+    joined.roles.includes('agent') ? 'Then `cpr install` runs the daemon as a service.' : 'Then try `cpr fleet`.',
+  ];
+  tell(globals, joined, lines, isRefused ? EXIT.failed : EXIT.done);
+}
+
+export async function runRevoke(globals: Globals, name: string): Promise<void> {
+  const revoked = await revoke(name, { config: globals.config, timeoutMs: globals.timeout });
+  const [own] = revoked.logins;
+  const refusing = revoked.logins.flatMap(({ server, login }) => (login === 'refused' ? server : []));
+  const lines = [
+    revoked.changed ? `Revoked ${name}.` : `${name} was revoked before.`,
+    ...(refusing.length > 0 ? [`It is cut off at ${refusing.join(', ')}: its key was tried, and refused.`] : []),
+    ...(own ? [] : ['Its key is not on this host, so whether it is cut off could not be checked.']),
+    ...(own?.login === 'unreachable'
+      ? [`The server at ${own.server} does not answer. It drops the key when it starts.`]
+      : []),
+    ...staleLines(revoked.to_update),
+    ...revoked.notes,
+  ];
+  tell(globals, revoked, lines, revoked.logins.some(({ login }) => login === 'accepted') ? EXIT.failed : EXIT.done);
 }

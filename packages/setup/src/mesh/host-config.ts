@@ -1,5 +1,12 @@
 import { existsSync } from 'node:fs';
-import { agentStateFolder, loadConfig, type Config, type ConfigFlags, type Identity } from '@agent-cpr/config';
+import {
+  agentStateFolder,
+  loadConfig,
+  type Config,
+  type ConfigFlags,
+  type Identity,
+  type Mesh,
+} from '@agent-cpr/config';
 import { withoutVariables } from '@agent-cpr/proc';
 import { commandsOf, MeshError, PEERS_MAX, UNPROVEN } from '@agent-cpr/protocol';
 import type { ConfigEdit } from './config-edit.ts';
@@ -103,4 +110,9 @@ export function overrideNotes(): string[] {
   return set.length > 0
     ? [`This shell sets ${set.join(' and ')}, which beats the config. Unset it to use the mesh.`]
     : [];
+}
+
+/** A config beside a mesh that `cpr up` made may be that of a daemon on another server. */
+export function mayEdit(edit: ConfigEdit, mesh: Mesh): boolean {
+  return mesh.made_by === 'init' || (edit.original !== undefined && Boolean(process.env.CPR_HOME));
 }

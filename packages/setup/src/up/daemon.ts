@@ -1,31 +1,39 @@
 import { join } from 'node:path';
-import type { Config } from '@agent-cpr/config';
-import { childEnvironment, ownProgram, type Environment } from '@agent-cpr/proc';
+import { callerSettings, loadConfig, type Config } from '@agent-cpr/config';
+import { childEnvironment, ownProgram, withoutVariables, type Environment } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { pingProblem } from '../ask.ts';
 import { loginVariables } from '../variables.ts';
 import type { Child } from './children.ts';
 import type { Stage } from './stage.ts';
 
+export const LOGIN_VARIABLES = /^NATS_(CREDS|NKEY|USER|PASSWORD|TOKEN|CA|CERT|KEY)$/;
+
 /** The daemon for this user's own gateway. Starting and stopping it does nothing to the gateway. */
 export async function startDaemon(stage: Stage): Promise<Child> {
   const { config, flags } = stage;
   const args = flags.config ? ['--config', config.paths.configFile] : [];
-  return runDaemon(stage, config, args, { ...childEnvironment(), ...loginVariables(config.nats) });
+  const { mesh, own, servers } = stage.venue;
+  const env = mesh && own ? withoutVariables(childEnvironment(), LOGIN_VARIABLES) : childEnvironment();
+  // Read anew: the keys of a mesh that `cpr up` made count once its server runs.
+  const current = await loadConfig({ config: flags.config, nats: servers.join(',') }, env);
+  if (mesh) return runDaemon(stage, current, args, env);
+  return runDaemon(stage, config, args, { ...env, ...loginVariables(config.nats) });
 }
 
 /** Starts a daemon, and waits until that very process answers a ping. */
 export async function runDaemon(stage: Stage, config: Config, args: string[], env: Environment): Promise<Child> {
   const { name } = config;
-  const caller = { ...config, nats: { ...config.nats, servers: stage.servers } };
+  const { servers, own } = stage.venue;
+  const caller = { ...config, nats: { ...callerSettings(config), servers }, operator: undefined };
   // On a shared server, a namesake would take requests that are meant for the one that is there.
-  if (!stage.ownsServer && (await pingProblem(caller, 0))?.code === 'busy')
-    throw new MeshError('busy', `A daemon named ${name} already runs, and answers at ${stage.servers.join(', ')}.`, {
+  if (!own && (await pingProblem(caller, 0))?.code === 'busy')
+    throw new MeshError('busy', `A daemon named ${name} already runs, and answers at ${servers.join(', ')}.`, {
       nextStep: 'Use that one, or leave out --only and choose a free --port.',
     });
   const daemon = await stage.children.start({
     label: `the daemon for ${name}`,
-    command: [...ownProgram('agent-cpr'), name, '--nats', stage.servers.join(','), ...args],
+    command: [...ownProgram('agent-cpr'), name, '--nats', servers.join(','), ...args],
     env,
     logFile: join(stage.folder, `${name}.log`),
   });

@@ -1,6 +1,6 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { loadConfig } from '@agent-cpr/config';
+import { loadConfig, meshFiles, type NatsSettings } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import {
   environmentOf,
@@ -14,9 +14,11 @@ import {
   withoutVariables,
 } from '@agent-cpr/proc';
 import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
+import { tryLogins } from '../mesh/probe.ts';
 import { loginVariables } from '../variables.ts';
 import type { Child } from './children.ts';
-import { runDaemon } from './daemon.ts';
+import { LOGIN_VARIABLES, runDaemon } from './daemon.ts';
+import { setPracticeAgents } from './mesh.ts';
 import type { Stage } from './stage.ts';
 
 export const PRACTICE_AGENTS = ['rune', 'clomp'] as const;
@@ -25,13 +27,20 @@ export const PRACTICE_AGENTS = ['rune', 'clomp'] as const;
 const MARK = 'CPR_PRACTICE';
 const STATE_BYTES_MAX = 64 * 1024;
 
-const CONFIG = `gateway:
+const configOf = (name: string): string => `name: ${name}
+gateway:
   home: hermes
   bin: hermes/bin/hermes
   stop_grace: 3s
   stable_for: 500ms
 watch:
+  heal: true
+  every: 1s
   restarts: 100
+peers: { ${PRACTICE_AGENTS.filter((peer) => peer !== name)
+  .map((peer) => `${peer}: {}`)
+  .join(', ')} }
+# With no allow list, anyone may send every command.
 `;
 
 export function practiceGatewayLabel(name: string): string {
@@ -41,10 +50,22 @@ export function practiceGatewayLabel(name: string): string {
 /** Real daemons over practice gateways, made anew each time, with nothing of the user's but the server. */
 export async function startPractice(stage: Stage): Promise<Child[]> {
   await rm(join(stage.folder, 'practice'), { recursive: true, force: true });
+  if (stage.venue.mesh) await admitPracticeAgents(stage);
   const starts = PRACTICE_AGENTS.map((name) => startAgent(stage, name));
   // After one fails, the other must not go on starting processes behind the stop.
   await Promise.allSettled(starts);
   return Promise.all(starts);
+}
+
+function practiceLogin({ config, venue }: Stage, name: string): NatsSettings {
+  const files = meshFiles(config);
+  return { servers: venue.servers, nkey: files.practiceKey(name), ca: venue.mesh?.tls ? files.ca : undefined };
+}
+
+async function admitPracticeAgents(stage: Stage): Promise<void> {
+  await setPracticeAgents(stage.config, PRACTICE_AGENTS);
+  const [server] = stage.venue.servers;
+  await tryLogins(server ? [server] : [], practiceLogin(stage, 'rune'), { server, wanted: 'accepted' });
 }
 
 async function startAgent(stage: Stage, name: string): Promise<Child> {
@@ -56,7 +77,7 @@ async function startAgent(stage: Stage, name: string): Promise<Child> {
     HERMES_HOME: home,
     [MARK]: stage.folder,
   };
-  await writeAtomically(join(cprHome, 'config.yaml'), `name: ${name}\n${CONFIG}`);
+  await writeAtomically(join(cprHome, 'config.yaml'), configOf(name));
   const [node, ...args] = ownProgram('practice');
   const made = await run(node, [...args, 'create-home', home], { env, timeoutMs: 60_000, signal: stage.signal });
   if (!made.ok)
@@ -75,7 +96,8 @@ async function startAgent(stage: Stage, name: string): Promise<Child> {
     const state = parseJson((await readText(join(home, 'gateway_state.json'), STATE_BYTES_MAX))?.text ?? '');
     return isRecord(state) && state.gateway_state === 'running' ? undefined : 'it is still starting';
   });
-  const daemonEnv = stage.ownsServer ? env : { ...env, ...loginVariables(stage.config.nats) };
+  const login = stage.venue.mesh ? practiceLogin(stage, name) : stage.config.nats;
+  const daemonEnv = { ...withoutVariables(env, LOGIN_VARIABLES), ...loginVariables(login) };
   // Only the daemon is vital: the gateway is there to be broken.
   return runDaemon(stage, await loadConfig({}, daemonEnv), [], daemonEnv);
 }

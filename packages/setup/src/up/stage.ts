@@ -1,14 +1,12 @@
 import type { Config, ConfigFlags } from '@agent-cpr/config';
 import type { Child, Children } from './children.ts';
+import type { Venue } from './mesh.ts';
 
 /** What one service of `cpr up` is started with. */
 export interface Stage {
   config: Config;
   flags: ConfigFlags;
-  /** The servers that every service is to use. */
-  servers: string[];
-  /** Whether this `cpr up` runs that server, which takes no login. */
-  ownsServer: boolean;
+  venue: Venue;
   isPractice: boolean;
   /** The service's own locked folder, for its logs and files. */
   folder: string;

@@ -29,17 +29,20 @@ export function practiceTour(cpr: CommandWriter, runePid: number, wasAskedFor: b
     `  ${cpr('ping rune')}`,
     `  ${cpr('status rune')}`,
     `  ${cpr('sessions clomp')}`,
-    "Freeze rune's gateway, see the diagnosis, and repair it:",
+    `  ${cpr('fleet')}`,
+    "Freeze rune's gateway. Its daemon notices within seconds, restarts it, and keeps a record:",
     `  kill -STOP ${runePid}`,
     `  ${cpr('status rune')}`,
-    `  ${cpr('restart-gateway rune --confirm')}`,
+    `  ${cpr('events')}`,
+    'Or restart one yourself:',
+    `  ${cpr('restart-gateway clomp --confirm')}`,
   ];
 }
 
-export function realTour(cpr: CommandWriter, { name, gateway }: Config): string[] {
+export function realTour(cpr: CommandWriter, { name, gateway, watch }: Config): string[] {
   return [
     `${name} looks after ${gateway.kind === 'hermes' ? `the Hermes in ${gateway.home}` : 'the gateway in your config'}.`,
-    'It changes nothing unless asked, and Ctrl-C leaves the gateway as it is.',
+    `It ${watch.heal ? 'restarts a dead or deaf gateway by itself' : 'changes nothing unless asked'}, and Ctrl-C leaves the gateway as it is.`,
     '',
     'Try these from this folder, in a second terminal:',
     ...['ping', 'status', 'logs'].map((command) => `  ${cpr(`${command} ${name}`)}`),

@@ -1,17 +1,16 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig, type Config, type ConfigFlags } from '@agent-cpr/config';
+import { loadConfig, membersOf, meshFiles, readMesh, type Config, type ConfigFlags } from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
-import { MeshError } from '@agent-cpr/protocol';
+import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { interruptibly } from '../interruption.ts';
 import { Children, failureOf, type Child } from './children.ts';
+import { foreignServer, memberServer, prepareServer, setPracticeAgents, type Venue } from './mesh.ts';
 import { PRACTICE_AGENTS, practiceGatewayLabel } from './practice.ts';
-import { localServerUrl } from './server.ts';
 import { chooseServices, SERVICES, type ServiceName } from './services.ts';
 import type { Stage } from './stage.ts';
-import { writeStarterConfig } from './starter-config.ts';
 import { commandWriter, practiceTour, realTour } from './tour.ts';
 
 export interface UpOptions extends ConfigFlags {
@@ -40,39 +39,58 @@ type Shared = Omit<Stage, 'folder'>;
 
 /** Runs the services in the foreground. Returns after Ctrl-C, and throws when one fails; either way all have ended. */
 export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<void> {
-  const names = chooseServices(options.only);
   const config = await loadConfig(options);
-  const ownsServer = names.includes('nats');
-  const isLocal = ownsServer || options.port !== undefined;
-  const servers = isLocal ? [localServerUrl(options.port, config.nats.servers)] : config.nats.servers;
-  const isPractice = options.practice ?? !hasGateway(config);
+  const hasJoined = existsSync(meshFiles(config).membership);
+  const isPractice = await choosePractice(config, options, hasJoined);
+  // A host that joined a mesh uses that mesh's servers, and runs one only if it was given one.
+  const isClient = hasJoined && !isPractice && !existsSync(meshFiles(config).serverConfig);
+  const names = chooseServices(options.only ?? (isClient ? 'cpr' : undefined));
 
   await interruptibly(async (signal) => {
     const children = await Children.tiedToThisProcess(signal);
-    const shared: Shared = { config, flags: options, servers, ownsServer, isPractice, children, signal, say };
     const locks = new Map<ServiceName, Lock>();
     try {
       for (const name of names) locks.set(name, await lockService(config, name));
+      const venue = await venueOf(config, options, names);
+      const shared: Shared = { config, flags: options, venue, isPractice, children, signal, say };
       const vital: Child[] = [];
       for (const name of names) {
         await SERVICES[name].sweep?.(folderOf(config, name));
         vital.push(...(await SERVICES[name].start({ ...shared, folder: folderOf(config, name) })));
       }
-      // Without CPR_HOME, the config is also that of an installed daemon, which must keep its own server.
-      if (ownsServer && process.env.CPR_HOME && !options.config)
-        await writeStarterConfig(config.paths.configFile, servers.join());
       ready(await readiness(shared, names, options));
       await supervise(vital, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
       await children.stop();
+      if (isPractice && locks.has('cpr'))
+        await setPracticeAgents(config, []).catch((error: unknown) => say(messageOf(error)));
       for (const [name, lock] of locks) {
         await SERVICES[name].sweep?.(folderOf(config, name));
         await lock.release();
       }
     }
   });
+}
+
+async function venueOf(config: Config, { port, config: flag }: UpOptions, names: ServiceName[]): Promise<Venue> {
+  if (!names.includes('nats')) return foreignServer(config, port);
+  return (await memberServer(config)) ?? prepareServer(config, { port, config: flag });
+}
+
+/** Practice agents stay out of a mesh in which they would take the requests meant for real hosts. */
+async function choosePractice(config: Config, { practice }: UpOptions, hasJoined: boolean): Promise<boolean> {
+  const files = meshFiles(config);
+  const mesh = await readMesh(files.record);
+  const namesake = (mesh?.made_by === 'init' ? membersOf(mesh) : []).find(
+    ({ name, origin }) => origin === 'invite' && PRACTICE_AGENTS.some((agent) => agent === name),
+  );
+  if (practice && (namesake || (hasJoined && existsSync(files.serverConfig))))
+    throw new MeshError('usage', `Practice agents would mix with the real ones of the mesh in ${files.folder}.`, {
+      nextStep: 'Give them a CPR_HOME and a --port of their own.',
+    });
+  return practice ?? !(namesake ?? (hasJoined || hasGateway(config)));
 }
 
 function hasGateway({ namesGateway, gateway }: Config): boolean {
@@ -93,17 +111,19 @@ async function lockService(config: Config, name: ServiceName): Promise<Lock> {
 }
 
 async function readiness(shared: Shared, names: ServiceName[], options: UpOptions): Promise<Readiness> {
-  const { config, servers, isPractice, children } = shared;
+  const { config, venue, isPractice, children } = shared;
+  const { servers } = venue;
   const closing = `Logs are in ${join(config.paths.stateDir, 'up')}. Ctrl-C stops what was started here.`;
   if (!names.includes('cpr'))
     return { servers, agents: [], practice: false, lines: [`ready: a NATS server at ${servers.join()}`, closing] };
   const cpr = await commandWriter(options.program, options, servers);
+  const guests = venue.mesh?.guest ? ['Clients without a key are admitted as guests, on the plain subject.'] : [];
   const tour = isPractice
     ? practiceTour(cpr, children.pidOf(practiceGatewayLabel('rune')), options.practice === true)
     : realTour(cpr, config);
   const agents = isPractice ? [...PRACTICE_AGENTS] : [config.name];
   const heading = `ready: ${agents.join(' and ')}${isPractice ? ' (practice)' : ''} at ${servers.join(', ')}`;
-  return { servers, agents, practice: isPractice, lines: [heading, '', ...tour, '', closing] };
+  return { servers, agents, practice: isPractice, lines: [heading, '', ...tour, '', ...guests, closing] };
 }
 
 async function supervise(vital: Child[], signal: AbortSignal): Promise<void> {

@@ -1,0 +1,175 @@
+import { resolve } from 'node:path';
+import {
+  membersOf,
+  meshFiles,
+  readUserKey,
+  type Config,
+  type ConfigFlags,
+  type Identity,
+  type Mesh,
+  type MeshFiles,
+  type UserKey,
+} from '@agent-cpr/config';
+import { isName, MeshError, NAME_RULE, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
+import { homeUrls, isLoopback, serverUrls } from './addresses.ts';
+import { certificateFiles, readPem } from './certificates.ts';
+import { ConfigEdit } from './config-edit.ts';
+import { addMembers, mayEdit, savedConfig } from './host-config.ts';
+import { requireRoomFor, writeVersioned, type Invitation } from './invitation.ts';
+import { tryLogins, type Verdict } from './probe.ts';
+import { reloadDaemon, reloadServer } from './reload.ts';
+import { ensureKey, requireMesh, saveMesh, serverConfigOf, withIdentity, withMeshLock } from './store.ts';
+import { serversToUpdate, type StaleServer } from './stale-servers.ts';
+
+export interface InviteOptions extends Pick<ConfigFlags, 'config'> {
+  role?: string;
+  out?: string;
+  /** The name or address of the cluster's server that the invited host runs. */
+  server?: string;
+  timeoutMs?: number;
+}
+
+export interface Invited {
+  name: string;
+  roles: Role[];
+  file: string;
+  created: boolean;
+  /** Whether this host's server was seen to accept the key. */
+  verified: boolean;
+  logins: Verdict[];
+  to_update: StaleServer[];
+  daemon_reloaded: boolean;
+  notes: string[];
+}
+
+/** Adds an identity and writes its invitation. A second time, the key stays and the file is brought up to date. */
+export async function invite(name: string, options: InviteOptions): Promise<Invited> {
+  requireName(name);
+  const role = parseRole(options.role);
+  const file = resolve(options.out ?? `${name}.invite`);
+  const files = meshFiles(await savedConfig(options));
+  await requireMesh(files);
+  return withMeshLock(files, async () => {
+    const config = await savedConfig(options);
+    const earlier = withHostOf(await requireMesh(files), options.server, name);
+    const known = membersOf(earlier).find((member) => member.name === name);
+    await requireRoomFor(file, earlier.id, name);
+    const edit = await ConfigEdit.open(config.paths.configFile);
+    const roles = known?.roles ?? [role ?? 'agent'];
+    if (mayEdit(edit, earlier)) addMembers(edit, config, [{ name, roles }]);
+    const key = known ? await keyOfMember(files, known, role) : await ensureKey(files, files.key(name));
+    const identity: Identity = { name, roles, public_key: key.publicKey, origin: 'invite' };
+    const mesh = await saveMesh(config, known ? earlier : withIdentity(earlier, identity));
+    await writeVersioned(file, await invitationFor(files, mesh, identity, key));
+    const isEdited = await edit.save();
+    const logins = await admit(config, mesh, name, options.timeoutMs);
+    return {
+      name,
+      roles,
+      file,
+      created: !known,
+      verified: logins[0]?.login === 'accepted',
+      logins,
+      to_update: serversToUpdate(files, mesh, logins, 'accepted').filter(({ host }) => host !== name),
+      daemon_reloaded: (isEdited || !known) && (await reloadDaemon(config)),
+      notes: notesOn(mesh, name),
+    };
+  });
+}
+
+export function requireName(name: string): void {
+  if (!isName(name))
+    throw new MeshError('usage', `${JSON.stringify(name)} cannot be a name.`, { nextStep: `A name is ${NAME_RULE}.` });
+}
+
+function parseRole(typed: string | undefined): Role | undefined {
+  const roles = ROLE_NAMES.filter((role) => role !== 'guest');
+  const role = roles.find((candidate) => candidate === typed?.toLowerCase());
+  if (role || typed === undefined) return role;
+  throw new MeshError('usage', `${JSON.stringify(typed)} is not a role that can be invited.`, {
+    nextStep: `The roles are ${roles.join(', ')}. A guest needs no key.`,
+  });
+}
+
+function withHostOf(mesh: Mesh, typed: string | undefined, host: string): Mesh {
+  if (typed === undefined) return mesh;
+  const others = mesh.servers.slice(1);
+  const [chosen, ...more] = others.filter(({ name, address }) => [name, address].includes(typed.toLowerCase()));
+  if (!chosen || more.length > 0)
+    throw new MeshError('usage', `--server must name one of the cluster's other servers.`, {
+      nextStep: others.length
+        ? `They are ${others.map(({ name, address }) => `${name} (${address})`).join(' and ')}.`
+        : 'This mesh has none. `cpr init --cluster A,B,C` adds them.',
+    });
+  const servers = mesh.servers.map((server) =>
+    server === chosen || server.host === host ? { ...server, host: server === chosen ? host : undefined } : server,
+  );
+  return { ...mesh, servers };
+}
+
+async function keyOfMember(files: MeshFiles, known: Identity, role: Role | undefined): Promise<UserKey> {
+  const { name, roles } = known;
+  const anew = `Choose another name, or run \`cpr revoke ${name}\` first.`;
+  if (known.origin !== 'invite' && roles.includes('agent'))
+    throw new MeshError('usage', `${name} is this host's own agent.`, {
+      nextStep: 'Give the other host another name.',
+    });
+  if (role && !roles.includes(role))
+    throw new MeshError('usage', `${name} is in the mesh already, as ${roles.join(' and ')}.`, { nextStep: anew });
+  const key = await readUserKey(files.key(name));
+  if (key?.publicKey === known.public_key) return key;
+  throw new MeshError('config', `${name} is in the mesh, but its key is no longer in ${files.key(name)}.`, {
+    nextStep: anew,
+  });
+}
+
+async function invitationFor(
+  files: MeshFiles,
+  mesh: Mesh,
+  { name, roles }: Identity,
+  key: UserKey,
+): Promise<Invitation> {
+  const server = mesh.servers.find(({ host }) => host === name);
+  const paths = server && certificateFiles(files, server.name);
+  return {
+    name,
+    roles,
+    mesh: mesh.id,
+    revision: mesh.revision,
+    servers: serverUrls(mesh, server?.name),
+    seed: key.seed,
+    ca: mesh.tls ? await readPem(files.ca) : undefined,
+    members: membersOf(mesh).map((member) => ({ name: member.name, roles: member.roles })),
+    server: paths && {
+      name: server.name,
+      cert: await readPem(paths.cert),
+      key: await readPem(paths.key),
+      record: mesh,
+    },
+  };
+}
+
+async function admit(config: Config, mesh: Mesh, name: string, timeoutMs: number | undefined): Promise<Verdict[]> {
+  const files = meshFiles(config);
+  const urls = homeUrls(mesh);
+  const isRunning = await reloadServer(serverConfigOf(config, mesh.made_by));
+  const probe = { nkey: files.key(name), ca: mesh.tls ? files.ca : undefined, timeoutMs };
+  return tryLogins(urls, probe, { server: isRunning ? urls[0] : undefined, wanted: 'accepted' });
+}
+
+function notesOn(mesh: Mesh, name: string): string[] {
+  const others = membersOf(mesh).filter(
+    (member) => member.origin === 'invite' && member.roles.includes('agent') && member.name !== name,
+  );
+  const names =
+    others
+      .slice(0, 5)
+      .map((member) => member.name)
+      .join(', ') + (others.length > 5 ? ' and the rest' : '');
+  return [
+    ...(mesh.servers.every(({ address }) => isLoopback(address))
+      ? ['The mesh is on loopback, so only this machine can join. `cpr init --listen ADDRESS` opens it to others.']
+      : []),
+    ...(names ? [`For ${names} to allow and watch ${name}, invite and join them again; their keys stay.`] : []),
+  ];
+}

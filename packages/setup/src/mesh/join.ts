@@ -1,0 +1,129 @@
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { meshFiles, readMesh, readUserKey, type Config, type ConfigFlags, type MeshFiles } from '@agent-cpr/config';
+import { writeAtomically } from '@agent-cpr/files';
+import { MeshError, type Role } from '@agent-cpr/protocol';
+import { certificateFiles } from './certificates.ts';
+import { ConfigEdit } from './config-edit.ts';
+import {
+  addLogin,
+  overrideNotes,
+  pointAt,
+  requireNoOtherServer,
+  requireSameName,
+  savedConfig,
+  setUpAgent,
+} from './host-config.ts';
+import { readInvitation, readMembership, writeVersioned, type Invitation, type Membership } from './invitation.ts';
+import { tryLogins, type Verdict } from './probe.ts';
+import { reloadDaemon, reloadServer } from './reload.ts';
+import { readServerConfig } from './server-config.ts';
+import { ensureKey, withMeshLock, writeOwnServerConfig } from './store.ts';
+
+export interface JoinOptions extends Pick<ConfigFlags, 'config'> {
+  timeoutMs?: number;
+}
+
+export interface Joined {
+  name: string;
+  roles: Role[];
+  config: string;
+  /** Set when this host runs one of the cluster's servers. */
+  server_config: string | undefined;
+  server_reloaded: boolean;
+  /** Whether a server accepted the key. */
+  verified: boolean;
+  logins: Verdict[];
+  notes: string[];
+}
+
+/** Sets this host up from an invitation, and tries the login. Nothing is written unless all of it can be. */
+export async function joinMesh(path: string, options: JoinOptions): Promise<Joined> {
+  const invitation = await readInvitation(resolve(path));
+  const { name, roles, servers, server } = invitation;
+  const isAgent = roles.includes('agent');
+  const files = meshFiles(await savedConfig(options));
+  return withMeshLock(files, async () => {
+    const saved = await savedConfig(options);
+    const config = isAgent ? { ...saved, name } : saved;
+    const edit = await ConfigEdit.open(config.paths.configFile);
+    const earlier = await readMembership(files.membership);
+    await requireRoom(files, edit, saved, invitation, earlier);
+
+    if (isAgent) edit.add(['name'], name);
+    const notes = pointAt(edit, config, servers, earlier?.servers);
+    if (invitation.ca) edit.add(['nats', 'ca'], 'tls/ca.pem');
+    if (isAgent) notes.push(...setUpAgent(edit, config, invitation.members, false));
+    else addLogin(edit, 'operator', name);
+
+    notes.push(...(await storeKey(files, invitation)), ...overrideNotes());
+    if (invitation.ca) await writeAtomically(files.ca, invitation.ca);
+    await writeVersioned(files.membership, { mesh: invitation.mesh, revision: invitation.revision, servers });
+    const isReloaded = server !== undefined && (await setUpServer(config, server));
+    if (await edit.save()) await reloadDaemon(config);
+
+    const probe = { nkey: files.key(name), ca: invitation.ca && files.ca, timeoutMs: options.timeoutMs };
+    const own = server && servers[server.record.servers.findIndex((listed) => listed.name === server.name)];
+    const logins = await tryLogins(servers, probe, { server: isReloaded ? own : undefined, wanted: 'accepted' });
+    return {
+      name,
+      roles,
+      config: edit.path,
+      server_config: server && files.serverConfig,
+      server_reloaded: isReloaded,
+      verified: logins.some(({ login }) => login === 'accepted'),
+      logins,
+      notes,
+    };
+  });
+}
+
+async function requireRoom(
+  files: MeshFiles,
+  edit: ConfigEdit,
+  saved: Config,
+  invitation: Invitation,
+  earlier: Membership | undefined,
+): Promise<void> {
+  const elsewhere = 'To join as well, set CPR_HOME to a new folder.';
+  const made = await readMesh(files.record);
+  if (made?.made_by === 'init' || made?.id === invitation.mesh || (earlier && earlier.mesh !== invitation.mesh))
+    throw new MeshError('config', `${files.folder} ${earlier ? 'has joined another mesh' : 'has a mesh of its own'}.`, {
+      nextStep: `Join on the invited host. ${elsewhere}`,
+    });
+  if (earlier && earlier.revision > invitation.revision)
+    throw new MeshError('config', 'This invitation is older than one that this host has used. Nothing was changed.', {
+      nextStep: `Run \`cpr invite ${invitation.name}\` again for a current one.`,
+    });
+  if (!earlier)
+    requireNoOtherServer(edit, saved, invitation.servers, `To leave it, remove the nats block. ${elsewhere}`);
+  if (invitation.roles.includes('agent')) requireSameName(edit, saved, invitation.name);
+  if (invitation.server) await readServerConfig(files.serverConfig);
+}
+
+async function storeKey(files: MeshFiles, { name, seed }: Invitation): Promise<string[]> {
+  const path = files.key(name);
+  const notes: string[] = [];
+  if (existsSync(path) && (await readUserKey(path))?.seed !== seed) {
+    const kept = `${path}.replaced-${Date.now()}`;
+    await rename(path, kept);
+    notes.push(`The earlier key of that name is kept as ${kept}.`);
+  }
+  if (!existsSync(path)) await writeAtomically(path, `${seed}\n`);
+  await ensureKey(files, path);
+  return notes;
+}
+
+/** Returns whether the server runs, and was told to reload. */
+async function setUpServer(
+  config: Config,
+  { name, cert, key, record }: NonNullable<Invitation['server']>,
+): Promise<boolean> {
+  const files = meshFiles(config);
+  const paths = certificateFiles(files, name);
+  await writeAtomically(paths.key, key);
+  await writeAtomically(paths.cert, cert);
+  for (const server of record.servers) if (server.name === name) await writeOwnServerConfig(config, record, server);
+  return reloadServer(files.serverConfig);
+}

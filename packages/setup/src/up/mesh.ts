@@ -1,0 +1,138 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { membersOf, meshFiles, OPERATOR, readMesh, type Config, type Mesh } from '@agent-cpr/config';
+import { writeAtomically } from '@agent-cpr/files';
+import { MeshError } from '@agent-cpr/protocol';
+import { DEFAULT_PORT, homeUrls, isLoopback, LOOPBACK, planServers } from '../mesh/addresses.ts';
+import { ConfigEdit } from '../mesh/config-edit.ts';
+import { isSameServers, pointAt, savedConfig, UP_HEADER, wasWrittenByUp } from '../mesh/host-config.ts';
+import { readMembership } from '../mesh/invitation.ts';
+import { findServer, reloadServer } from '../mesh/reload.ts';
+import { readServerConfig } from '../mesh/server-config.ts';
+import {
+  emptyMesh,
+  ensureKey,
+  saveMesh,
+  serverConfigOf,
+  withIdentity,
+  withMeshLock,
+  withOwnIdentity,
+} from '../mesh/store.ts';
+import { requireFreePort } from './server.ts';
+
+/** The server that `cpr up` runs or uses. */
+export interface Venue {
+  servers: string[];
+  /** Set when this host keeps that server's list of keys. */
+  mesh?: Mesh;
+  /** Set when `cpr up` is to run the server. */
+  own?: { file: string; port: number };
+}
+
+export interface Wish {
+  port: number | undefined;
+  /** The --config flag. */
+  config: string | undefined;
+}
+
+/** The port given, else that at which the config expects a server on this host. */
+function localPort(port: number | undefined, configured: readonly string[]): number {
+  const expected = configured.map((url) => new URL(url)).find(({ hostname }) => isLoopback(hostname));
+  return port ?? Number(expected?.port ?? DEFAULT_PORT);
+}
+
+/** Makes ready the server that this host is to run. Without a mesh from `cpr init`, it makes one that is open to guests. */
+export async function prepareServer(config: Config, wish: Wish): Promise<Venue> {
+  const files = meshFiles(config);
+  return withMeshLock(files, async () => {
+    const earlier = await readMesh(files.record);
+    if (earlier && (await findServer(serverConfigOf(config, earlier.made_by))))
+      throw new MeshError('busy', `This mesh's NATS server already runs, at ${homeUrls(earlier)[0] ?? ''}.`, {
+        nextStep: 'Use it with `cpr up --only cpr`, or stop it first.',
+      });
+    const wanted = earlier?.made_by === 'init' ? earlier.servers[0] : undefined;
+    await requireFreePort(
+      wanted?.listen ?? LOOPBACK,
+      wish.port ?? wanted?.port ?? localPort(undefined, config.nats.servers),
+    );
+    const planned = earlier?.made_by === 'init' ? await moved(earlier, wish) : await meshOfUp(config, earlier, wish);
+    const mesh = await saveMesh(config, planned);
+    const port = mesh.servers[0]?.port ?? DEFAULT_PORT;
+    const own = { file: serverConfigOf(config, mesh.made_by), port };
+    return { servers: homeUrls(mesh), mesh, own };
+  });
+}
+
+/** The server of a cluster that this host joined, which runs from its file as that is. */
+export async function memberServer(config: Config): Promise<Venue | undefined> {
+  const files = meshFiles(config);
+  if (!(await readMembership(files.membership))) return undefined;
+  const [, listen, port] =
+    /^listen: "\[?(.+?)\]?:(\d+)"/m.exec((await readServerConfig(files.serverConfig)) ?? '') ?? [];
+  if (!listen) return undefined;
+  await requireFreePort(listen, Number(port));
+  return { servers: config.nats.servers, own: { file: files.serverConfig, port: Number(port) } };
+}
+
+/** A server that something else runs. */
+export async function foreignServer(config: Config, port: number | undefined): Promise<Venue> {
+  const servers = port === undefined ? config.nats.servers : [`nats://127.0.0.1:${port}`];
+  const mesh = await readMesh(meshFiles(config).record);
+  const isOurs =
+    mesh && isSameServers(servers, homeUrls(mesh)) && (await findServer(serverConfigOf(config, mesh.made_by)));
+  return { servers, mesh: isOurs ? mesh : undefined };
+}
+
+async function meshOfUp(config: Config, earlier: Mesh | undefined, wish: Wish): Promise<Mesh> {
+  const files = meshFiles(config);
+  const servers = planServers({}, [], localPort(wish.port, config.nats.servers));
+  let mesh: Mesh = { ...(earlier ?? emptyMesh(servers)), servers, made_by: 'up', guest: true };
+  mesh = await withOwnIdentity(files, mesh, { name: OPERATOR, role: 'operator', origin: 'up' });
+  if (config.name === OPERATOR)
+    throw new MeshError('config', `The agent cannot be named ${OPERATOR}.`, { nextStep: 'Set name in the config.' });
+  mesh = await withOwnIdentity(files, mesh, { name: config.name, role: 'agent', origin: 'up' });
+
+  // Without CPR_HOME, the config is also that of an installed daemon, which must keep its own server.
+  if (!process.env.CPR_HOME || wish.config) return mesh;
+  const { configFile } = config.paths;
+  if (!existsSync(configFile))
+    await writeAtomically(configFile, `${UP_HEADER}\nnats:\n  servers: [${homeUrls(mesh).join()}]\n`);
+  const edit = await ConfigEdit.open(configFile);
+  if (wasWrittenByUp(edit)) pointAt(edit, await savedConfig({}), homeUrls(mesh), earlier && homeUrls(earlier));
+  await edit.save();
+  return mesh;
+}
+
+/** --port moves a mesh from `cpr init` only where nothing else can depend on its address. */
+async function moved(mesh: Mesh, { port, config }: Wish): Promise<Mesh> {
+  if (port === undefined || port === mesh.servers[0]?.port) return mesh;
+  if (!process.env.CPR_HOME || mesh.tls || membersOf(mesh).some(({ origin }) => origin === 'invite'))
+    throw new MeshError('usage', `The mesh here is at ${homeUrls(mesh).join(', ')}, not on port ${port}.`, {
+      nextStep: `Leave out --port, or move the mesh with \`cpr init --port ${port}\`.`,
+    });
+  const next = { ...mesh, servers: planServers({ port }, mesh.servers, port) };
+  const saved = await savedConfig({ config });
+  const edit = await ConfigEdit.open(saved.paths.configFile);
+  pointAt(edit, saved, homeUrls(next), homeUrls(mesh));
+  await edit.save();
+  return next;
+}
+
+/** Replaces the practice agents in the mesh's list of keys with new ones of these names. */
+export async function setPracticeAgents(config: Config, names: readonly string[]): Promise<void> {
+  const files = meshFiles(config);
+  if (!existsSync(files.record)) return;
+  await withMeshLock(files, async () => {
+    const earlier = await readMesh(files.record);
+    const gone = earlier?.identities.filter(({ origin }) => origin === 'practice') ?? [];
+    if (!earlier || gone.length + names.length === 0) return;
+    let mesh = { ...earlier, identities: earlier.identities.filter((identity) => !gone.includes(identity)) };
+    for (const { name } of gone) await rm(files.practiceKey(name), { force: true });
+    for (const name of names) {
+      const { publicKey } = await ensureKey(files, files.practiceKey(name));
+      mesh = withIdentity(mesh, { name, roles: ['agent'], public_key: publicKey, origin: 'practice' });
+    }
+    await saveMesh(config, mesh);
+    await reloadServer(serverConfigOf(config, mesh.made_by));
+  });
+}
