@@ -171,3 +171,16 @@ test('after init the mesh is used as it is, closed to guests, and the practice k
   await running.ended;
   expect(readFileSync(join(user.env.CPR_HOME, 'nats-server.conf'), 'utf8')).not.toContain('clomp');
 });
+
+test('nothing of an earlier `cpr up` passes for part of the mesh after init or join', async () => {
+  const [first, second] = [account(), account()];
+  for (const running of await Promise.all([first, second].map((user) => up(user, '--only', 'nats')))) {
+    running.child.kill('SIGINT');
+    await running.ended;
+  }
+  await first.cpr('init', '--name', 'mink');
+  expect(readFileSync(first.configFile, 'utf8')).not.toContain('peers');
+  await first.cpr('invite', 'clomp');
+  expect((await second.cpr('join', join(first.home, 'clomp.invite'))).status).toBe(0);
+  expect(existsSync(join(second.env.CPR_HOME, 'nats-server.conf'))).toBe(false);
+});

@@ -100,6 +100,8 @@ function planMesh(options: InitOptions, config: Config, earlier: Mesh | undefine
   return {
     ...(earlier ?? emptyMesh(servers)),
     made_by: 'init',
+    // Those of `cpr up` come back, with the same keys, only if init names them too.
+    identities: earlier?.identities.filter(({ origin, revoked_at }) => origin !== 'up' || revoked_at) ?? [],
     servers,
     guest: options.guest ?? established?.guest ?? false,
     tls: isPublic || (options.tls ?? established?.tls ?? false),

@@ -58,6 +58,9 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
     else addLogin(edit, 'operator', name);
 
     notes.push(...(await storeKey(files, invitation)), ...overrideNotes());
+    // Left there, the server config of an earlier `cpr up` would pass for one of this mesh.
+    if (!earlier && existsSync(files.record) && existsSync(files.serverConfig))
+      await rename(files.serverConfig, `${files.serverConfig}.from-up`);
     if (invitation.ca) await writeAtomically(files.ca, invitation.ca);
     await writeVersioned(files.membership, { mesh: invitation.mesh, revision: invitation.revision, servers });
     const isReloaded = server !== undefined && (await setUpServer(config, server));
