@@ -12,6 +12,7 @@ const PROGRAMS: Record<string, string> = {
   cpr: 'packages/cli/src/main.ts',
   'agent-cpr': 'services/cpr/src/main.ts',
   task: 'services/cpr/src/tasks/main.ts',
+  mcp: 'services/mcp/src/main.ts',
   orchestrator: 'services/orchestrator/src/main.ts',
   worker: 'services/worker/src/main.ts',
   practice: 'services/practice/src/main.ts',
@@ -52,7 +53,7 @@ export async function buildBundles(): Promise<void> {
     entryPoints: Object.fromEntries(programs),
     external: ['better-sqlite3', './execa.cjs'],
     alias: { execa: './execa.cjs' },
-    inject: ['scripts/bundling/zod-settings.ts'],
+    inject: ['scripts/bundling/zod-settings.ts', 'scripts/bundling/steady-clock.ts'],
     plugins: [loadOnFirstUse],
   });
   await Promise.all(programs.map(([name]) => writeCodeCache(join(ROOT, 'dist', `${name}.cjs`), REHEARSALS[name])));

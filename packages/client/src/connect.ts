@@ -1,15 +1,7 @@
-import { connectBus } from '@agent-cpr/bus';
 import { loadConfig } from '@agent-cpr/config';
 import { createClient, type Client } from './client.ts';
 import type { MeshConfig } from './mesh.ts';
-import { NatsTransport } from './nats-transport.ts';
-
-export interface LinkOptions {
-  /** Whether to come back after losing the server. True by default. The first attempt is made once either way. */
-  reconnect?: boolean;
-  /** How long that first attempt may take. 5 seconds by default. */
-  connectTimeoutMs?: number;
-}
+import { Router, type LinkOptions } from './router.ts';
 
 /** What is left out comes from the environment, then from the config file, as for `cpr`. */
 export interface ConnectOptions extends LinkOptions {
@@ -34,16 +26,15 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   if (!login) return connectWith(config, options);
   // The configured sender belongs to the configured login.
   const { servers: urls, ca, cert, key } = config.nats;
-  return connectWith({ ...config, nats: { servers: urls, ca, cert, key, sender: options.sender, ...login } }, options);
+  return connectWith(
+    { name: config.name, nats: { servers: urls, ca, cert, key, sender: options.sender, ...login } },
+    options,
+  );
 }
 
 /** As `connect`, with settings that are already loaded. It reads neither the environment nor a config file. */
 export async function connectWith(config: MeshConfig, options: LinkOptions = {}): Promise<Client> {
-  const source = config.nats.sender ?? config.name;
-  const connection = await connectBus(config.nats, {
-    label: `cpr client ${source}`,
-    timeoutMs: options.connectTimeoutMs,
-    reconnect: options.reconnect ?? true,
-  });
-  return createClient(new NatsTransport(connection, config.nats), source, { connection, config });
+  const router = new Router(config, options);
+  if (!options.lazy && (options.via ?? 'nats') === 'nats') await router.mesh();
+  return createClient(router);
 }

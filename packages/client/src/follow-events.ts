@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stayConnected, type LinkEvents } from '@agent-cpr/bus';
+import { callerSettings } from '@agent-cpr/config';
 import type { Config } from '@agent-cpr/config';
 import type { JsonLines, LineCursor } from '@agent-cpr/files';
 import { eventSchema, isName, readAnnouncement, type MeshEvent } from '@agent-cpr/protocol';
@@ -36,7 +37,9 @@ export async function followEvents(
   record.events.forEach(isNew);
   follower.record(record);
 
-  const tell = (event: MeshEvent): void => void (isNew(event) && follower.event(event));
+  const tell = (event: MeshEvent): void => {
+    if (isNew(event)) follower.event(event);
+  };
   let skipped = 0;
   let listener: Listener | undefined;
   const ended = new AbortController();
@@ -48,7 +51,7 @@ export async function followEvents(
       else skipped++;
     });
   });
-  void stayConnected(config.nats, `cpr events ${config.name}`, links, ended.signal);
+  void stayConnected(callerSettings(config), `cpr events ${config.name}`, links, ended.signal);
   try {
     while (!signal.aborted) {
       await sleep(LOOK_EVERY_MS, undefined, { signal }).catch(() => undefined);

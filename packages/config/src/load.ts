@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
-import { natsSettingsFrom } from './nats-settings.ts';
+import { loginsFrom } from './logins.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
 import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
 import { deliveryFrom } from './targets.ts';
@@ -12,8 +12,12 @@ const FILE_BYTES_MAX = 256 * 1024;
 const GRACE_PER_FAILURE_WINDOW = 8;
 const SECRET_VARIABLE = /TOKEN|SECRET|PASS|KEY|AUTH|HOOK/i;
 
-/** Reads the config file, if there is one, and applies the environment and the flags over it. */
-export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables = process.env): Promise<Config> {
+/** Reads the config file, if there is one, and applies the environment and the flags over it. `select` picks the text to read. */
+export async function loadConfig(
+  flags: ConfigFlags = {},
+  processEnv: Variables = process.env,
+  select: (source: string) => string = (whole) => whole,
+): Promise<Config> {
   const paths = pathsFor(processEnv, flags.config);
   const folder = dirname(paths.configFile);
   const [source, dotenv] = await Promise.all([readConfigFile(paths.configFile), readConfigFile(join(folder, '.env'))]);
@@ -27,28 +31,31 @@ export async function loadConfig(flags: ConfigFlags = {}, processEnv: Variables 
   const { value: file, substituted } =
     source === undefined
       ? { value: fileSchema.parse({}), substituted: {} }
-      : (await import('./yaml-file.ts')).parseYamlFile(paths.configFile, source, fileSchema, {
+      : (await import('./yaml-file.ts')).parseYamlFile(paths.configFile, select(source), fileSchema, {
           ...saved,
           ...processEnv,
         });
 
-  const nats = natsSettingsFrom(file.nats, folder, flags, processEnv);
+  const name = nameFrom(flags, file);
+  const { nats, operator, allow } = await loginsFrom({ file, name, paths, flags, env: processEnv });
   const delivery = deliveryFrom(file, folder, processEnv);
   return {
-    name: nameFrom(flags, file),
+    name,
     paths,
     hasFile: source !== undefined,
     nats,
+    operator,
     gateway: gatewayFrom(file.gateway ?? defaultGateway(), folder, flags, processEnv),
     namesGateway: file.gateway !== undefined || flags.hermesHome !== undefined,
     watch: watchFrom(file.watch),
-    allow: file.allow,
+    allow,
     peers: file.peers,
     orchestrator: file.orchestrator,
     worker: file.worker,
     budget: file.budget,
     ...delivery,
     secrets: [
+      ...[file.operator?.password, file.operator?.token].filter((secret) => secret !== undefined),
       ...delivery.secrets,
       ...[nats.password, nats.token, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),

@@ -1,6 +1,18 @@
-import { COMMAND_NAMES, isName, NAME_RULE, nameSchema, UNPROVEN } from '@agent-cpr/protocol';
+import { COMMAND_NAMES, isCommandName, isName, NAME_RULE, nameSchema, UNPROVEN } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } from './fields.ts';
+import {
+  commandLine,
+  deferred,
+  duration,
+  httpUrl,
+  list,
+  named,
+  oneOf,
+  section,
+  text,
+  wholeNumber,
+  yesOrNo,
+} from './fields.ts';
 import { budgetSchema, orchestratorSchema, workerSchema } from './job-services.ts';
 import { peersSchema } from './peers.ts';
 import { parseServerUrl, SERVER_RULE } from './server-url.ts';
@@ -11,25 +23,31 @@ const sender = z
   .string()
   .refine((typed) => typed === UNPROVEN || isName(typed), `must be ${UNPROVEN} or a sender's name: ${NAME_RULE}`);
 
-const nats = section({
-  servers: list(text.refine((url) => parseServerUrl(url) !== undefined, `must be ${SERVER_RULE}`)).optional(),
+const login = {
   sender: name.optional(),
   creds: text.optional(),
   nkey: text.optional(),
   user: text.optional(),
   password: text.optional(),
   token: text.optional(),
+};
+
+const nats = section({
+  servers: list(text.refine((url) => parseServerUrl(url) !== undefined, `must be ${SERVER_RULE}`)).optional(),
+  ...login,
   ca: text.optional(),
   cert: text.optional(),
   key: text.optional(),
 });
 
-const telegramQueue = section({
-  enabled: yesOrNo.default(true),
-  token: text.optional(),
-  api_url: httpUrl.optional(),
-  stuck_for: duration(100).default(120_000),
-});
+const telegramQueue = deferred(() =>
+  section({
+    enabled: yesOrNo.default(true),
+    token: text.optional(),
+    api_url: httpUrl.optional(),
+    stuck_for: duration(100).default(120_000),
+  }),
+);
 
 const gateway = section({
   kind: oneOf(['hermes', 'service']).default('hermes'),
@@ -79,13 +97,17 @@ const watch = section({
 
 const GRANTS = [...COMMAND_NAMES, 'jobs', 'own-jobs'] as const;
 
-const allowedCommands = list(oneOf(['all', ...GRANTS])).transform((listed) =>
-  GRANTS.filter((grant) => listed.includes('all') || listed.includes(grant)),
+const allowedCommands = list(oneOf(['all', 'recovery', ...GRANTS])).transform((listed) =>
+  GRANTS.filter(
+    (grant) =>
+      listed.includes('all') || listed.includes(grant) || (listed.includes('recovery') && isCommandName(grant)),
+  ),
 );
 
 export const fileSchema = section({
   name: name.optional(),
   nats: nats.prefault({}),
+  operator: section(login).optional(),
   gateway: gateway.optional(),
   watch: watch.prefault({}),
   allow: named(sender, allowedCommands).optional(),

@@ -113,15 +113,13 @@ export function cronStatus(core: Core): CallResult<'status'> {
       running: runs.filter(isRunning).length,
       pending: runs.filter(isPending).length,
     },
-    workers: workers
-      .all()
-      .map(({ name, beat, agents }) => ({
-        name,
-        live: beat !== undefined,
-        running: beat?.running ?? 0,
-        concurrency: beat?.concurrency ?? 0,
-        agents,
-      })),
+    workers: workers.all().map(({ name, beat, agents }) => ({
+      name,
+      live: beat !== undefined,
+      running: beat?.running ?? 0,
+      concurrency: beat?.concurrency ?? 0,
+      agents,
+    })),
     spend: { day, usd, unknown_runs: unknownRuns, limit_usd: core.config().budget.usd_per_day ?? null },
     findings,
   };
