@@ -7,4 +7,6 @@ export * from './process-table.ts';
 export * from './run.ts';
 export * from './stop.ts';
 export * from './systemd.ts';
+export { accountOf, type Account } from './tree-user.ts';
+export * from './tree.ts';
 export * from './wait.ts';

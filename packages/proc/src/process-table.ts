@@ -14,6 +14,7 @@ export interface ProcessId {
 
 export interface ProcessEntry extends ProcessId {
   parentPid: number;
+  sessionId: number;
   condition: 'alive' | 'frozen' | 'zombie';
 }
 
@@ -24,6 +25,7 @@ export function parseProcessStat(stat: string): ProcessEntry {
   return {
     pid: Number.parseInt(stat, 10),
     parentPid: Number(fields[1]),
+    sessionId: Number(fields[3]),
     startTicks: Number(fields[19]),
     condition: 'ZXx'.includes(state) ? 'zombie' : state === 'T' ? 'frozen' : 'alive',
   };
