@@ -68,6 +68,25 @@ test('an empty fleet is not well, a missing server is 3, and a deaf login is tol
   });
 });
 
+test('a planned stop that --watch heard is remembered', async () => {
+  const { user, nats, daemon } = await patient({ running: false, config: { name: 'rune' } });
+  const watch = user.start([...ownProgram('cpr'), 'fleet', '--watch', '--nats', nats.url]);
+  await watch.printed('rune');
+  daemon.child.kill('SIGTERM');
+  await watch.printed('rune  left');
+  watch.child.kill('SIGINT');
+  await Promise.all([watch.ended, daemon.ended]);
+  expect(await fleet(user, nats.url)).toMatchObject({ status: 1, agents: [{ state: 'left', left: 'stopped' }] });
+});
+
+test('the agent that cpr init made is expected before it has ever run', async () => {
+  const [user, nats] = [account(), await startNats()];
+  await user.cpr('init', '--name', 'rune', '--port', String(await freePort()));
+  // Only the mesh's record is left to name it.
+  writeConfig(user, { name: 'laptop' });
+  expect((await fleet(user, nats.url)).agents).toMatchObject([{ agent: 'rune', state: 'silent', last_seen: null }]);
+});
+
 test('--watch calls an agent unknown while the server is away, and silent only when its own beats stop', async () => {
   const { user, nats, daemon } = await patient({ config: { name: 'rune', watch: { every: '200ms' } } });
   const watch = user.start([...ownProgram('cpr'), 'fleet', '--watch', '--json', '--nats', nats.url]);

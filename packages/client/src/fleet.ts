@@ -42,6 +42,7 @@ export async function* watchFleet(mesh: Mesh, ping: Ping, options: WatchFleetOpt
       await sleep(WATCH.everyMs, undefined, { signal }).catch(() => undefined);
       if (!signal?.aborted && (await survey.confirm())) survey.pingUnheard(timeoutMs, WATCH.pingEveryMs);
     }
+    await memory.save(survey.census);
   } finally {
     survey.stop();
   }
