@@ -9,3 +9,5 @@ export { callerSettings, hasLogin, OPERATOR } from './logins.ts';
 export * from './mesh-files.ts';
 export * from './mesh-record.ts';
 export * from './nkey.ts';
+export * as fields from './fields.ts';
+export { fillVariables, parseYamlFile } from './yaml-file.ts';

@@ -21,6 +21,7 @@ const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
 /** Slips that the line at fault gives away. */
 const SLIPS: [RegExp, string][] = [
   [/[{[,][^"'\n{[,]*\$\{/, 'inside { } or [ ], a ${VAR} needs quotes around it'],
+  [/^\s*schedule:\s+[*@]/i, 'a schedule that starts with * or @ needs quotes around it'],
   [/^```/, 'this is a Markdown fence. Remove the ``` lines'],
   [/\u00a0/, 'this line has a no-break space, as pasted text often does. Type its spaces again'],
 ];
@@ -36,12 +37,16 @@ export interface YamlFile<Value> {
   substituted: Record<string, string>;
 }
 
-/** Reads a file that a person typed. Every fault is reported with its line, and never with its value. */
+/**
+ * Reads a file that a person typed. Every fault is reported with its line, and never with its value.
+ * Without `env`, each ${VAR} reaches the schema as it was typed.
+ */
 export function parseYamlFile<Value>(
   path: string,
   source: string,
   schema: z.ZodType<Value>,
-  env: Variables,
+  env: Variables | undefined,
+  { manual = 'docs/configuration.md', aliasesMax = 100 }: { manual?: string; aliasesMax?: number } = {},
 ): YamlFile<Value> {
   const text = source.replace(/\r\n?/g, '\n');
   const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length;
@@ -51,7 +56,7 @@ export function parseYamlFile<Value>(
       .slice(0, FAULTS_SHOWN)
       .map(({ offset, message }) => `${path}:${lineAt(offset ?? 0)}: ${message.replace(/[^?.]$/, '$&.')}`);
     throw new MeshError('config', described.join('\n'), {
-      nextStep: 'Correct the file. docs/configuration.md lists every key.',
+      nextStep: `Correct the file. ${manual} lists every key.`,
     });
   };
   if (source.includes('\0')) refuse([{ offset: undefined, message: 'the file is not UTF-8. Save it as UTF-8' }]);
@@ -79,7 +84,7 @@ export function parseYamlFile<Value>(
 
   let plain: unknown;
   try {
-    plain = document.toJS({ maxAliasCount: 100 });
+    plain = document.toJS({ maxAliasCount: aliasesMax });
   } catch {
     refuse([{ offset: undefined, message: `an alias (*name) has no anchor or is used too often. ${QUOTE_IT}` }]);
   }
@@ -108,17 +113,25 @@ function repeatedKeys(document: Document): Fault[] {
   return faults;
 }
 
-/** Turns each value into the text that was typed, with ${VAR} and ${VAR:-default} filled in. $${VAR} is left as ${VAR}. */
-function prepareScalars(document: Document, env: Variables, substituted: Record<string, string>): Fault[] {
+/** Fills in ${VAR} and ${VAR:-default}. $${VAR} is left as ${VAR}. */
+export function fillVariables(typed: string, valueOf: (name: string, fallback: string | undefined) => string): string {
+  return typed.replace(
+    /(\$?)\$\{([A-Za-z_]\w*)(?::-([^}]{0,1000}))?\}/g,
+    (whole: string, escaped: string, name: string, fallback: string | undefined) =>
+      escaped ? whole.slice(1) : valueOf(name, fallback),
+  );
+}
+
+/** Turns each value into the text that was typed, with its variables filled in. */
+function prepareScalars(document: Document, env: Variables | undefined, substituted: Record<string, string>): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
     Scalar(role, node) {
       const offset = node.range?.[0];
       if (node.value === null || typeof node.value === 'symbol') return;
       const typed = typeof node.value === 'string' ? node.value : (node.source ?? '');
-      const fill = (whole: string, escaped: string, name: string, fallback: string | undefined): string => {
-        if (escaped) return whole.slice(1);
-        const value = env[name];
+      const valueOf = (name: string, fallback: string | undefined): string => {
+        const value = env?.[name];
         if (value) substituted[name] = value;
         else if (fallback === undefined)
           faults.push({
@@ -127,8 +140,7 @@ function prepareScalars(document: Document, env: Variables, substituted: Record<
           });
         return value || (fallback ?? '');
       };
-      node.value =
-        role === 'key' ? typed : typed.replace(/(\$?)\$\{([A-Za-z_]\w*)(?::-([^}]{0,1000}))?\}/g, fill) || null;
+      node.value = role === 'key' || !env ? typed : fillVariables(typed, valueOf) || null;
     },
   });
   return faults;

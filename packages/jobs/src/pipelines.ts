@@ -9,7 +9,7 @@ const PATH_SHOWN = 12;
 /** Unknown names and cycles in `after` and `context_from`, over a whole set of jobs. */
 export function pipelineFaults(jobs: Jobs): string[] {
   const byName = new Map(Object.entries(jobs));
-  return [...unknownNames(byName), ...cycles(byName)];
+  return [...unknownNames(byName), ...cyclesIn(byName).map(cycleFault)];
 }
 
 function unknownNames(jobs: Map<string, Job>): string[] {
@@ -26,9 +26,9 @@ function unknownNames(jobs: Map<string, Job>): string[] {
   return faults;
 }
 
-/** A depth-first walk with a stack of its own, since a chain may be thousands of jobs long. */
-function cycles(jobs: Map<string, Job>): string[] {
-  const faults: string[] = [];
+/** The first cycles, each job followed by one it depends on. It keeps its own stack, since a chain may be thousands long. */
+export function cyclesIn(jobs: Map<string, Job>): string[][] {
+  const cycles: string[][] = [];
   const states = new Map<string, 'open' | 'done'>();
   const path: { name: string; waiting: string[] }[] = [];
   const enter = (name: string): void => {
@@ -44,16 +44,17 @@ function cycles(jobs: Map<string, Job>): string[] {
         states.set(step.name, 'done');
         path.pop();
       } else if (!states.has(upstream)) enter(upstream);
-      else if (states.get(upstream) === 'open' && faults.length < CYCLES_MAX) {
+      else if (states.get(upstream) === 'open' && cycles.length < CYCLES_MAX) {
         const names = path.map(({ name }) => name);
-        faults.push(cycleFault(upstream, names.slice(names.indexOf(upstream))));
+        cycles.push(names.slice(names.indexOf(upstream)));
       }
     }
   }
-  return faults;
+  return cycles;
 }
 
-function cycleFault(name: string, cycle: string[]): string {
+function cycleFault(cycle: string[]): string {
+  const [name = ''] = cycle;
   const shown =
     cycle.length > PATH_SHOWN ? cycle.toSpliced(PATH_SHOWN, Infinity, `${cycle.length - PATH_SHOWN} more`) : cycle;
   return `${name}: It depends on itself: ${[...shown, name].join(' -> ')}. Remove one of these links from after or context_from.`;

@@ -1,0 +1,27 @@
+import { jobSchema, type Job, type Jobs } from '@agent-cpr/calls';
+import { stringify } from 'yaml';
+import { keepsVariables } from './values.ts';
+
+const VARIABLE = /\$\{[A-Za-z_]\w*(?::-[^}]{0,1000})?\}/g;
+
+/** YAML that `readJobFile` reads back as the same jobs, sorted by name and with their fields in one order. */
+export function writeJobFile(jobs: Jobs): string {
+  const keys = Object.keys(jobSchema.shape) as (keyof Job)[];
+  const sorted = Object.entries(jobs)
+    .toSorted(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, job]) => {
+      const given = keys.filter((key) => job[key] !== undefined);
+      const written = given.map((key) => [key, keepsVariables(key, job[key]) ? job[key] : escaped(job[key])]);
+      return [name, Object.fromEntries(written)] as [string, unknown];
+    });
+  return stringify(
+    { jobs: new Map(sorted) },
+    { lineWidth: 0, aliasDuplicateObjects: false, doubleQuotedAsJSON: true, blockQuote: 'literal' },
+  );
+}
+
+function escaped(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value), (_key, item: unknown) =>
+    typeof item === 'string' ? item.replace(VARIABLE, '$$$&') : item,
+  );
+}
