@@ -3,10 +3,14 @@ import { COMMAND_NAMES, commands } from '@agent-cpr/protocol';
 import { expect, test } from 'vitest';
 import { buildProgram } from '../../packages/cli/src/program.ts';
 import { readOrder } from '../../packages/cli/src/recovery/command-line.ts';
-import { commandReference, REFERENCE_FILE } from '../../scripts/reference.ts';
+import { callReference, CALLS_FILE, commandReference, REFERENCE_FILE } from '../../scripts/reference.ts';
 
 test('docs/commands.md matches the command table', async () => {
   expect(readFileSync(REFERENCE_FILE, 'utf8'), 'Run: npx tsx scripts/reference.ts').toBe(await commandReference());
+});
+
+test('docs/calls.md matches the table of calls', async () => {
+  expect(readFileSync(CALLS_FILE, 'utf8'), 'Run: npx tsx scripts/reference.ts').toBe(await callReference());
 });
 
 test('every example in the help is a valid command line', () => {

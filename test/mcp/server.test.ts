@@ -2,40 +2,22 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ownProgram } from '@agent-cpr/proc';
 import { COMMAND_NAMES } from '@agent-cpr/protocol';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/bundles.ts';
 import { PONG, respond, success } from '../client/responder.ts';
 import { patient, writeConfig } from '../support/daemon.ts';
 import { SAMPLE_SESSIONS } from '../support/hermes.ts';
 import { startNats } from '../support/nats.ts';
-import { account, type Account } from '../support/processes.ts';
+import { account } from '../support/processes.ts';
 import { eventually, freePort, write } from '../support/scratch.ts';
-
-/** The SDK's client. Once it has the list, it checks every result against that tool's schema. */
-async function bot(user: Account, url: string, ...flags: string[]) {
-  const [command, ...args] = [...ownProgram('cpr'), 'mcp', '--nats', url, ...flags];
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StdioClientTransport({ command, args, env: user.env }));
-  onTestFinished(() => client.close());
-  const { tools } = await client.listTools();
-  const progress: string[] = [];
-  const call = async (name: string, args: object = {}) => {
-    const onprogress = ({ message = '' }) => void progress.push(message);
-    const { isError, structuredContent } = await client.callTool({ name, arguments: { ...args } }, undefined, {
-      onprogress,
-    });
-    return { isError, ...(structuredContent as object) };
-  };
-  return { tools, call, progress };
-}
+import { bot } from './bot.ts';
 
 const nowhere = async () => `nats://127.0.0.1:${await freePort()}`;
 
 test('it lists every command with its hints while NATS is down, then connects, and connects again', async () => {
   const port = await freePort();
-  const { tools, call } = await bot(account(), `nats://127.0.0.1:${port}`);
+  const { tools: all, call } = await bot(account(), `nats://127.0.0.1:${port}`);
+  const tools = all.filter(({ name }) => !name.startsWith('cron-'));
   expect(tools.map(({ name }) => name)).toEqual(['fleet', 'recover', ...COMMAND_NAMES]);
   const having = (hint: string) => tools.filter(({ annotations }) => annotations?.[hint]).map(({ name }) => name);
   expect(having('destructiveHint')).toEqual([

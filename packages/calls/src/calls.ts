@@ -99,8 +99,12 @@ export const calls = {
       job,
       run: runId.optional().describe('Only this one.'),
       limit: z.int().min(1).max(JOB_LIMITS.runsKept).default(20),
+      after: runId.optional().describe('Only those older than this run.'),
     }),
-    result: z.object({ runs: z.array(runSchema) }),
+    result: z.object({
+      runs: z.array(runSchema),
+      next: z.string().optional().describe('Not all fitted in one reply: pass this as `after`.'),
+    }),
   },
   output: {
     summary: "Give a run's output; by default that of the latest run that started.",

@@ -9,9 +9,13 @@ export function asMeshError(thrown: unknown): MeshError {
 export function usageError(error: CommanderError, program: Command): MeshError {
   if (error.code === 'commander.help') return new MeshError('usage', 'Name one of the commands that --help lists.');
   const [fault = '', guess] = error.message.replace(/^error: /, '').split(/\n\((Did you mean .*)\)$/);
-  const known = program.commands.find((command) => command.name() === program.args[0]);
   const sentence = fault.charAt(0).toUpperCase() + fault.slice(1).replace(/\.?$/, '.');
   return new MeshError('usage', sentence, {
-    nextStep: guess ?? `See \`cpr ${known ? `${known.name()} ` : ''}--help\`.`,
+    nextStep: guess ?? `See \`${['cpr', ...namedCommands(program)].join(' ')} --help\`.`,
   });
+}
+
+function namedCommands(parent: Command): string[] {
+  const known = parent.commands.find((command) => command.name() === parent.args[0]);
+  return known ? [known.name(), ...namedCommands(known)] : [];
 }

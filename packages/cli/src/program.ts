@@ -1,10 +1,13 @@
 import { VERSION } from '@agent-cpr/protocol';
 import { Command, type OutputConfiguration } from 'commander';
 import { addAlertCommand } from './commands/alert.ts';
+import { addBackupCommands } from './commands/backup.ts';
 import { addCompletionCommand } from './commands/completion.ts';
+import { addCronCommands } from './commands/cron.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEventsCommand } from './commands/events.ts';
 import { addFleetCommand } from './commands/fleet.ts';
+import { addHaltCommands } from './commands/halt.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
 import { addRecoverCommand } from './commands/recover.ts';
@@ -37,6 +40,9 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addDoctorCommand(program);
   addRecoveryCommands(program);
   addRecoverCommand(program.commandsGroup('Repair:'));
+  addCronCommands(program.commandsGroup('Jobs:'));
+  addHaltCommands(program);
+  addBackupCommands(program);
   addSetupCommands(program);
   addMeshCommands(program);
   addAlertCommand(program);

@@ -12,6 +12,8 @@ import {
   type ParamsInput,
   type Result,
 } from '@agent-cpr/protocol';
+import { lazyCron } from './cron/lazy.ts';
+import type { Cron } from './cron/types.ts';
 import type { Ping } from './fleet/survey.ts';
 import type { Fleet, FleetOptions, WatchFleetOptions } from './fleet/types.ts';
 import type { RecoverOptions, Recovery } from './ladder/types.ts';
@@ -68,6 +70,8 @@ export interface Client {
   fleet(options?: FleetOptions): Promise<Fleet>;
   /** The same, and again twice a second, also while the server is away. */
   watchFleet(options?: WatchFleetOptions): AsyncGenerator<Fleet>;
+  /** Jobs, their runs, halt and backup. Needs NATS and an orchestrator. */
+  cron: Cron;
   /** Ends the connection. Calls that are still waiting fail with `no_server`. */
   close(): Promise<void>;
 }
@@ -117,6 +121,7 @@ export function createClient(router: Router): Client {
       return (await import('./ladder/recover.ts')).recover(reach, agent, options);
     },
     ...fleetMethods(router, (agent, timeoutMs) => callRaw(agent, 'ping', {}, { timeoutMs, via: 'nats' })),
+    cron: lazyCron(router),
     close: () => router.close(),
   };
 }

@@ -10,3 +10,6 @@ export { parseReply, readReply, type AnyReply, type ForeignReply, type Reading }
 export { MeshError } from '@agent-cpr/protocol';
 export type { CommandName, ErrorCode, Finding, GatewayState, ParamsInput, Reply, Result } from '@agent-cpr/protocol';
 export { callOrchestrator } from './orchestrator-call.ts';
+export { refuseInsideRun } from './cron/inside-run.ts';
+export type * from './cron/types.ts';
+export type { Job, JobChange, JobSummary, Jobs, Origin, RunView } from '@agent-cpr/calls';

@@ -15,7 +15,7 @@ export interface LinkOptions {
   via?: Via;
   /** Connect to NATS only when a call needs it, and again whenever the connection has been lost. */
   lazy?: boolean;
-  /** On routes other than NATS, the sender when the settings name none. Without either, `allow` is not applied. */
+  /** For jobs and on routes other than NATS, the sender when the settings name none. */
   fallbackSender?: string;
 }
 
@@ -26,6 +26,8 @@ export class Router {
   /** The label that daemons log for this caller. */
   readonly source: string;
   readonly provenSender: string | undefined;
+  /** Calls about jobs have no plain subject, so they always name a sender. */
+  readonly jobsSender: string;
   readonly #config: MeshConfig;
   readonly #options: LinkOptions;
   readonly #others = new Map<Via, Promise<Transport>>();
@@ -36,6 +38,7 @@ export class Router {
     this.#config = config;
     this.#options = options;
     this.provenSender = callerSettings(config).sender;
+    this.jobsSender = this.provenSender ?? options.fallbackSender ?? 'operator';
     this.source = this.provenSender ?? config.name;
   }
 

@@ -1,4 +1,4 @@
-import { mkdir, open, realpath, rename, rm } from 'node:fs/promises';
+import { mkdir, open, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { statIfPresent } from './read.ts';
 
@@ -20,7 +20,7 @@ export async function syncToDisk(path: string): Promise<void> {
  */
 export async function writeAtomically(
   path: string,
-  content: string | Uint8Array,
+  content: string | Uint8Array | AsyncIterable<string>,
   modeIfNew: number = 0o600,
 ): Promise<void> {
   const target = await realpath(path).catch(() => path);
@@ -30,7 +30,7 @@ export async function writeAtomically(
   try {
     const file = await open(temporary, 'w', 0o600);
     try {
-      await file.writeFile(content);
+      await writeFile(file, content);
       await file.chmod(old ? old.mode & 0o7777 : modeIfNew);
       if (old && process.getuid?.() === 0) await file.chown(old.uid, old.gid);
       await file.sync();

@@ -1,10 +1,15 @@
 import { ROUTES, type Client } from '@agent-cpr/client';
+import type { Config } from '@agent-cpr/config';
 import { isName, NAME_RULE } from '@agent-cpr/protocol';
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
 
-export interface ToolContext {
+export interface Link {
   client: Client;
+  config: Config;
+}
+
+export interface ToolContext extends Link {
   timeoutMs: number | undefined;
   signal: AbortSignal;
   tell: (progress: string) => void;
@@ -31,5 +36,10 @@ export const agentArgument: z.ZodString = z
   .string("must be an agent's name")
   .refine(isName, `must be ${NAME_RULE}`)
   .describe("The agent's name, as the fleet tool lists it.");
+
+export const jobArgument: z.ZodString = z
+  .string("must be a job's name")
+  .refine(isName, `must be ${NAME_RULE}`)
+  .describe("The job's name.");
 
 export const viaArgument = z.enum(ROUTES).optional();

@@ -1,5 +1,5 @@
 import { DURATION_RULE, isName, NAME_RULE, parseDuration } from '@agent-cpr/protocol';
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addExamples } from '../help.ts';
 
 export function addEventsCommand(program: Command): void {
@@ -7,11 +7,12 @@ export function addEventsCommand(program: Command): void {
     .command('events')
     .description('Show what happened on this host, and who asked for it.')
     .option('--follow', 'Then print new events, from here and from the mesh, until Ctrl-C.')
+    .addOption(new Option('--mesh', 'Show the stored history of the whole mesh instead.').conflicts('follow'))
     .option('--limit <number>', 'Show the newest this many; 50 by default.', parseLimit)
     .option('--agent <name>', "Only this agent's events.", parseAgent)
     .option('--since <duration>', 'Only those at most this old, such as 2h.', parseSince)
     .action(async () => (await import('../fleet/events.ts')).runEvents(command));
-  addExamples(command, ['events', 'events --agent rune --since 12h', 'events --follow --json']);
+  addExamples(command, ['events', 'events --agent rune --since 12h', 'events --mesh', 'events --follow --json']);
 }
 
 function parseLimit(text: string): number {

@@ -11,7 +11,7 @@ interface Launcher {
 export function addMcpCommand(program: Command): void {
   const command = program
     .command('mcp')
-    .description('Offer recovery, the fleet and the ladder as MCP tools, on stdio.')
+    .description('Offer recovery, the fleet, the ladder and jobs as MCP tools, on stdio.')
     .action(() => {
       const { nats, config, as, timeout } = globalsOf(command);
       const args = Object.entries({ nats, config, as, 'timeout-ms': timeout }).flatMap(([flag, value]) =>

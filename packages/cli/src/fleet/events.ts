@@ -1,16 +1,20 @@
-import { followEvents, readEvents, type EventRecord } from '@agent-cpr/client';
+import { connectWith, followEvents, readEvents, type EventFilter, type EventRecord } from '@agent-cpr/client';
+import type { Config } from '@agent-cpr/config';
 import { EXIT, type MeshEvent } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { configOf, globalsOf } from '../globals.ts';
+import { configOf, globalsOf, type Globals } from '../globals.ts';
 import { print, raiseExitStatus, report } from '../output.ts';
 import { counted } from '../recovery/view.ts';
 import { styleFor, type Style } from '../style.ts';
 import { localTime, oneLine, untilStopped } from './following.ts';
 
 const GOOD_OUTCOMES = ['ok', 'running', 'cleared', 'delivered'];
+/** The most that the orchestrator gives. */
+const STORED_EVENTS_MAX = 300;
 
 interface Options {
   follow?: boolean;
+  mesh?: boolean;
   limit?: number;
   agent?: string;
   since?: number;
@@ -18,9 +22,10 @@ interface Options {
 
 export async function runEvents(command: Command): Promise<void> {
   const globals = globalsOf(command);
-  const { follow, limit, agent, since } = command.opts<Options>();
+  const { follow, mesh, limit, agent, since } = command.opts<Options>();
   const config = await configOf(command);
   const filter = { agent, limit, sinceMs: since };
+  if (mesh) return showStored(config, filter, globals);
   if (!follow) {
     const record = await readEvents(config.paths.stateDir, filter);
     const ok = record.unreadable.length === 0;
@@ -47,6 +52,22 @@ export async function runEvents(command: Command): Promise<void> {
       remark(isUp ? 'Following the mesh.' : `${reason} Following only this host until that changes.`),
   };
   await followEvents(config, filter, follower, untilStopped());
+}
+
+async function showStored(config: Config, filter: EventFilter, globals: Globals): Promise<void> {
+  const { agent, sinceMs = Infinity, limit = 50 } = filter;
+  const { cron } = await connectWith(config, { reconnect: false });
+  const stored = await cron.events({ limit: STORED_EVENTS_MAX, timeoutMs: globals.timeout });
+  const matching = stored.filter(
+    ({ source, at }) => source === (agent ?? source) && !(Date.now() - Date.parse(at) > sinceMs),
+  );
+  const omitted = Math.max(0, matching.length - limit);
+  const events = matching.slice(omitted);
+  report(globals, { ok: true, events, omitted }, (style) => events.map((event) => eventLine(event, style)));
+  if (globals.json) return;
+  if (matching.length === 0) remark('No such events are stored.');
+  if (omitted > 0) remark(`${counted(omitted, 'older event')} not shown; raise --limit.`);
+  else if (stored.length === STORED_EVENTS_MAX) remark(`Only the newest ${STORED_EVENTS_MAX} events were read.`);
 }
 
 function remark(text: string): void {

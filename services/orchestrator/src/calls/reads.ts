@@ -41,12 +41,16 @@ export const readHandlers: Handlers<'list' | 'export' | 'show' | 'runs' | 'outpu
     };
   },
 
-  async runs(core, { job, run: id, limit }) {
+  async runs(core, { job, run: id, limit, after }) {
     if (id !== undefined) return { runs: [runView(job, await findRun(core, job, (run) => run.id === id, id))] };
     const runs: Run[] = [];
-    for await (const run of newestFirst(core, job, Math.min(limit, RUNS_READ_AT_ONCE)))
-      if (runs.push(run) >= limit) break;
-    return { runs: pageOf(runs.map((run) => runView(job, run))) };
+    let hasBegun = after === undefined;
+    for await (const run of newestFirst(core, job, Math.min(limit, RUNS_READ_AT_ONCE))) {
+      if (hasBegun && runs.push(run) >= limit) break;
+      hasBegun ||= run.id === after;
+    }
+    const page = pageOf(runs.map((run) => runView(job, run)));
+    return { runs: page, next: page.length < runs.length ? page.at(-1)?.run : undefined };
   },
 
   async output(core, { job, run: id }) {

@@ -1,0 +1,116 @@
+import { createReadStream } from 'node:fs';
+import type { Applied, ApplyOptions, Jobs } from '@agent-cpr/client';
+import { importHermesJobs, JOB_FILE_BYTES_MAX, parseJob, readJobFile, writeJobFile } from '@agent-cpr/jobs';
+import { isName, MeshError, NAME_RULE, systemCodeOf } from '@agent-cpr/protocol';
+import type { Command } from 'commander';
+import { configOf, globalsOf } from '../globals.ts';
+import { printJsonText, report } from '../output.ts';
+import { counted } from '../recovery/view.ts';
+import { appliedLines } from './diff.ts';
+import { jobOf, openSession, rethrowAsUsage, type Session } from './session.ts';
+import { typedJob, type JobFlags } from './typed-job.ts';
+import { remark, warn } from './words.ts';
+
+export async function apply(command: Command): Promise<void> {
+  const [file = ''] = command.args;
+  const { dryRun = false, prune } = command.opts<ApplyOptions>();
+  const session = await openSession(command, dryRun ? 'reads' : 'changes');
+  const { jobs, warnings } = readJobFile(file === '-' ? 'stdin' : file, await readInput(file));
+  // An empty pipe, or a file that was cut to nothing, must not remove every job.
+  if (prune && Object.keys(jobs).length === 0)
+    throw new MeshError('usage', 'The file has no jobs, so --prune would remove them all. Nothing was changed.', {
+      nextStep: 'Check the file. To remove the last jobs, use `cpr cron remove`.',
+    });
+  const applied = await session.cron.apply(jobs, { ...session.options, dryRun, prune }).catch(rethrowAsUsage);
+  showApplied(session, { ...applied, warnings: [...warnings, ...applied.warnings] }, jobs, dryRun);
+}
+
+export async function add(command: Command): Promise<void> {
+  const name = jobOf(command);
+  const { dryRun = false, ...flags } = command.opts<JobFlags & { dryRun?: boolean }>();
+  const session = await openSession(command, dryRun ? 'reads' : 'changes');
+  const jobs = { [name]: parseJob(name, typedJob(flags)) };
+  const applied = await addNew(session, jobs, dryRun);
+  if (session.globals.timeout !== undefined && flags.runTimeout === undefined)
+    applied.warnings.push("--timeout is only this command's wait for a reply. A run's limit is --run-timeout.");
+  showApplied(session, applied, jobs, dryRun);
+}
+
+export async function importJobs(command: Command): Promise<void> {
+  const globals = globalsOf(command);
+  const { dryRun, host, hermesHome } = command.opts<{ dryRun?: boolean; host?: string; hermesHome?: string }>();
+  if (host !== undefined && !isName(host)) throw new MeshError('usage', `--host must be ${NAME_RULE}.`);
+  const session = dryRun ? undefined : await openSession(command, 'changes');
+  const place = { host: host ?? (await configOf(command)).name, home: hermesHome };
+  const { jobs, warnings } = await importHermesJobs(command.args[0] ?? '', place).catch(rethrowAsUsage);
+  if (!session) {
+    if (globals.json) printJsonText(JSON.stringify({ jobs, warnings }));
+    else process.stdout.write(writeJobFile(jobs));
+    warn(globals, warnings);
+    remark(globals, () => [`Dry run: ${counted(Object.keys(jobs).length, 'job')} read, and nothing was changed.`]);
+    return;
+  }
+  const applied = await addNew(session, jobs, false);
+  showApplied(session, { ...applied, jobs, warnings: [...applied.warnings, ...warnings] }, jobs, false);
+}
+
+export async function exportJobs(command: Command): Promise<void> {
+  const { cron, globals, options } = await openSession(command, 'reads');
+  const jobs = await cron.export(options);
+  if (globals.json) printJsonText(JSON.stringify({ jobs }));
+  else process.stdout.write(writeJobFile(jobs));
+}
+
+/** A name that is taken is a refusal, and any other fault is wrong usage. */
+async function addNew({ cron, options }: Session, jobs: Jobs, dryRun: boolean): Promise<Applied> {
+  try {
+    return await cron.apply(jobs, { ...options, dryRun, onlyNew: true });
+  } catch (error) {
+    if (!(error instanceof MeshError && error.code === 'bad_request')) throw error;
+    const { changes } = await cron.apply(jobs, { ...options, dryRun: true }).catch(rethrowAsUsage);
+    const taken = changes.filter(({ change }) => change === 'changed');
+    if (taken.length === 0) rethrowAsUsage(error);
+    const lines = taken.map(
+      ({ name, fields }) => `${name} exists already, and differs in: ${fields.map(({ key }) => key).join(', ')}.`,
+    );
+    throw new MeshError('failed', [...lines, 'Nothing was changed.'].join('\n'), {
+      nextStep: 'To replace a job, put it in a file for `cpr cron apply`, or first use `cpr cron remove`.',
+    });
+  }
+}
+
+function showApplied({ globals }: Session, applied: Applied & { jobs?: Jobs }, jobs: Jobs, isDryRun: boolean): void {
+  report(globals, { ok: true, dry_run: isDryRun, ...applied }, (style) => appliedLines(applied, jobs, isDryRun, style));
+  warn(globals, applied.warnings);
+}
+
+/** A stream, so that a pipe such as <(...) serves as well as a file. */
+async function readInput(file: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      if ((bytes += chunk.length) > JOB_FILE_BYTES_MAX) break;
+    }
+  } catch (error) {
+    throw new MeshError('usage', `Cannot read ${file} (${systemCodeOf(error) ?? 'unknown error'}).`, {
+      nextStep: 'Name a YAML file of jobs, or - for stdin.',
+    });
+  }
+  if (bytes > JOB_FILE_BYTES_MAX)
+    throw new MeshError('usage', `${file} is over ${JOB_FILE_BYTES_MAX / 2 ** 20} MiB, the most that is read.`, {
+      nextStep: 'Split it.',
+    });
+  return decoded(file, Buffer.concat(chunks));
+}
+
+/** Windows PowerShell saves UTF-16. Any other encoding would silently garble a prompt or a script. */
+function decoded(file: string, bytes: Buffer): string {
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new MeshError('usage', `${file} is not UTF-8 text.`, { nextStep: 'Save it as UTF-8.' });
+  }
+}

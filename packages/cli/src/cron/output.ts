@@ -1,0 +1,104 @@
+import type { RunOutput, RunView } from '@agent-cpr/client';
+import { EXIT, MeshError } from '@agent-cpr/protocol';
+import type { Command } from 'commander';
+import { oneLine, untilStopped } from '../fleet/following.ts';
+import { nextStepLines, printJsonText, raiseExitStatus, report } from '../output.ts';
+import { clean, indent, type Style } from '../style.ts';
+import { jobOf, openSession, type Session } from './session.ts';
+import { deliveryWords, dollars, outcomePaint, remark, tookOf } from './words.ts';
+
+const PENDING_NOTICE_MS = 2000;
+
+const isOpen = ({ outcome }: RunView): boolean => outcome === 'pending' || outcome === 'running';
+
+export async function run(command: Command): Promise<void> {
+  const job = jobOf(command);
+  const session = await openSession(command, 'changes');
+  const { cron, globals, options } = session;
+  const started = await cron.run(job, options);
+  if (command.opts<{ wait?: boolean }>().wait) {
+    const ended = await follow(session, started);
+    if (ended.outcome !== 'ok') raiseExitStatus(EXIT.failed);
+    return;
+  }
+  const isUnderWay = isOpen(started) || started.outcome === 'ok';
+  if (!isUnderWay) raiseExitStatus(EXIT.failed);
+  const nextStep = `cpr cron output ${job} ${started.run} --follow`;
+  report(globals, started, (style) => [
+    ...runLines(started, style),
+    ...indent(isUnderWay ? nextStepLines(nextStep, globals, style) : []),
+  ]);
+}
+
+export async function output(command: Command): Promise<void> {
+  const job = jobOf(command);
+  const session = await openSession(command, 'reads');
+  const { cron, globals, options } = session;
+  const isFollowing = command.opts<{ follow?: boolean }>().follow;
+  const id = command.args[1] ?? (isFollowing ? await runAboutToStart(session, job) : undefined);
+  const found = await cron.output(job, { ...options, run: id });
+  if (isFollowing && isOpen(found.run)) return void (await follow(session, found.run));
+  if (globals.json) return printJsonText(jsonOf(found));
+  if (found.output === null)
+    throw isOpen(found.run)
+      ? new MeshError('busy', `${found.run.run} is still ${found.run.outcome}, so its output is not stored yet.`, {
+          nextStep: `cpr cron output ${job} ${found.run.run} --follow`,
+        })
+      : new MeshError('not_found', `The output of ${found.run.run} is no longer kept.`, {
+          nextStep: `cpr cron runs ${job}`,
+        });
+  write(found.output);
+  conclude(session, found.run, found.output);
+}
+
+/** Straight after `cron run`, the run that is meant may not have been claimed yet. */
+async function runAboutToStart({ cron, options }: Session, job: string): Promise<string | undefined> {
+  const open = (await cron.runs(job, { ...options, limit: 100 })).filter(isOpen);
+  return open.some(({ outcome }) => outcome === 'running') ? undefined : open.at(-1)?.run;
+}
+
+async function follow(session: Session, { job, run: id }: RunView): Promise<RunView> {
+  const { cron, globals, options } = session;
+  let noticeAtMs = performance.now() + PENDING_NOTICE_MS;
+  let lastText = '';
+  const ended = await cron.wait(job, id, {
+    ...options,
+    signal: untilStopped(),
+    onOutput: globals.json ? undefined : (text) => write((lastText = text)),
+    onRun({ outcome, reason }) {
+      if (outcome !== 'pending' || performance.now() < noticeAtMs) return;
+      noticeAtMs = Infinity;
+      remark(globals, (style) => [style.dim(oneLine(`${id} waits. ${reason ?? 'No worker has taken it yet.'}`))]);
+    },
+  });
+  if (globals.json) printJsonText(jsonOf(ended));
+  else conclude(session, ended.run, lastText);
+  if (isOpen(ended.run))
+    remark(globals, (style) =>
+      nextStepLines(`It goes on. To stop it: \`cpr cron cancel ${job} ${id}\``, globals, style),
+    );
+  return ended.run;
+}
+
+const jsonOf = (found: RunOutput): string => JSON.stringify({ ...found.run, output: found.output });
+
+/** A pipe gets the output as it is. A terminal must not obey it. */
+function write(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? clean(text) : text);
+}
+
+function conclude({ globals }: Session, ended: RunView, lastText: string): void {
+  if (process.stdout.isTTY && /[^\n]$/.test(lastText)) write('\n');
+  remark(globals, (style) => runLines(ended, style));
+}
+
+function runLines(view: RunView, style: Style): string[] {
+  const { outcome, worker, reason, cost_usd } = view;
+  const took = tookOf(view);
+  const cost = cost_usd === null ? (took ? 'cost unknown' : '') : cost_usd > 0 && dollars(cost_usd);
+  const facts = [outcomePaint(outcome, style)(outcome), took && `took ${took}`, worker && `on ${worker}`, cost];
+  return [
+    `${style.bold(oneLine(view.run))}: ${facts.filter(Boolean).join(', ')}`,
+    ...indent([...(reason ? [oneLine(reason)] : []), ...deliveryWords(view, style)]),
+  ];
+}
