@@ -19,6 +19,7 @@ test("a process's name, whatever it holds, does not shift its other fields", () 
       expect(parseProcessStat(`12 (${name}) T 7 ${'0 '.repeat(17)}999 0 0`)).toEqual({
         pid: 12,
         parentPid: 7,
+        sessionId: 0,
         startTicks: 999,
         condition: 'frozen',
       });

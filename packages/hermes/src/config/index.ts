@@ -5,3 +5,4 @@ export { enabledPlatforms, healthEndpoints, platformTokens, telegramBot, type He
 export * from './read.ts';
 export type { ConfigProblem, HermesConfig } from './tree.ts';
 export * from './visible.ts';
+export { parseHermesYaml } from './yaml.ts';

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import { cannot } from '../as-user.ts';
+import { addUsage, at, numberAt, textAt, tokensAt } from '../events.ts';
+import type { Adapter, Session } from '../types.ts';
+import { classify, RETRY_WAIT_MS_MAX } from '../verdict.ts';
+import { option, programIn, providerVariables, toolsFor } from './shared.ts';
+
+const TOOLSETS = {
+  terminal: ['bash'],
+  file: ['read', 'edit', 'glob', 'grep', 'list'],
+  web: ['webfetch', 'websearch'],
+  search: ['websearch'],
+};
+const DENIED = /rejected permission|specified a rule which prevents/i;
+
+export const opencode: Adapter = {
+  programs: (env) => programIn(env, 'opencode', '.opencode/bin'),
+  installHint: "Install it with `npm install -g opencode-ai`, or add its folder to the worker's PATH.",
+  loginHint: "Give the worker the provider's key, or run `opencode auth login` as the job's user.",
+  permissionHint: "Allow it under `permission` in that user's opencode.json, or change the prompt.",
+  variables: providerVariables('OPENCODE_(CONFIG\\w*|DISABLE_\\w+)'),
+  skillFolders: ({ cwd, env: { HOME = cwd, XDG_CONFIG_HOME = join(HOME, '.config') } }) =>
+    [join(cwd, '.opencode'), join(XDG_CONFIG_HOME, 'opencode'), join(cwd, '.claude'), join(HOME, '.claude')].map(
+      (folder) => join(folder, 'skills'),
+    ),
+  check(request) {
+    toolsFor('opencode', request, TOOLSETS);
+    if (request.provider && !request.model)
+      throw cannot('opencode takes a provider only together with a model.', 'Add model to the job.');
+  },
+  launch(request, session) {
+    const { model = '', provider, cwd } = request;
+    const allowed = toolsFor('opencode', request, TOOLSETS)?.map((tool) => [tool, 'allow']);
+    return {
+      args: [
+        // A title saves the model call that would make one up. Only the log tells of retries.
+        ...['run', '--format=json', `--dir=${cwd}`, '--title=agent-cpr', '--print-logs', '--log-level=ERROR'],
+        ...option('model', provider && !model.startsWith(`${provider}/`) ? `${provider}/${model}` : model),
+      ],
+      input: request.prompt,
+      env: allowed && { OPENCODE_PERMISSION: JSON.stringify(Object.fromEntries([['*', 'deny'], ...allowed])) },
+      onEvent: (event) => readEvent(event, session),
+      onStderrLine: (line) => readLogLine(line, session),
+    };
+  },
+};
+
+function readLogLine(line: string, session: Session): boolean {
+  if (!/^ERROR |\blevel=ERROR\b/.test(line)) return false;
+  if (line.includes('stream error')) session.giveUp(classify(line), RETRY_WAIT_MS_MAX);
+  return false;
+}
+
+function readEvent(event: unknown, session: Session): void {
+  const { report } = session;
+  const part = at(event, 'part');
+  switch (textAt(event, 'type')) {
+    case 'step_start':
+      session.recovered();
+      report.answer = '';
+      report.finished = false;
+      break;
+    case 'text':
+      report.answer = textAt(part, 'text');
+      session.show(`${report.answer}\n`);
+      break;
+    case 'tool_use':
+      session.show(`[${textAt(part, 'tool')}]\n`);
+      if (DENIED.test(textAt(part, 'state.error'))) report.denied ??= textAt(part, 'tool');
+      break;
+    case 'step_finish': {
+      const tokens = tokensAt(at(part, 'tokens'), ['input', 'cache.read', 'cache.write'], ['output', 'reasoning']);
+      addUsage(report, tokens, numberAt(part, 'cost'));
+      report.finished = textAt(part, 'reason') === 'stop';
+      break;
+    }
+    case 'error': {
+      const detail = `${textAt(event, 'error.name')}: ${textAt(event, 'error.data.message')}`;
+      report.problem ??= classify(detail, numberAt(event, 'error.data.statusCode'));
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import type { Failure, Job } from '@agent-cpr/calls';
+import type { Environment, TreeOptions } from '@agent-cpr/proc';
+
+export type Agent = Job['agent'];
+
+export interface HermesPlace {
+  home: string;
+  bin?: string;
+}
+
+export interface PromptRequest extends Pick<
+  TreeOptions,
+  'env' | 'cwd' | 'marker' | 'runAs' | 'timeoutMs' | 'signal' | 'onStarted'
+> {
+  agent: Agent;
+  prompt: string;
+  model?: string;
+  provider?: string;
+  skills?: readonly string[];
+  toolsets?: readonly string[];
+  hermes: HermesPlace;
+  /** The most that this run may spend, where the CLI tells its cost as it goes. */
+  budgetUsd?: number;
+  /** Progress for people to follow. It is not the answer. */
+  onOutput(text: string): void;
+}
+
+export interface Tokens {
+  /** Cached input counts too. */
+  input: number;
+  output: number;
+}
+
+export interface PromptResult {
+  outcome: 'ok' | 'failed' | 'timeout' | 'cancelled';
+  /** Empty unless the outcome is `ok`. */
+  answer: string;
+  failure?: Failure;
+  reason?: string;
+  exitCode?: number;
+  /** Null when it is not known. */
+  costUsd: number | null;
+  tokens?: Tokens;
+}
+
+export interface Problem {
+  kind: 'auth' | 'rate_limit' | 'timeout' | 'crash' | 'setup' | 'denied' | 'budget';
+  detail: string;
+}
+
+/** What a CLI has said so far. Its adapter fills this in. */
+export interface Report {
+  answer: string;
+  /** The CLI marked its work as complete, which an exit status of 0 does not prove. */
+  finished: boolean;
+  problem?: Problem;
+  /** The first tool call that was refused. */
+  denied?: string;
+  costUsd?: number;
+  tokens?: Tokens;
+  /** The ends of what it printed. Of a CLI that prints events, `stdout` holds only the other lines. */
+  stdout: string;
+  stderr: string;
+}
+
+export interface Session {
+  report: Report;
+  show(text: string): void;
+  /** Stops the CLI, at once or unless `recovered` is called within `afterMs`. */
+  giveUp(problem: Problem, afterMs?: number): void;
+  recovered(): void;
+}
+
+export interface Launch {
+  args: string[];
+  input?: string;
+  env?: Environment;
+  stopSignal?: NodeJS.Signals;
+  /** For a CLI that prints a JSON event on each line. Without it, stdout is the answer. */
+  onEvent?(event: unknown): void;
+  /** True for a line that is not for people to see. */
+  onStderrLine?(line: string): boolean;
+  /** Called once the CLI has ended, however it did. */
+  finish?(): Promise<void> | void;
+}
+
+export interface Adapter {
+  /** The places where the program may be, best first: names on the PATH, or paths. */
+  programs(env: Environment, hermes: HermesPlace): string[];
+  installHint: string;
+  loginHint: string;
+  permissionHint: string;
+  /** The provider and login variables that it needs. */
+  variables: RegExp;
+  /** Where it keeps skills. Absent when it loads them itself. */
+  skillFolders?(request: PromptRequest): string[];
+  /** Throws when the request asks for what this CLI cannot do. */
+  check(request: PromptRequest, program: string): Promise<void> | void;
+  launch(request: PromptRequest, session: Session): Promise<Launch> | Launch;
+}
