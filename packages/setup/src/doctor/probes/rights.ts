@@ -1,14 +1,11 @@
-import { connectBus, newInbox } from '@agent-cpr/bus';
+import { deniedOf, deniedToStrangers, newInbox, type Right as PlainRight } from '@agent-cpr/bus';
 import type { NatsSettings } from '@agent-cpr/config';
-import { MeshError, PUBLIC_REPLY_PREFIX, subjects } from '@agent-cpr/protocol';
+import { PUBLIC_REPLY_PREFIX, subjects } from '@agent-cpr/protocol';
 import { DOCTOR, type LoginFacts, type ServerFacts } from '../facts.ts';
 
-interface Right {
-  subject: string;
+interface Right extends PlainRight {
   /** How it is written in the report. */
   shown: string;
-  /** What to publish. Without it, the right is to subscribe. */
-  body?: string;
 }
 
 const ping = (inbox: string): string => JSON.stringify({ command: 'ping', source: DOCTOR, reply_to: newInbox(inbox) });
@@ -25,47 +22,15 @@ const provenPing = (name: string, sender: string): Right => ({
   body: ping(subjects.inbox(sender)),
 });
 
-/** Tries each right. All that is sent is a ping, or an empty message that no reader accepts. */
-async function deniedOf(nats: NatsSettings, rights: Right[], timeoutMs: number): Promise<Right[]> {
-  const connection = await connectBus(nats, { label: DOCTOR, timeoutMs });
-  const refusals: string[] = [];
-  const statuses = connection.status();
-  const listening = (async (): Promise<void> => {
-    for await (const status of statuses) if (status.type === 'error') refusals.push(status.error.message);
-  })();
-  try {
-    for (const { subject, body } of rights)
-      if (body === undefined) connection.subscribe(subject, { callback: () => undefined });
-      else connection.publish(subject, body);
-    // The server answers in order, so every refusal comes before this.
-    await connection.flush();
-    await new Promise(setImmediate);
-  } finally {
-    await connection.close();
-    await listening;
-  }
-  return rights.filter(({ subject, body }) =>
-    refusals.some((text) => text.includes(`${body === undefined ? 'Subscription' : 'Publish'} to "${subject}"`)),
-  );
-}
-
-/** The server's `auth_required` flag misleads in both directions, so this tries it. */
 export async function strangersRights(
   url: string,
   name: string,
-  { servers, ca }: NatsSettings,
+  nats: NatsSettings,
   timeoutMs: number,
 ): Promise<NonNullable<ServerFacts['stranger']['value']>> {
   const [plain, ...proven] = [plainPing(name), provenPing(name, DOCTOR), provenPing(name, 'operator')];
-  const isTls = servers.some((server) => server.startsWith('tls:'));
-  try {
-    const anonymous = { servers: [isTls ? url.replace(/^nats:/, 'tls:') : url], ca };
-    const denied = await deniedOf(anonymous, [plain, ...proven], timeoutMs);
-    return { asSender: proven.some((right) => !denied.includes(right)), onPlain: !denied.includes(plain) };
-  } catch (error) {
-    if (error instanceof MeshError && error.code === 'forbidden') return { asSender: false, onPlain: false };
-    throw error;
-  }
+  const denied = await deniedToStrangers(url, nats, [plain, ...proven], { label: DOCTOR, timeoutMs });
+  return { asSender: proven.some((right) => !denied.includes(right)), onPlain: !denied.includes(plain) };
 }
 
 export async function missingRights(
@@ -91,5 +56,5 @@ export async function missingRights(
           { subject: newInbox(inbox), shown: `${sender ? subjects.inbox('SENDER') : inbox}.>` },
           { subject: subjects.beat('*'), shown: subjects.beat('*') },
         ];
-  return (await deniedOf(nats, rights, timeoutMs)).map(({ shown }) => shown);
+  return (await deniedOf(nats, rights, { label: DOCTOR, timeoutMs })).map(({ shown }) => shown);
 }
