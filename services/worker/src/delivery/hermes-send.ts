@@ -1,0 +1,51 @@
+import { hermesEnvironment, profileArguments } from '@agent-cpr/hermes';
+import { run, type RunResult } from '@agent-cpr/proc';
+import { formatDuration, isRecord, parseJson } from '@agent-cpr/protocol';
+import type { Hermes } from '../homes.ts';
+import type { Variables } from '../run/environment.ts';
+import type { Report } from './report.ts';
+
+const SEND_WAIT_MS = 120_000;
+const LASTING =
+  /unknown|not configured|no home channel|could not resolve|not found|no such|unauthori[sz]ed|forbidden|not installed|invalid|rejected by the server/i;
+const PASSING = /timed? ?out|too many requests|flood|retry|connect|temporar|name or service/i;
+
+/** Hermes attaches the local file that follows MEDIA:, and a job's output is not to be trusted with that. */
+export function withoutMediaTags(text: string): string {
+  // Hermes takes its other directives out first, which could join the halves of a tag.
+  return text.replace(/\[\[(?=audio_as_voice|as_document)/gi, '[ [').replace(/(med[iıİ]a):/gi, '$1 :');
+}
+
+export async function sendThroughHermes(
+  { home, bin }: Hermes,
+  message: { to: string; text: string },
+  options: { env: Variables; signal: AbortSignal },
+): Promise<Report> {
+  if (bin === undefined)
+    return {
+      outcome: 'failed',
+      reason: `${message.to} is not a target in this worker's config, and there is no hermes program to send it through.`,
+    };
+  const result = await run(bin, [...profileArguments(home), 'send', `--to=${message.to}`, '--json', '--file', '-'], {
+    env: hermesEnvironment(home, options.env),
+    input: withoutMediaTags(message.text),
+    timeoutMs: SEND_WAIT_MS,
+    signal: options.signal,
+  });
+  return judgeSend(result);
+}
+
+export function judgeSend({ exitCode, timedOut, stdout, stderr }: Omit<RunResult, 'ok'>): Report {
+  if (timedOut) return { outcome: 'retry', reason: `hermes send did not end within ${formatDuration(SEND_WAIT_MS)}.` };
+  const parsed = parseJson(stdout.slice(Math.max(0, stdout.search(/^\{/m))));
+  const answer = isRecord(parsed) ? parsed : {};
+  const words = (value: unknown): string => (typeof value === 'string' ? value : '');
+  if (answer.skipped === true)
+    return { outcome: 'failed', reason: `Hermes skipped it, and sent nothing. ${words(answer.reason)}`.trim() };
+  if (exitCode === 0 && answer.success === true) return { outcome: 'delivered' };
+  if (exitCode === 2 && /invalid choice: '?send/.test(stderr))
+    return { outcome: 'failed', reason: 'This Hermes has no `hermes send`. Upgrade it, or deliver to a named target.' };
+  const said = words(answer.error) || (stderr.trim().split('\n').at(-1) ?? '') || 'it did not say that it had sent it';
+  const isLasting = exitCode === 2 || (LASTING.test(said) && !PASSING.test(said));
+  return { outcome: isLasting ? 'failed' : 'retry', reason: `hermes send: ${said}` };
+}

@@ -1,0 +1,54 @@
+import type { Parcel } from '@agent-cpr/calls';
+import type { Target } from '@agent-cpr/config';
+import { deliver } from '@agent-cpr/deliver';
+import { hermesOf } from '../homes.ts';
+import { basicEnvironment, passable, pick } from '../run/environment.ts';
+import { ownUser } from '../run/place.ts';
+import type { Worker } from '../worker.ts';
+import { sendThroughHermes } from './hermes-send.ts';
+import { saveLocally } from './local.ts';
+import type { Report } from './report.ts';
+
+/** One attempt at one parcel. */
+export async function send({ service, homes }: Worker, parcel: Parcel, signal: AbortSignal): Promise<Report> {
+  const { config } = service;
+  const { target, origin, text } = parcel;
+  if (target === 'local') {
+    await saveLocally(config.paths.stateDir, parcel);
+    return { outcome: 'delivered' };
+  }
+  if (target === 'all')
+    return { outcome: 'failed', reason: `Worker ${config.name} has no named target, and no Hermes home channel.` };
+  const named = Object.hasOwn(config.targets, target) && config.targets[target];
+  if (named && !origin) return sendToNamed(named, parcel, config.name, signal);
+  if (target === 'origin' && !origin) return { outcome: 'failed', reason: 'The job has no origin.' };
+
+  const to = origin ? [origin.platform, origin.chat, origin.thread].filter(Boolean).join(':') : target;
+  const hermes = hermesOf(config, parcel.hermes_home);
+  const env = { ...basicEnvironment(ownUser()), ...pick(await passable(config), config.worker.pass_env) };
+  const report = await sendThroughHermes(hermes, { to, text }, { env, signal });
+  return { ...report, reason: report.reason && (await homes.read(hermes.home)).redactor.text(report.reason) };
+}
+
+async function sendToNamed(target: Target, parcel: Parcel, worker: string, signal: AbortSignal): Promise<Report> {
+  const { id, job, run, slot, kind, text } = parcel;
+  const { failure, partsAccepted } = await deliver(
+    target,
+    {
+      id,
+      title: kind === 'failure' ? `Job ${job} failed` : job,
+      text,
+      severity: kind === 'failure' ? 'warning' : 'info',
+      at: slot,
+      fields: { subject: 'jobs', job, run, slot, worker },
+    },
+    { partsAccepted: parcel.parts_accepted, signal },
+  );
+  if (!failure) return { outcome: 'delivered' };
+  return {
+    outcome: failure.isPermanent ? 'failed' : 'retry',
+    reason: failure.reason,
+    retry_after_ms: failure.retryAfterMs,
+    parts_accepted: partsAccepted,
+  };
+}

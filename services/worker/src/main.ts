@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import { listen } from '@agent-cpr/bus';
+import { jobSubjects } from '@agent-cpr/calls';
+import type { Config } from '@agent-cpr/config';
+import { makePrivateFolder } from '@agent-cpr/files';
+import { tryLock, type Lock } from '@agent-cpr/proc';
+import { isName, isRecord, MeshError, parseJson, VERSION } from '@agent-cpr/protocol';
+import { runService, type Service, type ServiceEvents } from '@agent-cpr/runtime';
+import { Courier } from './delivery/courier.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Homes } from './homes.ts';
+import { Journal } from './journal.ts';
+import { LocalHalt } from './local-halt.ts';
+import { Mesh } from './mesh.ts';
+import { Presence } from './presence.ts';
+import { closeInterrupted } from './recovery.ts';
+import { tailServer } from './tail.ts';
+import { workerFolder, type Worker } from './worker.ts';
+
+const HINT_BYTES_MAX = 1024;
+const STOP_GRACE_MS = 3000;
+
+export function main(args: string[]): Promise<never> {
+  return runService('worker', args, start);
+}
+
+async function start(service: Service): Promise<ServiceEvents> {
+  const { name } = service.config;
+  checkSender(service.config);
+  const lock = await lockFolder(service.config);
+  const worker: Worker = {
+    service,
+    mesh: new Mesh(service),
+    journal: new Journal(join(workerFolder(service.config), 'journal.jsonl'), service.log),
+    homes: new Homes(service),
+    localHalt: new LocalHalt(service.config),
+  };
+  await closeInterrupted(worker);
+  const dispatcher = new Dispatcher(worker);
+  const courier = new Courier(worker);
+  const presence = new Presence(worker, dispatcher);
+  const serveTail = tailServer(dispatcher);
+  service.log.info({ version: VERSION, name, servers: service.config.nats.servers }, 'Started.');
+
+  return {
+    opened(connection) {
+      worker.mesh.opened(connection);
+      listen(connection, jobSubjects.spawn(name), ({ data }) => withJob(data, (job) => dispatcher.hint(job)));
+      listen(connection, jobSubjects.deliver(name), ({ data }) => withJob(data, (job) => courier.hint(job)));
+      listen(connection, jobSubjects.stop(name), () => presence.checkIn());
+      listen(connection, jobSubjects.muster, () => presence.beat());
+      listen(connection, jobSubjects.tail(name, '*'), (message) => serveTail(connection, message));
+    },
+    up: () =>
+      void worker.mesh.up(() => {
+        presence.beat();
+        presence.checkIn();
+        dispatcher.pump();
+      }),
+    down: () => worker.mesh.down(),
+    async stop() {
+      await Promise.all([dispatcher.stop(STOP_GRACE_MS), courier.stop(STOP_GRACE_MS)]);
+      presence.leave();
+      await worker.journal.sync().catch(() => undefined);
+      await lock.release();
+    },
+  };
+}
+
+function withJob(hint: Uint8Array, use: (job: string) => void): void {
+  const body = hint.length <= HINT_BYTES_MAX && parseJson(Buffer.from(hint).toString());
+  if (isRecord(body) && typeof body.job === 'string' && isName(body.job)) use(body.job);
+}
+
+function checkSender({ name, nats: { sender = name } }: Config): void {
+  if (sender !== name)
+    throw new MeshError('config', `This worker is named ${name}, but its login sends as ${sender}.`, {
+      nextStep: `Runs are offered by name and claimed by login. Use the key of ${name}, or start it with --name ${sender}.`,
+    });
+}
+
+async function lockFolder(config: Config): Promise<Lock> {
+  const folder = workerFolder(config);
+  await makePrivateFolder(join(folder, 'empty'));
+  const lock = await tryLock(folder);
+  if (lock) return lock;
+  throw new MeshError('busy', `A worker is already running with its state in ${folder}.`, {
+    nextStep: 'Stop that one, or give this one a CPR_HOME of its own.',
+  });
+}

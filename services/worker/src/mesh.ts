@@ -1,0 +1,123 @@
+import { deniedToStrangers, type NatsConnection } from '@agent-cpr/bus';
+import { jobSubjects, type CallInput, type CallResult, type Verb } from '@agent-cpr/calls';
+import { callOrchestrator } from '@agent-cpr/client';
+import { OPERATOR, type Config } from '@agent-cpr/config';
+import { sleep } from '@agent-cpr/proc';
+import { MeshError, messageOf } from '@agent-cpr/protocol';
+import type { Service } from '@agent-cpr/runtime';
+
+const FIRST_WAIT_MS = 2000;
+const WAIT_MAX_MS = 15_000;
+const FIRST_PAUSE_MS = 50;
+const PAUSE_MAX_MS = 1000;
+
+/** The worker's line to the orchestrator. It is usable only once the server is known to keep strangers out. */
+export class Mesh {
+  readonly #service: Service;
+  #connection: NatsConnection | undefined;
+  #isUsable = false;
+  #linkChanges = 0;
+  #complaint: string | undefined;
+
+  constructor(service: Service) {
+    this.#service = service;
+  }
+
+  get connection(): NatsConnection | undefined {
+    return this.#isUsable ? this.#connection : undefined;
+  }
+
+  opened(connection: NatsConnection): void {
+    this.down();
+    this.#connection = connection;
+  }
+
+  down(): void {
+    this.#isUsable = false;
+    this.#linkChanges += 1;
+  }
+
+  /** The server is tried at each reconnect, since it may have come back with another config. */
+  async up(onUsable: () => void): Promise<void> {
+    this.down();
+    const link = this.#linkChanges;
+    while (link === this.#linkChanges) {
+      try {
+        const { config, isInsecure } = this.#service;
+        const isOpen = !isInsecure && (await letsStrangersCall(config, this.#connection?.getServer() ?? ''));
+        if (isOpen) return this.#service.fail(openServer(config));
+        if (link !== this.#linkChanges) return;
+        this.#isUsable = true;
+        return onUsable();
+      } catch (error) {
+        this.#complain(`No job runs until it is known that the server keeps strangers out. ${messageOf(error)}`);
+        await sleep(PAUSE_MAX_MS);
+      }
+    }
+  }
+
+  /** One try. Undefined when it brought no result. */
+  ask<Name extends Verb>(verb: Name, params: CallInput<Name>): Promise<CallResult<Name> | undefined> {
+    return this.#call(verb, params, WAIT_MAX_MS).catch(() => undefined);
+  }
+
+  /** Repeats a call that is safe to repeat until it is answered. Undefined when it is refused as malformed. */
+  async insist<Name extends Verb>(verb: Name, params: CallInput<Name>): Promise<CallResult<Name> | undefined> {
+    let waitMs = FIRST_WAIT_MS;
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
+      try {
+        return await this.#call(verb, params, waitMs);
+      } catch (error) {
+        const code = error instanceof MeshError ? error.code : undefined;
+        if (code === 'bad_request') return undefined;
+        if (code === 'timeout') waitMs = Math.min(2 * waitMs, WAIT_MAX_MS);
+        await sleep(pauseMs);
+      }
+    }
+  }
+
+  async #call<Name extends Verb>(verb: Name, params: CallInput<Name>, waitMs: number): Promise<CallResult<Name>> {
+    const { connection } = this;
+    if (!connection) throw new MeshError('no_server', 'The NATS server is away.');
+    try {
+      const result = await callOrchestrator(connection, this.#service.config.name, verb, params, waitMs);
+      this.#complaint = undefined;
+      return result;
+    } catch (error) {
+      this.#complain(messageOf(error));
+      throw error;
+    }
+  }
+
+  #complain(message: string): void {
+    if (message !== this.#complaint) this.#service.log.warn(message);
+    this.#complaint = message;
+  }
+}
+
+/** What is sent has no reply subject, so an orchestrator ignores it. */
+async function letsStrangersCall({ nats, name, allow = {} }: Config, server: string): Promise<boolean> {
+  const url = nats.servers.find((one) => one.endsWith(`//${server}`)) ?? `nats://${server}`;
+  const senders = new Set([OPERATOR, name, ...Object.keys(allow).filter((sender) => !sender.includes('*'))]);
+  const rights = [...senders].map((sender) => ({ subject: jobSubjects.call('apply', sender), body: '' }));
+  try {
+    return (await deniedToStrangers(url, nats, rights, { label: `agent-cpr worker ${name}` })).length < rights.length;
+  } catch (error) {
+    // A server that wants a client certificate turns a stranger away before any login.
+    if (nats.cert && /certificate required|bad certificate|handshake failure/i.test(messageOf(error))) return false;
+    throw error;
+  }
+}
+
+function openServer({ nats }: Config): MeshError {
+  return new MeshError(
+    'config',
+    `The NATS server at ${nats.servers.join(', ')} lets anyone define a job without a login, and so run commands on this host.`,
+    {
+      nextStep:
+        'Use a server with keys: `cpr up` starts one for this host, and `cpr init` writes one for a fleet. ' +
+        'On a server of your own, require a login, and deny publishing to "mesh.>" to its no_auth_user. ' +
+        'To accept the risk, start the worker with --insecure.',
+    },
+  );
+}

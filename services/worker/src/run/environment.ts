@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Order } from '@agent-cpr/calls';
+import { membersOf, meshFiles, readMesh, secretsOfTarget, type Config } from '@agent-cpr/config';
+import { readText } from '@agent-cpr/files';
+import { foreignEnvironment, SYSTEM_PATH, type Environment } from '@agent-cpr/proc';
+import { MeshError } from '@agent-cpr/protocol';
+import type { Service } from '@agent-cpr/runtime';
+import { workerFolder } from '../worker.ts';
+
+export type Variables = Record<string, string>;
+
+export interface User {
+  name: string;
+  home: string;
+  shell: string;
+}
+
+const DOTENV_BYTES_MAX = 256 * 1024;
+/** The roles that a run may hold. Neither can change jobs. */
+const RUN_ROLES: readonly string[] = ['ops', 'team'];
+
+export function basicEnvironment({ name, home, shell }: User): Variables {
+  const { PATH = SYSTEM_PATH, LANG = 'C.UTF-8', TZ } = process.env;
+  return { PATH, HOME: home, USER: name, LOGNAME: name, SHELL: shell, LANG, ...(TZ ? { TZ } : {}) };
+}
+
+/** The whole environment of a run. Nothing is inherited unless it is named. */
+export async function runEnvironment(
+  service: Service,
+  order: Order,
+  user: User,
+  isOtherUser: boolean,
+): Promise<Variables> {
+  const { config } = service;
+  const { env, identity } = order.spec;
+  const { pass_env } = config.worker;
+  return {
+    ...basicEnvironment(user),
+    ...(pass_env.length > 0 ? pick(await passable(config), pass_env) : {}),
+    ...env,
+    ...(identity === undefined ? {} : await loginOf(config, identity)),
+    // Without this, `cpr` in a run would find the operator's key in the usual config folder.
+    CPR_HOME: isOtherUser ? '/nonexistent' : join(workerFolder(config), 'empty'),
+    CPR_JOB: order.job,
+    CPR_RUN: order.run,
+    CPR_SLOT: order.slot,
+  };
+}
+
+export function pick(variables: Environment, names: readonly string[]): Variables {
+  return Object.fromEntries(
+    Object.entries(variables).filter(
+      (pair): pair is [string, string] => names.includes(pair[0]) && pair[1] !== undefined,
+    ),
+  );
+}
+
+/** The worker's variables and those of the .env beside its config, without its login and its targets' secrets. */
+export async function passable(config: Config): Promise<Environment> {
+  const dotenv = await readText(join(meshFiles(config).folder, '.env'), DOTENV_BYTES_MAX);
+  const saved = dotenv ? (await import('dotenv')).parse(dotenv.text) : {};
+  const kept = new Set([
+    ...[config.nats, config.operator].flatMap((login) => [login?.password ?? [], login?.token ?? []].flat()),
+    ...Object.values(config.targets).flatMap(secretsOfTarget),
+  ]);
+  const variables = Object.entries(foreignEnvironment({ ...saved, ...process.env }));
+  return Object.fromEntries(variables.filter(([name, value = '']) => !kept.has(value) && name !== 'CPR_AS'));
+}
+
+async function loginOf(config: Config, identity: string): Promise<Variables> {
+  const files = meshFiles(config);
+  const mesh = await readMesh(files.record);
+  const roles = mesh && membersOf(mesh).find(({ name }) => name === identity)?.roles;
+  if (!roles?.every((role) => RUN_ROLES.includes(role)) || !existsSync(files.key(identity)))
+    throw new MeshError(
+      'config',
+      `A run may have only a key whose roles are ${RUN_ROLES.join(' or ')}, and this host has no such key named ${identity}.`,
+      { nextStep: 'Remove identity from the job.' },
+    );
+  const { servers, ca } = config.nats;
+  return {
+    NATS_URL: servers.join(','),
+    NATS_NKEY: files.key(identity),
+    CPR_AS: identity,
+    ...(ca ? { NATS_CA: ca } : {}),
+  };
+}
