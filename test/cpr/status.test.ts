@@ -137,5 +137,9 @@ test('a restart that would be refused is not the next step', async () => {
   writeFileSync(join(home, 'gateway.pid'), '{"pid": 1, "start_time": -1}');
   writeFileSync(configFile, 'a: [');
   const [dead, invalid] = (await once(user, { command: 'status' })).reply.result.findings;
-  expect([dead.code, invalid.code, dead.next_step]).toEqual(['gateway_dead', 'config_invalid', invalid.next_step]);
+  expect([dead.code, invalid.code, dead.next_step]).toEqual([
+    'gateway_dead',
+    'config_invalid',
+    'First mend config_invalid, below.',
+  ]);
 });

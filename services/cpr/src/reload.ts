@@ -69,6 +69,6 @@ function requireSamePatient(old: Config, next: Config): void {
     throw new MeshError('config', `${old.paths.configFile} is gone.`, { nextStep: 'Put it back, and reload.' });
   if (old.name !== next.name || homeOf(old) !== homeOf(next))
     throw new MeshError('config', "It changes the agent's name, or the gateway's kind or home.", {
-      nextStep: 'Restart the daemon for that.',
+      nextStep: 'systemctl --user restart agent-cpr',
     });
 }

@@ -157,7 +157,10 @@ async function modelFindings(name: string, home: string): Promise<Finding[]> {
 function withWorkableSteps(seen: Finding[], obstacle: Finding | undefined): Finding[] {
   return seen.map((finding) =>
     obstacle && finding.next_step?.startsWith('cpr restart-gateway')
-      ? { ...finding, next_step: obstacle.next_step }
+      ? {
+          ...finding,
+          next_step: obstacle.code === 'budget_spent' ? obstacle.next_step : `First mend ${obstacle.code}, below.`,
+        }
       : finding,
   );
 }

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commands } from '@agent-cpr/protocol';
 import { describe, expect, test } from 'vitest';
@@ -194,4 +194,16 @@ describe('the last good config', () => {
       expect.stringContaining('with rollback-config'),
     ]);
   });
+});
+
+test('a restart that failed gets no credit when the gateway recovers later', async () => {
+  const { hermes, phone } = await watched({
+    gateway: { probe: 'test ! -e "$HERMES_HOME/deaf"', start_timeout: '5s' },
+    watch: { restarts: 1 },
+  });
+  writeFileSync(join(hermes.home, 'deaf'), '');
+  await phone.expectStages('gateway opened', 'gateway escalated');
+  rmSync(join(hermes.home, 'deaf'));
+  await phone.expectStages('gateway opened', 'gateway escalated', 'gateway cleared');
+  expect(phone.alerts[2].text).toContain('Its restart-gateway had failed');
 });

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { heartbeatSchema } from '@agent-cpr/protocol';
 import { expect, test } from 'vitest';
 import { awaitBeats, patient, startDaemon, writeConfig } from '../../support/daemon.ts';
@@ -96,4 +97,16 @@ test('a watcher reports the gateway of a peer that has no alert target of its ow
   expect(phone.alerts[0].title).toMatch(/^rune's gateway on .* is dead$/);
   await daemon.ask('restart-gateway', { confirm: true });
   await phone.expectStages('peer-rune opened', 'peer-rune cleared');
+});
+
+test('a server that refuses the login is not said to be lost', async () => {
+  const { nats, phone, join } = await mesh();
+  await join('rune', [], { grace: '3s' });
+  writeFileSync(nats.file, `${readFileSync(nats.file, 'utf8')}\nauthorization { token: other }`);
+  process.kill(nats.pid, 'SIGHUP');
+  await phone.expectStages('server opened');
+  expect(phone.alerts[0]).toMatchObject({
+    title: expect.stringContaining('is refused by'),
+    text: expect.stringContaining('revoked'),
+  });
 });

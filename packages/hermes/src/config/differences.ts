@@ -7,13 +7,11 @@ interface Setting {
   shown: string;
 }
 
-/** What changed from one config to another, a line for each setting. Values that read-config hides stay hidden. */
+/** What changed from one config to another, a line for each setting. Values that read-config hides stay hidden.
+ * A file that does not parse has no settings to compare. */
 export function configDifferences(before: HermesConfig, after: HermesConfig): string[] {
   const variables = differences(variablesOf(before), variablesOf(after));
-  return [
-    ...(after.problem ? [after.problem.message] : differences(settingsOf(before), settingsOf(after))),
-    ...variables,
-  ];
+  return [...(after.problem ? [] : differences(settingsOf(before), settingsOf(after))), ...variables];
 }
 
 function differences(before: Map<string, Setting>, after: Map<string, Setting>): string[] {

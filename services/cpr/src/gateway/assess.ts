@@ -206,13 +206,18 @@ function assessDown(facts: Facts): Assessment {
       ),
     ]);
 
-  const reason = claims.exitReason ? ` It last said: ${claims.exitReason}` : '';
-  const findings = [
-    finding('critical', 'gateway_dead', `The gateway should be running, and is not.${reason}`, restartStep(agent)),
-    ...refutedFindings(facts),
-  ];
   // A main pid without a process means that systemd has not noticed yet.
   const isManagerBusy = unit !== undefined && (unit.activeState.endsWith('activating') || unit.mainPid !== undefined);
+  const reason = claims.exitReason ? ` It last said: ${claims.exitReason}` : '';
+  const findings = [
+    finding(
+      'critical',
+      'gateway_dead',
+      `The gateway should be running, and is not.${reason}`,
+      isManagerBusy ? `cpr logs ${agent}` : restartStep(agent),
+    ),
+    ...refutedFindings(facts),
+  ];
   if (isManagerBusy)
     findings.push(
       finding('warning', 'unit_restarting', `systemd is about to start ${unit.name} again.`, `cpr logs ${agent}`),

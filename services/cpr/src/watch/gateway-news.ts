@@ -21,6 +21,8 @@ export function gatewayTrouble({ config }: Agent, seen: Observation, isBeingRest
     title: `${config.name}'s gateway on ${hostname()} is ${seen.state}`,
     lines: [...shown.map(({ message }) => message), step],
     isCritical: seen.state !== 'degraded',
+    // Only a dead one is restarted at its first failed check.
+    forMs: isBeingRestarted && !seen.live ? 0 : (config.watch.failures - 1) * config.watch.everyMs,
   };
 }
 
@@ -55,6 +57,8 @@ export async function gatewayRecovered(
   const { pid } = seen.live.process;
   const repair = (await agent.state.ledger.read())?.last?.repair;
   if (repair?.new_pid === pid && Date.parse(repair.ended_at ?? '') >= openedMs) {
+    if (repair.outcome !== 'ok')
+      return { title, line: `Its ${repair.command} had failed, but process ${pid} has since become well.` };
     const who = repair.sender === healingSender(agent) ? `${name}'s own daemon` : repair.sender;
     return { title, line: `Fixed by ${who}, with ${repair.command}. It is now process ${pid}.` };
   }

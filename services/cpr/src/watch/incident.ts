@@ -27,6 +27,8 @@ export interface Trouble {
   title: string;
   lines: string[];
   isCritical: boolean;
+  /** How long it had lasted when it was confirmed. */
+  forMs?: number;
 }
 
 /** How long something must stay well before its incident clears. Each recent one makes it longer, so a flapping fault is one incident. */
@@ -68,7 +70,7 @@ export class Incident {
     if (this.current) return trouble.isCritical && !this.current.isCritical ? this.#worsen(trouble) : undefined;
     const open = {
       id: randomUUID(),
-      openedMs: Date.now(),
+      openedMs: Date.now() - (trouble.forMs ?? 0),
       title: trouble.title,
       isCritical: trouble.isCritical,
       isEscalated: false,
@@ -83,7 +85,7 @@ export class Incident {
     if (current?.isEscalated) return;
     const open = {
       id: randomUUID(),
-      openedMs: Date.now(),
+      openedMs: Date.now() - (trouble.forMs ?? 0),
       title: trouble.title,
       ...current,
       isCritical: true,
@@ -106,7 +108,10 @@ export class Incident {
     const since = (this.#wellSince ??= { ms: performance.now(), wallMs: Date.now() });
     if (performance.now() - since.ms < settleMs(baseSettleMs, clearedAtMs, Date.now())) return;
     const { title, line } = await describe(open.openedMs);
-    const lines = [line, `It was: ${open.title}, for ${formatDuration(Math.max(0, since.wallMs - open.openedMs))}.`];
+    const lines = [
+      line,
+      `It lasted about ${formatDuration(Math.max(0, since.wallMs - open.openedMs))}: ${open.title}.`,
+    ];
     await this.#change(
       { clearedAtMs: [...clearedAtMs, Date.now()].slice(-10) },
       { stage: 'cleared', title, lines, isCritical: false },

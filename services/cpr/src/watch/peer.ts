@@ -133,6 +133,7 @@ export class Peer {
     return {
       title: `${name} is silent`,
       lines: [`${since}, and does not answer a ping. ${cause}`, ...next],
+      forMs: this.#silentMs,
       isCritical: true,
     };
   }

@@ -40,11 +40,13 @@ export class ServerWatch {
       );
     this.#incident.notWell();
     if ((this.#downForMs += periodMs) <= watch.graceMs) return;
+    const isRefused = /refused the login|authorization|authentication/i.test(this.#reason);
     await this.#incident.open({
-      title: `${name} on ${hostname()} has lost the NATS server`,
+      title: `${name} on ${hostname()} ${isRefused ? 'is refused by' : 'has lost'} the NATS server`,
+      forMs: this.#downForMs,
       lines: [
-        this.#reason,
-        `Until ${nats.servers.join(', ')} is back, ${name}'s daemon still looks after its gateway, but cannot be reached and cannot see its peers.`,
+        isRefused ? `${this.#reason} Its key may have been revoked.` : this.#reason,
+        `Until it is back on ${nats.servers.join(', ')}, ${name}'s daemon still looks after its gateway, but cannot be reached and cannot see its peers.`,
         'Next: cpr doctor',
       ],
       isCritical: true,
