@@ -1,5 +1,5 @@
 import type { NatsSettings } from '@agent-cpr/config';
-import { MeshError, messageOf, systemCodeOf, timerDelay } from '@agent-cpr/protocol';
+import { MeshError, messageOf, subjects, systemCodeOf, timerDelay } from '@agent-cpr/protocol';
 import {
   AuthorizationError,
   connect,
@@ -9,6 +9,7 @@ import {
 } from '@nats-io/transport-node';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loginOptions } from './login.ts';
+import { newInbox } from './request.ts';
 
 const RETRY_MS = 250;
 const DIAL_TIMEOUT_MS = 5000;
@@ -37,6 +38,8 @@ export async function connectBus(settings: NatsSettings, options: ConnectOptions
       servers: settings.servers,
       name: options.label,
       timeout: timerDelay(options.timeoutMs ?? DIAL_TIMEOUT_MS),
+      // JetStream answers here. Guests can read _INBOX, and any responder can write to an inbox whose name it knows.
+      inboxPrefix: settings.sender === undefined ? undefined : newInbox(subjects.inbox(settings.sender)),
       ...login,
       ...(options.reconnect ? KEEP_TRYING : { reconnect: false }),
     });

@@ -17,4 +17,6 @@ export const jobSubjects = {
   tail: (worker: string, sender: string): string => `mesh.tail.${worker}.${sender}`,
   /** Published by the leading orchestrator after each round that it completes. */
   leader: 'mesh.leader',
+  /** Tells the other orchestrators that the store has changed. */
+  stored: 'mesh.stored',
 } as const;

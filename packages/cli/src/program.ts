@@ -12,6 +12,7 @@ import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
 import { addRecoverCommand } from './commands/recover.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
+import { addServeCommand } from './commands/serve.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addGlobalOptions } from './globals.ts';
 import { addExamples } from './help.ts';
@@ -44,6 +45,7 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addHaltCommands(program);
   addBackupCommands(program);
   addSetupCommands(program);
+  addServeCommand(program);
   addMeshCommands(program);
   addAlertCommand(program);
   addCompletionCommand(program.commandsGroup('Other:'));

@@ -1,4 +1,4 @@
-import { durationSchema, isRecord, likelyMeant } from '@agent-cpr/protocol';
+import { durationSchema, isRecord, likelyMeant, nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
 
 // Every scalar arrives as the text that was typed, and the field decides what it means.
@@ -74,6 +74,16 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
 export const text: z.ZodType<string, string> = z
   .string('must be one value, not a list or a block')
   .min(1, 'must not be empty');
+
+/** The keys with which a block logs in to NATS. */
+export const login = {
+  sender: text.pipe(nameSchema).optional(),
+  creds: text.optional(),
+  nkey: text.optional(),
+  user: text.optional(),
+  password: text.optional(),
+  token: text.optional(),
+};
 
 export const yesOrNo: z.ZodType<boolean> = z.stringbool({ error: 'must be true or false' });
 

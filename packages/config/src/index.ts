@@ -5,7 +5,7 @@ export type { Target } from './target-kinds.ts';
 export { secretsOfTarget } from './target-secrets.ts';
 export type * from './types.ts';
 export { normalKey } from './fields.ts';
-export { callerSettings, hasLogin, OPERATOR } from './logins.ts';
+export { callerSettings, hasLogin, OPERATOR, ORCHESTRATOR } from './logins.ts';
 export * from './mesh-files.ts';
 export * from './mesh-record.ts';
 export * from './nkey.ts';

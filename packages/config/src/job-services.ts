@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { duration, list, section, text, wholeNumber } from './fields.ts';
+import { duration, list, login, section, text, wholeNumber } from './fields.ts';
 
 export const orchestratorSchema = section({
+  ...login,
   lease: duration(1000).default(10_000),
   /** How long a worker may be silent before its runs count as lost. */
   lost_after: duration(3000).default(60_000),

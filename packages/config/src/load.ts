@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
+import { orchestratorSchema, workerSchema } from './job-services.ts';
 import { loginsFrom } from './logins.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
 import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
@@ -50,12 +51,16 @@ export async function loadConfig(
     watch: watchFrom(file.watch),
     allow,
     peers: file.peers,
-    orchestrator: file.orchestrator,
-    worker: file.worker,
+    orchestrator: file.orchestrator ?? orchestratorSchema.parse({}),
+    worker: file.worker ?? workerSchema.parse({}),
+    namesOrchestrator: file.orchestrator !== undefined,
+    namesWorker: file.worker !== undefined,
     budget: file.budget,
     ...delivery,
     secrets: [
-      ...[file.operator?.password, file.operator?.token].filter((secret) => secret !== undefined),
+      ...[file.operator, file.orchestrator]
+        .flatMap((login) => [login?.password, login?.token])
+        .filter((secret) => secret !== undefined),
       ...delivery.secrets,
       ...[nats.password, nats.token, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { COMMAND_NAMES, commandsOf, isName, UNPROVEN } from '@agent-cpr/protocol';
 import { meshFiles, type MeshFiles } from './mesh-files.ts';
@@ -11,6 +11,7 @@ import type { FileConfig } from './schema.ts';
 import type { Config, ConfigFlags, NatsSettings } from './types.ts';
 
 export const OPERATOR = 'operator';
+export const ORCHESTRATOR = 'orchestrator';
 
 type Logins = Pick<Config, 'nats' | 'operator' | 'allow'>;
 
@@ -36,14 +37,20 @@ export async function loginsFrom(sources: Sources): Promise<Logins> {
   const { file, flags, env } = sources;
   const files = meshFiles(sources);
   const { nats, isLoginGiven } = natsSettingsFrom(file.nats, files.folder, flags, env);
-  if (isLoginGiven) return { nats: await withOwnersName(nats, files), allow: file.allow };
+  if (isLoginGiven) {
+    const given = await withOwnersName(nats, files);
+    const sender = given.sender ?? (flags.service === ORCHESTRATOR ? ORCHESTRATOR : undefined);
+    return { nats: { ...given, sender }, allow: file.allow };
+  }
 
   const logins = (await loginsOfUp(sources, nats, files)) ?? {
     nats,
-    operator: operatorIn(sources, nats, files.folder),
+    operator: loginIn(file.operator, nats, files.folder, env),
     allow: file.allow,
   };
-  if (flags.as === undefined && !env.CPR_AS) return logins;
+  const isSenderGiven = flags.as !== undefined || Boolean(env.CPR_AS);
+  if (flags.service) return { ...logins, nats: serviceLogin(sources, logins, isSenderGiven ? nats.sender : undefined) };
+  if (!isSenderGiven) return logins;
   const sender = nats.sender ?? '';
   const nkey = [files.key(sender), files.practiceKey(sender)].find((path) => existsSync(path));
   const caller = nkey ? { ...placeOf(logins.nats), nkey } : callerSettings(logins);
@@ -54,15 +61,37 @@ function placeOf({ servers, ca, cert, key }: NatsSettings): NatsSettings {
   return { servers, ca, cert, key };
 }
 
-function operatorIn(
-  { file: { operator }, env }: Sources,
+/** The key that --as or a worker's --name picks, else the orchestrator's own, else the daemon's login. */
+function serviceLogin(sources: Sources, { nats, operator }: Logins, givenSender: string | undefined): NatsSettings {
+  const { file, flags, env } = sources;
+  const files = meshFiles(sources);
+  // The keys that `cpr up` left behind are not for the user's own server.
+  const areKeysInUse =
+    !existsSync(files.record) || [nats, operator].some((login) => dirname(login?.nkey ?? '') === files.keysFolder);
+  const keyOf = (sender: string | undefined): NatsSettings | undefined =>
+    sender !== undefined && areKeysInUse && existsSync(files.key(sender))
+      ? { ...placeOf(nats), nkey: files.key(sender), sender }
+      : undefined;
+  if (flags.service === 'worker')
+    return keyOf(givenSender ?? flags.name) ?? { ...nats, sender: givenSender ?? nats.sender };
+
+  const block = file.orchestrator;
+  const own = block && hasLogin(block) ? loginIn(block, nats, files.folder, env) : keyOf(ORCHESTRATOR);
+  const sender = givenSender ?? block?.sender ?? (own ?? nats).sender ?? ORCHESTRATOR;
+  return keyOf(givenSender) ?? { ...(own ?? nats), sender, isSenderGuessed: false };
+}
+
+function loginIn(
+  block: FileConfig['operator'],
   nats: NatsSettings,
   folder: string,
+  env: Variables,
 ): NatsSettings | undefined {
-  if (!operator) return undefined;
-  if (!hasLogin(operator)) return { ...nats, sender: operator.sender ?? nats.sender };
+  if (!block) return undefined;
+  const { sender, creds, nkey, user, password, token } = block;
+  if (!hasLogin(block)) return { ...nats, sender: sender ?? nats.sender };
   const path = (typed: string | undefined): string | undefined => typed && expandPath(typed, folder, env);
-  return { ...placeOf(nats), ...operator, creds: path(operator.creds), nkey: path(operator.nkey) };
+  return { ...placeOf(nats), sender, user, password, token, creds: path(creds), nkey: path(nkey) };
 }
 
 /** A key sends as the identity that it belongs to, or else as its file is named. */
@@ -100,7 +129,8 @@ function allowIn(mesh: Mesh): Config['allow'] {
   return Object.fromEntries(
     [...membersOf(mesh), { name: UNPROVEN, roles: ['guest'] as const }].map(({ name, roles }) => {
       const commands = commandsOf(roles);
-      return [name, commands === 'all' ? [...COMMAND_NAMES] : commands];
+      if (commands === 'all') return [name, [...COMMAND_NAMES, 'jobs', 'own-jobs']];
+      return [name, commands === 'recovery' ? [...COMMAND_NAMES] : commands];
     }),
   );
 }

@@ -20,6 +20,8 @@ export interface Identity {
   roles: Role[];
   public_key: string;
   origin: 'init' | 'invite' | 'up' | 'practice';
+  /** For an invited host's orchestrator, that host. They are revoked together. */
+  standby_of?: string;
   revoked_at?: string;
 }
 
@@ -63,6 +65,7 @@ export const meshSchema = (): z.ZodType<Mesh> =>
         roles: z.array(z.enum(ROLE_NAMES)).min(1),
         public_key: z.string().regex(/^U[A-Z2-7]{55}$/),
         origin: z.enum(['init', 'invite', 'up', 'practice']),
+        standby_of: nameSchema.optional(),
         revoked_at: z.string().optional(),
       }),
     ),

@@ -6,6 +6,7 @@ import {
   duration,
   httpUrl,
   list,
+  login,
   named,
   oneOf,
   section,
@@ -22,15 +23,6 @@ const name = text.pipe(nameSchema);
 const sender = z
   .string()
   .refine((typed) => typed === UNPROVEN || isName(typed), `must be ${UNPROVEN} or a sender's name: ${NAME_RULE}`);
-
-const login = {
-  sender: name.optional(),
-  creds: text.optional(),
-  nkey: text.optional(),
-  user: text.optional(),
-  password: text.optional(),
-  token: text.optional(),
-};
 
 const nats = section({
   servers: list(text.refine((url) => parseServerUrl(url) !== undefined, `must be ${SERVER_RULE}`)).optional(),
@@ -115,8 +107,8 @@ export const fileSchema = section({
   targets: targetsSchema.default({}),
   alerts: list(name).default([]),
   dead_man: deadManSchema.optional(),
-  orchestrator: orchestratorSchema.prefault({}),
-  worker: workerSchema.prefault({}),
+  orchestrator: orchestratorSchema.optional(),
+  worker: workerSchema.optional(),
   budget: budgetSchema.prefault({}),
   // Read by no service of this release. It is accepted so that hosts can share one file while they upgrade.
   bridge: z.unknown().optional(),

@@ -100,6 +100,9 @@ export interface Config {
   deadMan?: { url: string; everyMs: number };
   orchestrator: OrchestratorSettings;
   worker: WorkerSettings;
+  /** Whether the file has these blocks, rather than the defaults being used. */
+  namesOrchestrator: boolean;
+  namesWorker: boolean;
   /** For all jobs together. */
   budget: { usd_per_day?: number };
   /** Values that must never be printed. */
@@ -113,4 +116,6 @@ export interface ConfigFlags {
   nats?: string;
   as?: string;
   hermesHome?: string;
+  /** Makes `nats` the login of that service, rather than the daemon's. */
+  service?: 'orchestrator' | 'worker';
 }

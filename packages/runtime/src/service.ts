@@ -64,7 +64,7 @@ async function runUntilStopped(
 ): Promise<void> {
   const { insecure = false, ...flags } = parseArgs({ args, options: OPTIONS }).values;
   const load = async (): Promise<Pick<Service, 'config' | 'redactor'>> => {
-    const config = await loadConfig(flags);
+    const config = await loadConfig({ ...flags, service: kind });
     await checkLogin(config.nats);
     return { config, redactor: createRedactor([...config.secrets, ...secretsInEnvironment(process.env)]) };
   };

@@ -47,6 +47,15 @@ export async function cachedNatsServer(cacheDir: string, options: FetchOptions):
   }
 }
 
+/** Whether this host's server is 2.10 or later. An older one refuses a config with `sync_interval`. */
+export async function canSyncAlways(cacheDir: string): Promise<boolean> {
+  const program = findSystemProgram(PROGRAM) ?? join(cacheDir, 'bin', PROGRAM);
+  if (!isExecutable(program)) return false;
+  const { stdout } = await run(program, ['--version'], { timeoutMs: 30_000 });
+  const [, major = 0, minor = 0] = (/(\d+)\.(\d+)\./.exec(stdout) ?? []).map(Number);
+  return major > 2 || (major === 2 && minor >= 10);
+}
+
 export function installAdvice(osRelease: string): string {
   const family = (osRelease.match(/^ID(_LIKE)?=.*/gm) ?? []).join(' ');
   const line = INSTALL_LINES.find(([pattern]) => pattern.test(family))?.[1];

@@ -8,7 +8,7 @@ import { readyRun } from './rules/work.ts';
 import type { Workers } from './workers.ts';
 
 /** Tells the other orchestrators that the store has changed. Only their role may use it. */
-export const STORED_SUBJECT = 'mesh.stored';
+export const STORED_SUBJECT = jobSubjects.stored;
 
 const bodyOf = (job: string, run: Run): object => ({ job, run: run.id, slot: new Date(run.slotMs).toISOString() });
 

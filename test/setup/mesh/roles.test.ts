@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { connectBus, type NatsConnection } from '@agent-cpr/bus';
+import { calls, permissionsOf, VERBS } from '@agent-cpr/calls';
 import { newSeed, userKeyFrom, type Mesh } from '@agent-cpr/config';
-import { permissionsOf, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
+import { ROLE_NAMES, type Role } from '@agent-cpr/protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { renderServerConfig } from '../../../packages/setup/src/mesh/server-config.ts';
 import { account } from '../../support/processes.ts';
@@ -10,6 +11,8 @@ import { runDaemon, runServer } from './support.ts';
 
 const MEMBERS: Role[] = ['operator', 'agent', 'viewer'];
 const PLAIN: Role[] = ['operator', 'agent', 'guest'];
+const RESPONDERS: Role[] = ['agent', 'worker', 'orchestrator'];
+const CALLERS = { read: MEMBERS, change: ['operator', 'agent'], admin: ['operator'], work: ['worker'] };
 
 /** Who may use each subject, where ME is one's own name. Every role that is not listed must be refused. */
 const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
@@ -20,19 +23,32 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'agents.cpr.reply.ME': ['agent'],
     'agents.cpr.reply.bot.status.1': ['agent'],
     '_INBOX.x': ['agent'],
-    'mesh.inbox.clomp.x': ['agent'],
+    'mesh.inbox.clomp.x': RESPONDERS,
     'mesh.beat.ME': ['agent'],
     'mesh.beat.rune': [],
     'mesh.rollcall': MEMBERS,
     'mesh.watch.rune.ME': ['agent'],
     'mesh.watch.ME.rune': [],
-    'mesh.event.ME.command': ['operator', 'agent'],
+    'mesh.event.ME.command': ['operator', 'agent', 'orchestrator'],
     'mesh.event.rune.command': [],
     'mesh.call.run.clomp': [],
-    '$JS.API.STREAM.CREATE.x': [],
+    'mesh.call.claim.clomp': [],
+    ...Object.fromEntries(VERBS.map((verb) => [`mesh.call.${verb}.ME`, CALLERS[calls[verb].access]])),
+    'mesh.tick.x': ['orchestrator'],
+    'mesh.spawn.rune': ['orchestrator'],
+    'mesh.stop.rune': ['orchestrator'],
+    'mesh.deliver.rune': ['orchestrator'],
+    'mesh.muster': ['orchestrator'],
+    'mesh.leader': ['orchestrator'],
+    'mesh.stored': ['orchestrator'],
+    'mesh.worker.ME': ['worker'],
+    'mesh.worker.rune': [],
+    'mesh.tail.rune.ME': ['operator', 'agent'],
+    'mesh.tail.rune.clomp': [],
+    '$JS.API.STREAM.CREATE.x': ['orchestrator'],
     '$KV.jobs.x': [],
     '$SYS.REQ.SERVER.PING': [],
-    'store.x': [],
+    'store.x': ['orchestrator'],
   },
   subscribe: {
     'agents.cpr.ME': ['agent'],
@@ -45,13 +61,29 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'agents.cpr.>': [],
     'agents.cpr.reply.>': PLAIN,
     '_INBOX.>': PLAIN,
-    'mesh.inbox.ME.>': MEMBERS,
+    'mesh.inbox.ME.>': [...MEMBERS, 'worker', 'orchestrator'],
     'mesh.inbox.clomp.>': [],
     'mesh.inbox.*.>': [],
     'mesh.beat.*': MEMBERS,
-    'mesh.event.>': MEMBERS,
+    'mesh.event.>': [...MEMBERS, 'orchestrator'],
     'mesh.rollcall': ['agent'],
     'mesh.watch.rune.*': ['agent'],
+    'mesh.call.*.*': ['orchestrator'],
+    'mesh.call.apply.operator': ['orchestrator'],
+    'mesh.worker.*': ['orchestrator'],
+    'mesh.stored': ['orchestrator'],
+    'mesh.tick.*': ['operator'],
+    'mesh.spawn.*': ['operator'],
+    'mesh.spawn.ME': ['operator', 'worker'],
+    'mesh.stop.ME': ['worker'],
+    'mesh.stop.rune': [],
+    'mesh.deliver.ME': ['worker'],
+    'mesh.deliver.rune': [],
+    'mesh.muster': ['worker'],
+    'mesh.leader': ['operator', 'agent'],
+    'mesh.tail.ME.*': ['worker'],
+    'mesh.tail.rune.*': [],
+    'store.>': [],
     'mesh.>': [],
     '$JS.>': [],
     '>': [],

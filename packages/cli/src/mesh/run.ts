@@ -29,7 +29,7 @@ export async function runInit(globals: Globals, options: InitOptions): Promise<v
     ...made.notes,
     '',
     'Next:',
-    '  `cpr install` runs the server and the daemon as services; `cpr up` runs them in this terminal.',
+    '  `cpr install` runs the server, the daemon, the orchestrator and the worker as services; `cpr up` runs them in this terminal.',
     '  `cpr invite NAME` adds another host.',
     ...made.members.map(
       ({ name, address, folder }) =>
@@ -64,6 +64,9 @@ export async function runInvite(globals: Globals, name: string, options: InviteO
     ...(own?.login === 'accepted' ? [`The server at ${own.server} accepts the key.`] : []),
     ...(own?.login === 'unreachable'
       ? [`The server at ${own.server} does not answer. It takes the key when it starts.`]
+      : []),
+    ...(invited.orchestrator
+      ? [`It also carries the key of ${invited.orchestrator}, which opens the whole job store.`]
       : []),
     ...staleLines(invited.to_update),
     ...invited.notes,

@@ -1,7 +1,7 @@
 import { normalKey } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
-import { isMap, isScalar, parseDocument, YAMLMap, type Document, type Pair } from 'yaml';
+import { isMap, isScalar, isSeq, parseDocument, YAMLMap, type Document, type Pair } from 'yaml';
 
 const BYTES_MAX = 256 * 1024;
 /** The keys in these blocks are names, in which letter case counts. */
@@ -34,6 +34,12 @@ export class ConfigEdit {
   has(keys: Keys): boolean {
     const pair = this.#find(keys);
     return pair !== undefined && (isName(keys) || !isEmpty(pair.value));
+  }
+
+  isWord(keys: Keys, word: string): boolean {
+    const value = this.#find(keys)?.value;
+    const [only, ...more] = isSeq(value) ? value.items : [value];
+    return more.length === 0 && isScalar(only) && normalKey(String(only.value)) === word;
   }
 
   add(keys: Keys, value: Value): void {

@@ -53,7 +53,7 @@ export function pointAt(edit: ConfigEdit, config: Config, urls: string[], earlie
   return [];
 }
 
-export function addLogin(edit: ConfigEdit, block: 'nats' | 'operator', name: string): void {
+export function addLogin(edit: ConfigEdit, block: 'nats' | 'operator' | 'orchestrator', name: string): void {
   if (LOGIN_KEYS.some((key) => edit.has([block, key]))) return;
   edit.set([block, 'nkey'], `keys/${name}.nk`);
   edit.set([block, 'sender'], name);
@@ -61,7 +61,10 @@ export function addLogin(edit: ConfigEdit, block: 'nats' | 'operator', name: str
 
 /** Adds members to `peers`, and to `allow` where there is one: a new list would shut everyone else out. */
 export function addMembers(edit: ConfigEdit, config: Config, members: readonly Member[]): void {
-  if (edit.has(['allow'])) for (const { name, roles } of members) edit.add(['allow', name], commandsOf(roles));
+  for (const { name, roles } of edit.has(['allow']) ? members : []) {
+    const granted = commandsOf(roles);
+    if (granted.length > 0) edit.add(['allow', name], granted);
+  }
   const unwatched = members.filter(
     ({ name, roles }) => roles.includes('agent') && name !== config.name && !edit.has(['peers', name]),
   );
@@ -83,11 +86,11 @@ export function setUpAgent(edit: ConfigEdit, config: Config, members: readonly M
     // Bots may rely on a daemon that has run here with no allow list.
     const hasRun = existsSync(agentStateFolder(config.paths.stateDir, config.name));
     const keepsRights = hasRun && !guest && !config.allow;
-    edit.set(['allow', UNPROVEN], keepsRights ? 'all' : commandsOf(['guest']));
+    edit.set(['allow', UNPROVEN], keepsRights ? 'recovery' : commandsOf(['guest']));
     notes.push(
       keepsRights
         ? 'A daemon has run here, so callers on the plain subject keep every command. Narrow allow.unproven once `cpr doctor` lists none.'
-        : 'The new allow list gives operators and agents every command, and callers on the plain subject only ping and status.',
+        : 'The new allow list gives operators everything, agents every recovery command, and callers on the plain subject only ping and status.',
     );
   } else if (guest) {
     edit.add(['allow', UNPROVEN], commandsOf(['guest']));

@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
+import { permissionsOf, type Permissions } from '@agent-cpr/calls';
 import {
   membersOf,
   meshFiles,
   OPERATOR,
+  ORCHESTRATOR,
   readMesh,
   type Config,
   type ConfigFlags,
   type Mesh,
   type MeshFiles,
 } from '@agent-cpr/config';
-import { MeshError, permissionsOf, type Permissions, type Role } from '@agent-cpr/protocol';
+import { MeshError, type Role } from '@agent-cpr/protocol';
 import { DEFAULT_PORT, homeUrls, isLoopback, planServers, type Layout } from './addresses.ts';
 import { ensureCertificates } from './certificates.ts';
 import { ConfigEdit } from './config-edit.ts';
@@ -22,6 +24,7 @@ import {
   savedConfig,
   setUpAgent,
 } from './host-config.ts';
+import { HOST_ROLES, keepAgentsToRecovery, predatesJobs, withJobRoles } from './job-roles.ts';
 import { findServer, reloadDaemon, reloadServer } from './reload.ts';
 import { readServerConfig } from './server-config.ts';
 import { emptyMesh, memberFolder, saveMesh, serverConfigOf, withMeshLock, withOwnIdentity } from './store.ts';
@@ -63,12 +66,14 @@ export async function init(options: InitOptions): Promise<Initialised> {
 
     // Where the first operator was revoked in favour of another, it stays revoked.
     const hasOperator = !established || membersOf(mesh).some(({ name }) => name === OPERATOR);
-    if (hasOperator) mesh = await withOwnIdentity(files, mesh, { name: OPERATOR, role: 'operator', origin: 'init' });
-    mesh = await withOwnIdentity(files, mesh, { name: config.name, role: 'agent', origin: 'init' });
+    if (hasOperator) mesh = await withOwnIdentity(files, mesh, { name: OPERATOR, roles: ['operator'], origin: 'init' });
+    mesh = await withOwnIdentity(files, mesh, { name: config.name, roles: HOST_ROLES, origin: 'init' });
+    mesh = await withJobRoles(files, mesh);
     edit.add(['name'], config.name);
     const notes = pointAt(edit, config, homeUrls(mesh), established && homeUrls(established));
     if (mesh.tls) edit.add(['nats', 'ca'], 'tls/ca.pem');
     if (hasOperator) addLogin(edit, 'operator', OPERATOR);
+    if (established && predatesJobs(established)) notes.push(...keepAgentsToRecovery(edit, membersOf(mesh)));
     notes.push(...setUpAgent(edit, config, membersOf(mesh), mesh.guest), ...overrideNotes());
 
     if (mesh.tls) await ensureCertificates(files, mesh);
@@ -115,8 +120,10 @@ async function requireRoom(
   mesh: Mesh,
   established: Mesh | undefined,
 ): Promise<void> {
-  if (config.name === OPERATOR)
-    throw new MeshError('usage', `The agent cannot be named ${OPERATOR}.`, { nextStep: 'Choose a name with --name.' });
+  if ([OPERATOR, ORCHESTRATOR].includes(config.name))
+    throw new MeshError('usage', `The agent cannot be named ${config.name}.`, {
+      nextStep: 'Choose a name with --name.',
+    });
   if (existsSync(files.membership))
     throw new MeshError('config', "This host has joined another host's mesh. Nothing was changed.", {
       nextStep: 'For a second mesh, set CPR_HOME to a new folder.',
@@ -158,13 +165,18 @@ export interface Grant {
   permissions: Permissions;
 }
 
-/** What the operator, this agent, its peers and a guest need on a server of the user's own. It writes nothing. */
+/** What the operator, this agent, its peers, the orchestrator and a guest need on a server of the user's own. It writes nothing. */
 export async function grantsFor(flags: ConfigFlags): Promise<Grant[]> {
   const config = await savedConfig(flags);
-  const grant = (name: string, role: Role): Grant => ({ name, role, permissions: permissionsOf(name, [role]) });
+  const grant = (name: string, role: Role): Grant => ({
+    name,
+    role,
+    permissions: permissionsOf(name, role === 'agent' ? HOST_ROLES : [role]),
+  });
   return [
     grant(config.operator?.sender ?? OPERATOR, 'operator'),
     ...[...new Set([config.name, ...Object.keys(config.peers)])].map((name) => grant(name, 'agent')),
+    grant(config.orchestrator.sender ?? ORCHESTRATOR, 'orchestrator'),
     grant('guest', 'guest'),
   ];
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod } from 'node:fs/promises';
 import { MESH_FORMAT, meshSchema, readVersioned, userKeyFrom, type Mesh } from '@agent-cpr/config';
 import { writeAtomically } from '@agent-cpr/files';
-import { MeshError, messageOf, nameSchema, ROLE_NAMES, systemCodeOf } from '@agent-cpr/protocol';
+import { MeshError, messageOf, nameSchema, ROLE_NAMES, systemCodeOf, type Role } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Member } from './host-config.ts';
 
@@ -13,13 +13,17 @@ export interface Membership {
   mesh: string;
   revision: number;
   servers: string[];
+  /** Those of this host's identity. */
+  roles?: Role[];
 }
 
 /** All that another host needs. It holds secrets. */
-export interface Invitation extends Membership, Member {
+export interface Invitation extends Omit<Membership, 'roles'>, Member {
   seed: string;
   ca?: string;
   members: Member[];
+  /** For a host whose orchestrator stands by. */
+  orchestrator?: { name: string; seed: string };
   /** For a host that runs one of the cluster's servers. */
   server?: { name: string; cert: string; key: string; record: Mesh };
 }
@@ -29,17 +33,20 @@ const membershipSchema = (): z.ZodType<Membership> =>
     mesh: z.string().max(64),
     revision: z.int(),
     servers: z.array(z.string().regex(/^(nats|tls):\/\/[\w.:[\]-]+:\d+$/)).min(1),
+    roles: z.array(z.enum(ROLE_NAMES)).optional(),
   });
 
 function invitationSchema(): z.ZodType<Invitation> {
   const member = z.object({ name: nameSchema, roles: z.array(z.enum(ROLE_NAMES)).min(1) });
   const pem = z.string().startsWith('-----BEGIN ');
+  const seed = z.string().refine((text) => userKeyFrom(text) !== undefined);
   const server = z
     .object({ name: nameSchema, cert: pem, key: pem, record: meshSchema() })
     .refine(({ name, record }) => record.servers.some((listed) => listed.name === name));
   return member
     .extend({
-      seed: z.string().refine((seed) => userKeyFrom(seed) !== undefined),
+      seed,
+      orchestrator: z.object({ name: nameSchema, seed }).optional(),
       ca: pem.optional(),
       members: z.array(member),
       server: server.optional(),

@@ -16,6 +16,7 @@ import { certificateFiles, readPem } from './certificates.ts';
 import { ConfigEdit } from './config-edit.ts';
 import { addMembers, mayEdit, savedConfig } from './host-config.ts';
 import { requireRoomFor, writeVersioned, type Invitation } from './invitation.ts';
+import { HOST_ROLES, standbyOf, withStandby } from './job-roles.ts';
 import { tryLogins, type Verdict } from './probe.ts';
 import { reloadDaemon, reloadServer } from './reload.ts';
 import { ensureKey, requireMesh, saveMesh, serverConfigOf, withIdentity, withMeshLock } from './store.ts';
@@ -26,12 +27,16 @@ export interface InviteOptions extends Pick<ConfigFlags, 'config'> {
   out?: string;
   /** The name or address of the cluster's server that the invited host runs. */
   server?: string;
+  /** Adds a key with which that host's orchestrator stands by. A host that runs a server gets one anyway. */
+  orchestrator?: boolean;
   timeoutMs?: number;
 }
 
 export interface Invited {
   name: string;
   roles: Role[];
+  /** The identity of its orchestrator, if it has one. */
+  orchestrator: string | undefined;
   file: string;
   created: boolean;
   /** Whether this host's server was seen to accept the key. */
@@ -55,17 +60,20 @@ export async function invite(name: string, options: InviteOptions): Promise<Invi
     const known = membersOf(earlier).find((member) => member.name === name);
     await requireRoomFor(file, earlier.id, name);
     const edit = await ConfigEdit.open(config.paths.configFile);
-    const roles = known?.roles ?? [role ?? 'agent'];
+    const roles = known?.roles ?? (role && role !== 'agent' ? [role] : HOST_ROLES);
     if (mayEdit(edit, earlier)) addMembers(edit, config, [{ name, roles }]);
     const key = known ? await keyOfMember(files, known, role) : await ensureKey(files, files.key(name));
     const identity: Identity = { name, roles, public_key: key.publicKey, origin: 'invite' };
-    const mesh = await saveMesh(config, known ? earlier : withIdentity(earlier, identity));
+    const listed = known ? earlier : withIdentity(earlier, identity);
+    const standsBy = options.orchestrator === true || listed.servers.some(({ host }) => host === name);
+    const mesh = await saveMesh(config, standsBy ? await withStandby(files, listed, name) : listed);
     await writeVersioned(file, await invitationFor(files, mesh, identity, key));
     const isEdited = await edit.save();
     const logins = await admit(config, mesh, name, options.timeoutMs);
     return {
       name,
       roles,
+      orchestrator: standbyOf(mesh, name)?.name,
       file,
       created: !known,
       verified: logins[0]?.login === 'accepted',
@@ -131,6 +139,7 @@ async function invitationFor(
 ): Promise<Invitation> {
   const server = mesh.servers.find(({ host }) => host === name);
   const paths = server && certificateFiles(files, server.name);
+  const standby = standbyOf(mesh, name);
   return {
     name,
     roles,
@@ -138,6 +147,7 @@ async function invitationFor(
     revision: mesh.revision,
     servers: serverUrls(mesh, server?.name),
     seed: key.seed,
+    orchestrator: standby && { name: standby.name, seed: (await keyOfMember(files, standby, undefined)).seed },
     ca: mesh.tls ? await readPem(files.ca) : undefined,
     members: membersOf(mesh).map((member) => ({ name: member.name, roles: member.roles })),
     server: paths && {

@@ -16,6 +16,7 @@ import {
   setUpAgent,
 } from './host-config.ts';
 import { readInvitation, readMembership, writeVersioned, type Invitation, type Membership } from './invitation.ts';
+import { HOST_ROLES, keepAgentsToRecovery } from './job-roles.ts';
 import { tryLogins, type Verdict } from './probe.ts';
 import { reloadDaemon, reloadServer } from './reload.ts';
 import { readServerConfig } from './server-config.ts';
@@ -43,26 +44,28 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
   const invitation = await readInvitation(resolve(path));
   const { name, roles, servers, server } = invitation;
   const isAgent = roles.includes('agent');
+  const isHost = isAgent || roles.includes('worker');
   const files = meshFiles(await savedConfig(options));
   return withMeshLock(files, async () => {
     const saved = await savedConfig(options);
-    const config = isAgent ? { ...saved, name } : saved;
+    const config = isHost ? { ...saved, name } : saved;
     const edit = await ConfigEdit.open(config.paths.configFile);
     const earlier = await readMembership(files.membership);
     await requireRoom(files, edit, saved, invitation, earlier);
 
-    if (isAgent) edit.add(['name'], name);
+    if (isHost) edit.add(['name'], name);
     const notes = pointAt(edit, config, servers, earlier?.servers);
     if (invitation.ca) edit.add(['nats', 'ca'], 'tls/ca.pem');
     if (isAgent) notes.push(...setUpAgent(edit, config, invitation.members, false));
-    else addLogin(edit, 'operator', name);
+    else if (!roles.includes('orchestrator')) addLogin(edit, isHost ? 'nats' : 'operator', name);
+    notes.push(...(await setUpOrchestrator(files, edit, invitation)));
 
     notes.push(...(await storeKey(files, invitation)), ...overrideNotes());
     // Left there, the server config of an earlier `cpr up` would pass for one of this mesh.
     if (!earlier && existsSync(files.record) && existsSync(files.serverConfig))
       await rename(files.serverConfig, `${files.serverConfig}.from-up`);
     if (invitation.ca) await writeAtomically(files.ca, invitation.ca);
-    await writeVersioned(files.membership, { mesh: invitation.mesh, revision: invitation.revision, servers });
+    await writeVersioned(files.membership, { mesh: invitation.mesh, revision: invitation.revision, servers, roles });
     const isReloaded = server !== undefined && (await setUpServer(config, server));
     if (await edit.save()) await reloadDaemon(config);
 
@@ -101,11 +104,23 @@ async function requireRoom(
     });
   if (!earlier)
     requireNoOtherServer(edit, saved, invitation.servers, `To leave it, remove the nats block. ${elsewhere}`);
-  if (invitation.roles.includes('agent')) requireSameName(edit, saved, invitation.name);
+  if (invitation.roles.some((role) => HOST_ROLES.includes(role))) requireSameName(edit, saved, invitation.name);
   if (invitation.server) await readServerConfig(files.serverConfig);
 }
 
-async function storeKey(files: MeshFiles, { name, seed }: Invitation): Promise<string[]> {
+async function setUpOrchestrator(files: MeshFiles, edit: ConfigEdit, invitation: Invitation): Promise<string[]> {
+  const key = invitation.roles.includes('orchestrator') ? invitation : invitation.orchestrator;
+  if (!key) return [];
+  const notes = edit.has(['orchestrator']) ? [] : keepAgentsToRecovery(edit, invitation.members);
+  addLogin(edit, 'orchestrator', key.name);
+  return [
+    ...notes,
+    ...(await storeKey(files, key)),
+    `This host can run an orchestrator, as ${key.name}. Any orchestrator may answer a call, so give each the same allow, alerts and budget.`,
+  ];
+}
+
+async function storeKey(files: MeshFiles, { name, seed }: Pick<Invitation, 'name' | 'seed'>): Promise<string[]> {
   const path = files.key(name);
   const notes: string[] = [];
   if (existsSync(path) && (await readUserKey(path))?.seed !== seed) {

@@ -19,6 +19,7 @@ import { homeUrls } from './addresses.ts';
 import { ConfigEdit } from './config-edit.ts';
 import { mayEdit, savedConfig } from './host-config.ts';
 import { requireName } from './invite.ts';
+import { standbyOf } from './job-roles.ts';
 import { tryLogins, type Verdict } from './probe.ts';
 import { reloadDaemon, reloadServer } from './reload.ts';
 import { serversToUpdate, type StaleServer } from './stale-servers.ts';
@@ -53,10 +54,17 @@ export async function revoke(name: string, options: RevokeOptions): Promise<Revo
     const target = chooseTarget(earlier, name);
     const edit = await ConfigEdit.open(config.paths.configFile);
     const notes = mayEdit(edit, earlier) && !target.revoked_at ? forget(edit, config, name) : [];
-    const revoked = { ...target, revoked_at: target.revoked_at ?? new Date().toISOString() };
-    const identities = earlier.identities.map((identity) => (identity === target ? revoked : identity));
+    const standby = standbyOf(earlier, name);
+    const revoked_at = target.revoked_at ?? new Date().toISOString();
+    const identities = earlier.identities.map((one) =>
+      one === target || one === standby ? { ...one, revoked_at } : one,
+    );
     const servers = earlier.servers.map((server) => (server.host === name ? { ...server, host: undefined } : server));
     const mesh = await saveMesh(config, { ...earlier, identities, servers });
+    if (standby) {
+      await retireKey(files, standby);
+      notes.push(`Its orchestrator, ${standby.name}, was revoked with it.`);
+    }
     const nkey = await retireKey(files, target);
     const logins = await cutOff(config, mesh, nkey, options.timeoutMs);
     await edit.save();

@@ -1,13 +1,17 @@
+import { permissionsOf } from '@agent-cpr/calls';
 import type { Mesh, MeshServer } from '@agent-cpr/config';
 import { MESH_BYTES_MAX } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
-import { MeshError, permissionsOf } from '@agent-cpr/protocol';
+import { MeshError } from '@agent-cpr/protocol';
 import { hostAndPort, routePort } from './addresses.ts';
 
 const BEGIN = '# BEGIN agent-cpr. cpr rewrites this block; put your own settings below it.';
 const END = '# END agent-cpr';
 const BLOCK = /^# BEGIN agent-cpr\b[^]*^# END agent-cpr\b/m;
 const CONFIG_BYTES_MAX = 4 * MESH_BYTES_MAX;
+
+/** With this, a write that was acknowledged survives a power cut. */
+export const SYNC_ALWAYS = 'sync_interval: always';
 
 export interface ServerPaths {
   pidFile: string;
@@ -19,7 +23,12 @@ export interface ServerPaths {
 
 const quote = (value: unknown): string => JSON.stringify(value);
 
-export function renderServerConfig(mesh: Mesh, server: MeshServer, paths: ServerPaths): string {
+export function renderServerConfig(
+  mesh: Mesh,
+  server: MeshServer,
+  paths: ServerPaths,
+  syncsAlways: boolean = false,
+): string {
   const users = [
     ...mesh.identities
       .filter(({ revoked_at }) => !revoked_at)
@@ -51,7 +60,7 @@ export function renderServerConfig(mesh: Mesh, server: MeshServer, paths: Server
     `server_name: ${quote(server.name)}`,
     `listen: ${quote(hostAndPort(server.listen, server.port))}`,
     `pid_file: ${quote(paths.pidFile)}`,
-    `jetstream { store_dir: ${quote(paths.storeFolder)} }`,
+    `jetstream { store_dir: ${quote(paths.storeFolder)}${syncsAlways ? `, ${SYNC_ALWAYS}` : ''} }`,
     ...(mesh.tls ? [`tls { ${certificate} }`] : []),
     ...(routes.length > 0 ? cluster : []),
     ...(mesh.guest ? ['no_auth_user: guest'] : []),

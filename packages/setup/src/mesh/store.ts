@@ -20,8 +20,10 @@ import {
 import { makePrivateFolder, writeAtomically } from '@agent-cpr/files';
 import { pollUntil, tryLock } from '@agent-cpr/proc';
 import { MeshError, type Role } from '@agent-cpr/protocol';
+import { canSyncAlways } from '../nats-server.ts';
 import { certificateFiles, readPem } from './certificates.ts';
-import { readServerConfig, renderServerConfig, writeServerConfig } from './server-config.ts';
+import { findServer } from './reload.ts';
+import { readServerConfig, renderServerConfig, SYNC_ALWAYS, writeServerConfig } from './server-config.ts';
 
 const LOCK_WAIT_MS = 60_000;
 const IDENTITIES_MAX = 5000;
@@ -65,15 +67,19 @@ export async function ensureKey(files: MeshFiles, path: string): Promise<UserKey
 export async function withOwnIdentity(
   files: MeshFiles,
   mesh: Mesh,
-  { name, role, origin }: { name: string; role: Role; origin: 'init' | 'up' },
+  { name, roles, origin }: { name: string; roles: Role[]; origin: 'init' | 'up' },
 ): Promise<Mesh> {
   const known = membersOf(mesh).find((member) => member.name === name);
-  if (known && !known.roles.includes(role))
-    throw new MeshError('usage', `${name} is the mesh's ${known.roles.join(' and ')}, so it cannot name an ${role}.`, {
-      nextStep: 'Choose another name.',
-    });
+  if (known && !roles.some((role) => known.roles.includes(role)))
+    throw new MeshError(
+      'usage',
+      `${name} is the mesh's ${known.roles.join(' and ')}, so it cannot name an ${roles[0] ?? ''}.`,
+      {
+        nextStep: 'Choose another name.',
+      },
+    );
   if (known?.origin === 'invite') return mesh;
-  const identity = { name, roles: [role], public_key: (await ensureKey(files, files.key(name))).publicKey, origin };
+  const identity = { name, roles, public_key: (await ensureKey(files, files.key(name))).publicKey, origin };
   if (!known) return withIdentity(mesh, identity);
   return { ...mesh, identities: mesh.identities.map((other) => (other === known ? identity : other)) };
 }
@@ -102,8 +108,13 @@ export function memberFolder({ folder }: MeshFiles, server: MeshServer): string 
 export async function writeOwnServerConfig(config: Config, mesh: Mesh, server: MeshServer): Promise<void> {
   const files = meshFiles(config);
   await makePrivateFolder(files.storeFolder);
-  const block = renderServerConfig(mesh, server, { ...files, ...certificateFiles(files, server.name) });
-  await writeServerConfig(serverConfigOf(config, mesh.made_by), block);
+  const file = serverConfigOf(config, mesh.made_by);
+  // A running server would refuse a whole reload that changes this.
+  const syncsAlways = (await findServer(file))
+    ? ((await readServerConfig(file))?.includes(`, ${SYNC_ALWAYS} }`) ?? false)
+    : await canSyncAlways(config.paths.cacheDir);
+  const paths = { ...files, ...certificateFiles(files, server.name) };
+  await writeServerConfig(file, renderServerConfig(mesh, server, paths, syncsAlways));
 }
 
 /** Stores the record, and then every server config that follows from it. */

@@ -5,6 +5,7 @@ import { tailLines } from '@agent-cpr/files';
 import {
   findSystemProgram,
   KILL_WAIT_MS,
+  killTree,
   pollUntil,
   readProcess,
   run,
@@ -26,6 +27,9 @@ export interface ChildSpec {
   command: readonly string[];
   env: Environment;
   logFile: string;
+  stopGraceMs?: number;
+  /** Whether what runs below it goes too, if it has to be killed. */
+  ownsTree?: boolean;
 }
 
 export interface Child extends ChildSpec, ProcessId {
@@ -77,7 +81,11 @@ export class Children {
   }
 
   /** Waits until `problemOf` finds none. Throws when the child ends first, or takes too long. */
-  async awaitReady(child: Child, problemOf: () => Promise<string | undefined>): Promise<void> {
+  async awaitReady(
+    child: Child,
+    problemOf: () => Promise<string | undefined>,
+    timeoutMs: number = START_TIMEOUT_MS,
+  ): Promise<void> {
     let problem: string | undefined;
     const isReady = await pollUntil(
       async () => {
@@ -86,10 +94,10 @@ export class Children {
         problem = await problemOf();
         return problem === undefined;
       },
-      START_TIMEOUT_MS,
+      timeoutMs,
       50,
     );
-    if (!isReady) throw await failureOf(child, `was not ready in ${START_TIMEOUT_MS / 1000} s (${problem ?? ''})`);
+    if (!isReady) throw await failureOf(child, `was not ready in ${timeoutMs / 1000} s (${problem ?? ''})`);
   }
 
   pidOf(label: string): number {
@@ -98,12 +106,13 @@ export class Children {
     return child.pid;
   }
 
-  /** Last started, first stopped. Only the child itself is killed: a real gateway may be running below a daemon. */
+  /** Last started, first stopped. As a rule only the child itself is killed: a real gateway may be running below a daemon. */
   async stop(): Promise<void> {
     for (const child of this.#started.toReversed()) {
       signalProcess(child, 'SIGTERM');
       signalProcess(child, 'SIGCONT');
-      if (await waitForExit(child, STOP_GRACE_MS)) continue;
+      if (await waitForExit(child, child.stopGraceMs ?? STOP_GRACE_MS)) continue;
+      if (child.ownsTree) await killTree(child);
       signalProcess(child, 'SIGKILL');
       await waitForExit(child, KILL_WAIT_MS);
     }

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { membersOf, meshFiles, OPERATOR, readMesh, type Config, type Mesh } from '@agent-cpr/config';
+import { membersOf, meshFiles, OPERATOR, ORCHESTRATOR, readMesh, type Config, type Mesh } from '@agent-cpr/config';
 import { writeAtomically } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
 import { DEFAULT_PORT, homeUrls, isLoopback, LOOPBACK, planServers } from '../mesh/addresses.ts';
 import { ConfigEdit } from '../mesh/config-edit.ts';
 import { isSameServers, pointAt, savedConfig, UP_HEADER, wasWrittenByUp } from '../mesh/host-config.ts';
 import { readMembership } from '../mesh/invitation.ts';
+import { HOST_ROLES, keepAgentsToRecovery, predatesJobs, withJobRoles } from '../mesh/job-roles.ts';
 import { findServer, reloadServer } from '../mesh/reload.ts';
 import { readServerConfig } from '../mesh/server-config.ts';
 import {
@@ -33,6 +34,7 @@ export interface Wish {
   port: number | undefined;
   /** The --config flag. */
   config: string | undefined;
+  say(line: string): void;
 }
 
 /** The port given, else that at which the config expects a server on this host. */
@@ -56,7 +58,12 @@ export async function prepareServer(config: Config, wish: Wish): Promise<Venue> 
       wish.port ?? wanted?.port ?? localPort(undefined, config.nats.servers),
     );
     const planned = earlier?.made_by === 'init' ? await moved(earlier, wish) : await meshOfUp(config, earlier, wish);
-    const mesh = await saveMesh(config, planned);
+    if (earlier?.made_by === 'init' && predatesJobs(earlier)) {
+      const edit = await ConfigEdit.open(config.paths.configFile);
+      for (const note of keepAgentsToRecovery(edit, membersOf(earlier))) wish.say(note);
+      await edit.save();
+    }
+    const mesh = await saveMesh(config, await withJobRoles(files, planned));
     const port = mesh.servers[0]?.port ?? DEFAULT_PORT;
     const own = { file: serverConfigOf(config, mesh.made_by), port };
     return { servers: homeUrls(mesh), mesh, own };
@@ -87,10 +94,10 @@ async function meshOfUp(config: Config, earlier: Mesh | undefined, wish: Wish): 
   const files = meshFiles(config);
   const servers = planServers({}, [], localPort(wish.port, config.nats.servers));
   let mesh: Mesh = { ...(earlier ?? emptyMesh(servers)), servers, made_by: 'up', guest: true };
-  mesh = await withOwnIdentity(files, mesh, { name: OPERATOR, role: 'operator', origin: 'up' });
-  if (config.name === OPERATOR)
-    throw new MeshError('config', `The agent cannot be named ${OPERATOR}.`, { nextStep: 'Set name in the config.' });
-  mesh = await withOwnIdentity(files, mesh, { name: config.name, role: 'agent', origin: 'up' });
+  mesh = await withOwnIdentity(files, mesh, { name: OPERATOR, roles: ['operator'], origin: 'up' });
+  if ([OPERATOR, ORCHESTRATOR].includes(config.name))
+    throw new MeshError('config', `The agent cannot be named ${config.name}.`, { nextStep: 'Set name in the config.' });
+  mesh = await withOwnIdentity(files, mesh, { name: config.name, roles: HOST_ROLES, origin: 'up' });
 
   // Without CPR_HOME, the config is also that of an installed daemon, which must keep its own server.
   if (!process.env.CPR_HOME || wish.config) return mesh;

@@ -1,10 +1,11 @@
 import { likelyMeant, MeshError } from '@agent-cpr/protocol';
 import { startDaemon } from './daemon.ts';
+import { startJobService } from './jobs.ts';
 import { startPractice, sweepPractice } from './practice.ts';
 import { startServer } from './server.ts';
 import type { Service } from './stage.ts';
 
-export const SERVICE_NAMES = ['nats', 'cpr'] as const;
+export const SERVICE_NAMES = ['nats', 'cpr', 'orchestrator', 'worker'] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 export const SERVICES: Record<ServiceName, Service> = {
@@ -13,6 +14,8 @@ export const SERVICES: Record<ServiceName, Service> = {
     start: async (stage) => (stage.isPractice ? startPractice(stage) : [await startDaemon(stage)]),
     sweep: sweepPractice,
   },
+  orchestrator: { start: (stage) => startJobService(stage, 'orchestrator') },
+  worker: { start: (stage) => startJobService(stage, 'worker') },
 };
 
 /** The services that `--only` names, in the order in which they start. */

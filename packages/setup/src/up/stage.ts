@@ -7,6 +7,8 @@ export interface Stage {
   config: Config;
   flags: ConfigFlags;
   venue: Venue;
+  /** The names of all that this `cpr up` starts. */
+  services: readonly string[];
   isPractice: boolean;
   /** The service's own locked folder, for its logs and files. */
   folder: string;

@@ -39,6 +39,14 @@ export function practiceTour(cpr: CommandWriter, runePid: number, wasAskedFor: b
   ];
 }
 
+export function jobTour(cpr: CommandWriter): string[] {
+  return [
+    'Schedule a job, and see its runs. It is kept for the next start, until `cron remove hello`:',
+    `  ${cpr('cron add hello --schedule "every 10s" --script date')}`,
+    `  ${cpr('cron runs hello')}`,
+  ];
+}
+
 export function realTour(cpr: CommandWriter, { name, gateway, watch }: Config): string[] {
   return [
     `${name} looks after ${gateway.kind === 'hermes' ? `the Hermes in ${gateway.home}` : 'the gateway in your config'}.`,

@@ -6,12 +6,14 @@ import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { interruptibly } from '../interruption.ts';
+import { jobServicesOf } from '../mesh/job-roles.ts';
+import { ensureNatsServer, type FetchOptions } from '../nats-server.ts';
 import { Children, failureOf, type Child } from './children.ts';
 import { foreignServer, memberServer, prepareServer, setPracticeAgents, type Venue } from './mesh.ts';
 import { PRACTICE_AGENTS, practiceGatewayLabel } from './practice.ts';
 import { chooseServices, SERVICES, type ServiceName } from './services.ts';
 import type { Stage } from './stage.ts';
-import { commandWriter, practiceTour, realTour } from './tour.ts';
+import { commandWriter, jobTour, practiceTour, realTour } from './tour.ts';
 
 export interface UpOptions extends ConfigFlags {
   /** How this user types `cpr`. */
@@ -42,17 +44,15 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
   const config = await loadConfig(options);
   const hasJoined = existsSync(meshFiles(config).membership);
   const isPractice = await choosePractice(config, options, hasJoined);
-  // A host that joined a mesh uses that mesh's servers, and runs one only if it was given one.
-  const isClient = hasJoined && !isPractice && !existsSync(meshFiles(config).serverConfig);
-  const names = chooseServices(options.only ?? (isClient ? 'cpr' : undefined));
+  const names = chooseServices(options.only ?? (hasJoined ? await servicesOfMember(config, isPractice) : undefined));
 
   await interruptibly(async (signal) => {
     const children = await Children.tiedToThisProcess(signal);
     const locks = new Map<ServiceName, Lock>();
     try {
       for (const name of names) locks.set(name, await lockService(config, name));
-      const venue = await venueOf(config, options, names);
-      const shared: Shared = { config, flags: options, venue, isPractice, children, signal, say };
+      const venue = await venueOf(config, options, names, { say, signal });
+      const shared: Shared = { config, flags: options, venue, services: names, isPractice, children, signal, say };
       const vital: Child[] = [];
       for (const name of names) {
         await SERVICES[name].sweep?.(folderOf(config, name));
@@ -74,9 +74,23 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
   });
 }
 
-async function venueOf(config: Config, { port, config: flag }: UpOptions, names: ServiceName[]): Promise<Venue> {
+/** A host that joined a mesh uses that mesh's servers, and runs only what its invitation was for. */
+async function servicesOfMember(config: Config, isPractice: boolean): Promise<string> {
+  if (isPractice) return 'nats,cpr';
+  const server = existsSync(meshFiles(config).serverConfig) ? ['nats'] : [];
+  return [...server, 'cpr', ...(await jobServicesOf(config))].join();
+}
+
+async function venueOf(
+  config: Config,
+  { port, config: flag }: UpOptions,
+  names: ServiceName[],
+  voice: FetchOptions,
+): Promise<Venue> {
   if (!names.includes('nats')) return foreignServer(config, port);
-  return (await memberServer(config)) ?? prepareServer(config, { port, config: flag });
+  // Its version decides what its config may say.
+  await ensureNatsServer(config.paths.cacheDir, voice);
+  return (await memberServer(config)) ?? prepareServer(config, { port, config: flag, say: (line) => voice.say(line) });
 }
 
 /** Practice agents stay out of a mesh in which they would take the requests meant for real hosts. */
@@ -114,16 +128,19 @@ async function readiness(shared: Shared, names: ServiceName[], options: UpOption
   const { config, venue, isPractice, children } = shared;
   const { servers } = venue;
   const closing = `Logs are in ${join(config.paths.stateDir, 'up')}. Ctrl-C stops what was started here.`;
-  if (!names.includes('cpr'))
-    return { servers, agents: [], practice: false, lines: [`ready: a NATS server at ${servers.join()}`, closing] };
   const cpr = await commandWriter(options.program, options, servers);
+  const jobs = names.includes('orchestrator') && names.includes('worker') ? jobTour(cpr) : [];
+  if (!names.includes('cpr')) {
+    const parts = names.map((name) => (name === 'nats' ? 'a NATS server' : `the ${name}`)).join(', ');
+    return { servers, agents: [], practice: false, lines: [`ready: ${parts} at ${servers.join()}`, ...jobs, closing] };
+  }
   const guests = venue.mesh?.guest ? ['Clients without a key are admitted as guests, on the plain subject.'] : [];
   const tour = isPractice
     ? practiceTour(cpr, children.pidOf(practiceGatewayLabel('rune')), options.practice === true)
     : realTour(cpr, config);
   const agents = isPractice ? [...PRACTICE_AGENTS] : [config.name];
   const heading = `ready: ${agents.join(' and ')}${isPractice ? ' (practice)' : ''} at ${servers.join(', ')}`;
-  return { servers, agents, practice: isPractice, lines: [heading, '', ...tour, '', ...guests, closing] };
+  return { servers, agents, practice: isPractice, lines: [heading, '', ...tour, ...jobs, '', ...guests, closing] };
 }
 
 async function supervise(vital: Child[], signal: AbortSignal): Promise<void> {

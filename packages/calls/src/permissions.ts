@@ -1,0 +1,80 @@
+import { PUBLIC_REPLY_PREFIX, subjects, type Role } from '@agent-cpr/protocol';
+import { calls, VERBS, type CallDefinition } from './calls.ts';
+import { jobSubjects } from './subjects.ts';
+
+interface Rights {
+  publish?: string[];
+  subscribe?: string[];
+}
+
+const PUBLIC_REPLIES = ['_INBOX.>', `${PUBLIC_REPLY_PREFIX}.>`];
+
+const hasInbox = (name: string): Rights => ({ subscribe: [`${subjects.inbox(name)}.>`] });
+const answers = (): Rights => ({ publish: [`${subjects.inbox('*')}.>`] });
+const asksPlainly = (): Rights => ({ publish: [subjects.recovery('*')], subscribe: PUBLIC_REPLIES });
+const asks = (name: string): Rights => ({ publish: [subjects.recoveryFrom('*', name)] });
+const observes = (): Rights => ({ publish: [subjects.rollCall], subscribe: [subjects.beat('>'), 'mesh.event.>'] });
+const reports = (name: string): Rights => ({ publish: [subjects.event(name, '>')] });
+const followsRuns = (name: string): Rights => ({
+  publish: [jobSubjects.tail('*', name)],
+  subscribe: [jobSubjects.leader],
+});
+const hearsTicks = (): Rights => ({ subscribe: [jobSubjects.tick('*'), jobSubjects.spawn('*')] });
+
+const callsFor =
+  (...kinds: CallDefinition['access'][]) =>
+  (name: string): Rights => ({
+    publish: VERBS.filter((verb) => kinds.includes(calls[verb].access)).map((verb) => jobSubjects.call(verb, name)),
+  });
+
+const rescues = (name: string): Rights => ({
+  publish: [...PUBLIC_REPLIES, subjects.beat(name), subjects.watch('*', name)],
+  subscribe: [subjects.recovery(name), subjects.recoveryFrom(name, '*'), subjects.rollCall, subjects.watch('*', '*')],
+});
+
+const hintsFor = (worker: string): string[] => [
+  jobSubjects.spawn(worker),
+  jobSubjects.stop(worker),
+  jobSubjects.deliver(worker),
+  jobSubjects.muster,
+];
+
+const works = (name: string): Rights => ({
+  publish: [jobSubjects.worker(name)],
+  subscribe: [...hintsFor(name), jobSubjects.tail(name, '*')],
+});
+
+const orchestrates = (): Rights => ({
+  publish: ['$JS.API.>', 'store.>', jobSubjects.tick('*'), ...hintsFor('*'), jobSubjects.leader, jobSubjects.stored],
+  subscribe: [jobSubjects.call('*', '*'), jobSubjects.worker('*'), 'mesh.event.>', jobSubjects.stored],
+});
+
+const MEMBER = [hasInbox, asks, observes];
+const RESCUER = [...MEMBER, asksPlainly, reports, followsRuns];
+
+/** Who may do what. No role has `allow_responses`, with which its holder could publish anywhere. */
+const RIGHTS: Record<Role, ((name: string) => Rights)[]> = {
+  operator: [...RESCUER, hearsTicks, callsFor('read', 'change', 'admin')],
+  agent: [rescues, answers, ...RESCUER, callsFor('read', 'change')],
+  worker: [works, answers, hasInbox, callsFor('work')],
+  orchestrator: [orchestrates, answers, hasInbox, reports],
+  viewer: [...MEMBER, callsFor('read')],
+  guest: [asksPlainly],
+};
+
+/** As nats-server takes them. */
+export type Permissions = Record<keyof Rights, { allow?: string[]; deny?: string[] }>;
+
+export function permissionsOf(name: string, roles: readonly Role[]): Permissions {
+  const rights = roles.flatMap((role) => RIGHTS[role].map((rightsOf) => rightsOf(name)));
+  const side = (key: keyof Rights): Permissions['publish'] => {
+    const allow = [...new Set(rights.flatMap((part) => part[key] ?? []))];
+    // To the server, an empty allow list allows everything.
+    return allow.length > 0 ? { allow } : { deny: ['>'] };
+  };
+  const publish = side('publish');
+  // agents.cpr.*.NAME also matches a reply subject, on which only a responder may publish.
+  const replies = `${PUBLIC_REPLY_PREFIX}.>`;
+  if (publish.allow && !publish.allow.includes(replies)) publish.deny = [replies];
+  return { publish, subscribe: side('subscribe') };
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { globalsOf } from '../globals.ts';
+import { addExamples } from '../help.ts';
+import { takeOver } from '../take-over.ts';
+
+export function addServeCommand(program: Command): void {
+  const serve = program.command('serve').description('Run the orchestrator or a worker here, until Ctrl-C.');
+  const add = (kind: 'orchestrator' | 'worker', description: string): Command => {
+    const command = serve
+      .command(kind)
+      .description(description)
+      .action((options: { name?: string; insecure?: boolean }) => {
+        const { nats, config, as } = globalsOf(command);
+        return takeOver(kind, { nats, config, as, ...options });
+      });
+    return command;
+  };
+  addExamples(add('orchestrator', 'Keep the jobs and start them on time. Of several, one leads.'), [
+    'serve orchestrator',
+  ]);
+  const worker = add('worker', 'Run jobs on this host.')
+    .option('--name <name>', "The worker's name; by default the config's.")
+    .option('--insecure', 'Work even on a server where anyone may define a job, and so run commands here.');
+  addExamples(worker, ['serve worker']);
+  addExamples(serve, ['serve orchestrator', 'serve worker']);
+}
