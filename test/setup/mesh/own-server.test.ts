@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { ownProgram } from '@agent-cpr/proc';
-import { permissionsOf } from '@agent-cpr/protocol';
+import { permissionsOf } from '@agent-cpr/calls';
 import {
   createAccount,
   createOperator,
