@@ -109,7 +109,11 @@ async function follow(connection: NatsConnection, events: LinkEvents): Promise<v
   for await (const status of statuses) {
     if (status.type === 'reconnect') events.up(status.server);
     else if (status.type === 'disconnect') events.down(`Lost the NATS server at ${status.server}.`);
-    else if (status.type === 'error') events.refused(status.error.message);
+    else if (status.type === 'error' && status.error instanceof AuthorizationError) {
+      // The client would go on retrying without a word. A new connection says why it is refused.
+      events.down('The NATS server refused the login.');
+      return;
+    } else if (status.type === 'error') events.refused(status.error.message);
   }
   const error = await connection.closed();
   if (error) events.down(error.message);

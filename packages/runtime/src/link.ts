@@ -44,11 +44,7 @@ export class Link {
         this.#warnOnce(`${reason} Trying again.`);
         this.#events.down(reason);
       },
-      // While the link is down, what is refused is the login.
-      refused: (reason) =>
-        this.#isUp
-          ? this.#warnOnce(`The NATS server refused something: ${reason}`)
-          : events.down(`The NATS server refused the login (${reason}).`),
+      refused: (reason) => this.#warnOnce(`The NATS server refused something: ${reason}`),
     };
     void stayConnected(nats, label, events, signal);
   }

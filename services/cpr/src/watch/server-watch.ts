@@ -40,7 +40,7 @@ export class ServerWatch {
       );
     this.#incident.notWell();
     if ((this.#downForMs += periodMs) <= watch.graceMs) return;
-    const isRefused = /refused the login|authorization|authentication/i.test(this.#reason);
+    const isRefused = this.#reason.includes('refused the login');
     await this.#incident.open({
       title: `${name} on ${hostname()} ${isRefused ? 'is refused by' : 'has lost'} the NATS server`,
       forMs: this.#downForMs,
