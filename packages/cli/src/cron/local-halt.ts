@@ -17,6 +17,7 @@ interface WorkerRecord {
 }
 
 const haltFile = (stateDir: string): string => join(stateDir, 'halted.json');
+const runningFile = (stateDir: string): string => join(stateDir, 'worker', 'running.json');
 
 export async function isHostHalted(stateDir: string): Promise<boolean> {
   return (await statIfPresent(haltFile(stateDir))) !== undefined;
@@ -40,7 +41,10 @@ export async function haltHost(
   const isSettled = (worker?: WorkerRecord): boolean => !worker?.isAlive || worker.running === 0;
   await pollUntil(async () => isSettled(await readWorker(stateDir)), timeoutMs);
   const worker = await readWorker(stateDir);
-  if (!worker) return { ok: true, message: `No worker has run from ${stateDir}.` };
+  if (!worker)
+    return (await statIfPresent(runningFile(stateDir)))
+      ? { ok: false, message: `Not confirmed: ${runningFile(stateDir)} cannot be read. The disk may be full.` }
+      : { ok: true, message: `No worker is running from ${stateDir}.` };
   const { pid, running, isAlive } = worker;
   if (running === 0) return { ok: true, message: isAlive ? 'Its worker runs nothing.' : 'Its worker is not running.' };
   const runs = counted(running, 'run');
@@ -53,7 +57,7 @@ export async function haltHost(
 }
 
 async function readWorker(stateDir: string): Promise<WorkerRecord | undefined> {
-  const record = parseJson((await readText(join(stateDir, 'worker', 'running.json'), 64 * 1024))?.text ?? '');
+  const record = parseJson((await readText(runningFile(stateDir), 64 * 1024))?.text ?? '');
   if (!isRecord(record) || typeof record.pid !== 'number' || typeof record.running !== 'number') return undefined;
   return { pid: record.pid, running: record.running, isAlive: exists(record.pid) };
 }
