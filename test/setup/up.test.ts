@@ -10,6 +10,8 @@ import { eventually, freePort, write } from '../support/scratch.ts';
 
 const launch = (user: Account, ...args: string[]) => user.start([...ownProgram('cpr'), 'up', ...args]);
 
+const NO_JOBS = ['--only', 'nats,cpr'];
+
 async function up(user: Account, ...args: string[]) {
   const port = await freePort();
   const running = launch(user, '--port', String(port), ...args);
@@ -37,12 +39,13 @@ test('without Hermes, the printed tour works as typed, and Ctrl-C leaves no proc
   const outcomes = [];
   for (const line of tour) outcomes.push(await user.start(['sh', '-c', line], { env: { CPR_HOME: '' } }).ended);
   // The status after the freeze is that of a frozen gateway, or already of a healed one.
-  expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0, expect.toBeOneOf([0, 1]), 0, 0]);
+  expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0, expect.toBeOneOf([0, 1]), 0, 0, 0, 0]);
   const frozenPid = Number(/kill -STOP (\d+)/.exec(running.output.stdout)![1]);
   await eventually(async () => {
     const { gateway } = await resultOf(user, 'status', 'rune');
     expect([gateway.state, gateway.pid === frozenPid]).toEqual(['running', false]);
   });
+  expect((await user.cpr('cron', 'run', 'hello', '--wait')).stdout).toContain(String(new Date().getFullYear()));
   expect(await asGuest(running.port, 'clomp', 'hold')).toMatchObject({ ok: true });
 
   running.child.kill('SIGINT');
@@ -70,7 +73,7 @@ test('after a SIGKILL the children end, and the next start clears a replaced gat
   first.child.kill('SIGKILL');
   await eventually(() => expect(user.processes()).toEqual([new_pid]));
 
-  await up(user);
+  await up(user, ...NO_JOBS);
   expect(user.processes()).not.toContain(new_pid);
   expect((await resultOf(user, 'status', 'rune')).gateway.state).toBe('running');
 });
@@ -79,7 +82,7 @@ test("a real gateway is neither started nor stopped, and the user's config stays
   const { user, home } = await hermesHome();
   user.env.PATH += `:${home}/bin`;
   write(user.configFile, 'name: rune\r\ngateway: { stable_for: 100ms }\r\n');
-  const running = await up(user);
+  const running = await up(user, ...NO_JOBS);
   const nats = ['--nats', `nats://127.0.0.1:${running.port}`];
   expect(running.output.stdout).toContain(`ping rune ${nats.join(' ')}`);
   expect((await resultOf(user, 'status', 'rune', ...nats)).gateway).toMatchObject({ state: 'stopped', home });
@@ -106,7 +109,7 @@ test('practice runs beside a real rune and its HERMES_HOME, while a second real 
   const beside = await launch(user, '--practice', '--only', 'cpr', '--nats', server.url).ended;
   expect(beside.stderr).toContain(`A daemon named rune already runs, and answers at ${server.url}`);
 
-  const { port } = await up(user, '--practice');
+  const { port } = await up(user, '--practice', ...NO_JOBS);
   const { gateway } = await resultOf(user, 'status', 'rune', '--nats', `127.0.0.1:${port}`);
   expect(gateway).toMatchObject({ state: 'running', home: expect.stringContaining('/practice/rune/') });
   expect(existsSync(join(hermes.home, 'gateway.pid'))).toBe(false);
@@ -164,7 +167,7 @@ test('without CPR_HOME no config is written, cpr has every right, a guest has tw
 test('after init the mesh is used as it is, closed to guests, and the practice keys go at the end', async () => {
   const user = account();
   await user.cpr('init', '--name', 'mink');
-  const running = await up(user);
+  const running = await up(user, ...NO_JOBS);
   await expect(asGuest(running.port, 'rune', 'ping')).rejects.toThrow(/Authorization/);
   expect(await resultOf(user, 'hold', 'rune', '--as', 'clomp')).toHaveProperty('held_until');
   running.child.kill('SIGINT');

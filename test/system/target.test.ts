@@ -6,6 +6,7 @@ import { eventually, freePort } from '../support/scratch.ts';
 import { machine, type Machine } from './support/machine.ts';
 
 const [TARGET, SERVER, DAEMON] = ['agent-cpr.target', 'agent-cpr-nats.service', 'agent-cpr.service'];
+const [ORCHESTRATOR, WORKER] = ['agent-cpr-orchestrator.service', 'agent-cpr-worker.service'];
 const FOLDER = '.config/agent-cpr';
 
 async function initialised(context: TestContext) {
@@ -24,7 +25,7 @@ test('init and install run both under the target, which stops, starts and reload
   expect(await box.attempt(`systemd-analyze --user verify ${box.units}/${TARGET}`)).toMatchObject({ stderr: '' });
   expect(await box.show('default.target', 'Wants')).toContain(TARGET);
   const [server] = await pids(box);
-  expect(actionsOf(await box.cpr('install'))).toEqual(['unchanged', 'unchanged', 'written']);
+  expect(actionsOf(await box.cpr('install'))).toEqual(['unchanged', 'unchanged', 'written', 'written', 'written']);
   const before = await pids(box);
   expect(before[0]).toBe(server);
 
@@ -45,10 +46,43 @@ test('init and install run both under the target, which stops, starts and reload
   await box.systemctl(`start ${TARGET}`);
   await answers(box);
 
-  expect((await box.cpr('uninstall')).units).toHaveLength(3);
+  expect((await box.cpr('uninstall')).units).toHaveLength(5);
   expect(readdirSync(box.units)).toEqual([]);
   expect(await pids(box)).toEqual([0, 0]);
   expect(existsSync(join(box.home, FOLDER, 'keys/rune.nk'))).toBe(true);
+});
+
+test('the job units fire jobs with the PATH of the install, reload, come back, and end their runs', async (context) => {
+  const { box } = await initialised(context);
+  await box.sh(`mkdir -p .local/bin; printf '#!/bin/sh\\necho found\\n' >.local/bin/mine; chmod +x .local/bin/mine`);
+  await box.sh(`${box.cprCommand} install`);
+  expect(await box.cpr('cron status')).toMatchObject({
+    will_fire: true,
+    leader: { pid: await box.pidOf(ORCHESTRATOR) },
+  });
+  await box.cpr('cron add path --schedule "every 1h" --script mine');
+  expect(await box.sh(`${box.cprCommand} cron run path --wait`)).toContain('found');
+
+  await box.systemctl(`reload ${TARGET}`);
+  for (const unit of [ORCHESTRATOR, WORKER]) {
+    await eventually(async () =>
+      expect(await box.sh(`journalctl --user-unit ${unit}`)).toContain('Reloaded the config'),
+    );
+    expect(await box.show(unit, 'OOMPolicy')).toBe('continue');
+  }
+  const killed = await box.pidOf(WORKER);
+  await box.sh(`kill -KILL ${killed}`);
+  await eventually(async () => expect(await box.pidOf(WORKER)).not.toBeOneOf([0, killed]));
+
+  await box.cpr(`cron add slow --schedule "every 1h" --script 'setsid sleep 600 & echo $! >${box.home}/pid; wait'`);
+  await box.cpr('cron run slow');
+  const pid = (await eventually(() => box.sh('grep . pid'))).trim();
+  await box.systemctl(`stop ${WORKER}`);
+  expect(await box.sh(`kill -0 ${pid} 2>/dev/null || echo gone`)).toContain('gone');
+  expect(await box.sh(`${box.cprCommand} cron runs slow`)).toContain('cancelled');
+  expect((await box.cpr('doctor')).checks).toContainEqual(
+    expect.objectContaining({ check: 'jobs', status: 'failed', fix: `systemctl --user restart ${WORKER}` }),
+  );
 });
 
 test("an invited host gets in through the unit's server, and a revoked one is cut off", async (context) => {
@@ -98,7 +132,7 @@ test('a server from the cache outlives the cache, and its unit goes with its con
   expect(await box.pidOf(SERVER)).toBe(server);
 
   await box.write(script, working, 'root');
-  expect(actionsOf(await box.cpr('install'))).toEqual(['unchanged', 'written', 'removed']);
+  expect(actionsOf(await box.cpr('install'))).toEqual(['unchanged', 'written', 'written', 'written', 'removed']);
   expect(await box.show(SERVER, 'LoadState')).toBe('not-found');
 });
 

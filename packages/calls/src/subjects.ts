@@ -1,3 +1,5 @@
+import { subjects } from '@agent-cpr/protocol';
+
 /** The subjects of jobs. All but `call` and `tail` carry hints: whoever hears one asks the orchestrator, and acts on its answer. */
 export const jobSubjects = {
   call: (verb: string, sender: string): string => `mesh.call.${verb}.${sender}`,
@@ -16,7 +18,7 @@ export const jobSubjects = {
   /** A request to a worker for the output of a run in progress. */
   tail: (worker: string, sender: string): string => `mesh.tail.${worker}.${sender}`,
   /** Published by the leading orchestrator after each round that it completes. */
-  leader: 'mesh.leader',
+  leader: subjects.leader,
   /** Tells the other orchestrators that the store has changed. */
   stored: 'mesh.stored',
 } as const;

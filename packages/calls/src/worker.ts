@@ -23,15 +23,7 @@ export const workerBeatSchema = z.object({
 });
 export type WorkerBeat = z.infer<typeof workerBeatSchema>;
 
-/** What the leading orchestrator publishes on `mesh.leader`. */
-export const leaderBeatSchema = z.object({
-  host: z.string().max(255),
-  every_s: z.number().positive().max(3600),
-  lease_s: z.number().positive().max(3600),
-  /** On its last beat, when it is stopped on purpose. */
-  leaving: z.boolean().optional(),
-});
-export type LeaderBeat = z.infer<typeof leaderBeatSchema>;
+export { leaderBeatSchema, type LeaderBeat } from '@agent-cpr/protocol';
 
 /** The answer to a claim: what to run. */
 export const orderSchema = z.object({

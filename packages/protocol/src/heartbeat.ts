@@ -42,6 +42,18 @@ export const heartbeatSchema = z.lazy(() =>
 );
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
+/** What the leading orchestrator publishes on `mesh.leader`. */
+export const leaderBeatSchema = z.lazy(() =>
+  z.object({
+    host: z.string().max(255),
+    every_s: z.number().positive().max(3600),
+    lease_s: z.number().positive().max(3600),
+    /** On its last beat, when it is stopped on purpose. */
+    leaving: z.boolean().optional(),
+  }),
+);
+export type LeaderBeat = z.infer<typeof leaderBeatSchema>;
+
 /** What a watcher publishes on `mesh.watch.<peer>.<watcher>`, so that only one of them alerts. */
 export const stanceSchema = z.lazy(() =>
   z.object({

@@ -13,6 +13,8 @@ export const subjects = {
   beat: (agent: string): string => `mesh.beat.${agent}`,
   /** Asks every daemon to publish its heartbeat now. */
   rollCall: 'mesh.rollcall',
+  /** The heartbeat of the leading orchestrator. */
+  leader: 'mesh.leader',
   watch: (peer: string, watcher: string): string => `mesh.watch.${peer}.${watcher}`,
   event: (source: string, kind: string): string => `mesh.event.${source}.${kind}`,
 } as const;

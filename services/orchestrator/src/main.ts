@@ -7,6 +7,7 @@ import { MeshError, VERSION } from '@agent-cpr/protocol';
 import { runService, type Service } from '@agent-cpr/runtime';
 import { openCore, type Host } from './core.ts';
 import { STORED_SUBJECT } from './hints.ts';
+import { warnIfOpen } from './open-server.ts';
 import { Rounds } from './rounds.ts';
 import { serve } from './serve.ts';
 
@@ -18,6 +19,7 @@ export function main(args: string[]): Promise<never> {
     return {
       opened(connection) {
         if (!connection.info?.jetstream) return service.fail(noJetStream(service.config));
+        void warnIfOpen(service, connection.getServer());
         session = (session ?? Promise.resolve(undefined)).then(async (old) => {
           await old?.stop();
           return openSession(connection, host);

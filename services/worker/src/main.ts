@@ -49,7 +49,10 @@ async function start(service: Service): Promise<ServiceEvents> {
       listen(connection, jobSubjects.deliver(name), ({ data }) => withJob(data, (job) => courier.hint(job)));
       listen(connection, jobSubjects.stop(name), () => presence.checkIn());
       listen(connection, jobSubjects.muster, () => presence.beat());
-      listen(connection, jobSubjects.tail(name, '*'), (message) => serveTail(connection, message));
+      listen(connection, jobSubjects.tail(name, '*'), (message) => {
+        // `cpr up` takes an answer to mean that this worker has accepted the server.
+        if (worker.mesh.connection) serveTail(connection, message);
+      });
     },
     up: () =>
       void worker.mesh.up(() => {

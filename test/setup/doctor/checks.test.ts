@@ -38,6 +38,14 @@ async function healthy() {
         status: { gateway: { responsive: true }, findings: [], heals: true, plain_callers: [] },
       },
     },
+    jobs: {
+      value: {
+        services: ['orchestrator', 'worker'],
+        hasHadLeader: true,
+        hasJetStream: true,
+        status: { value: { will_fire: true, workers: [{ name: 'rune', live: true }], findings: [] } },
+      },
+    },
     expectsDaemon: true,
     units: { value: [{ name: 'agent-cpr.service', ...unit }] },
     isLingering: true,
@@ -56,6 +64,8 @@ const calls =
   (source: string | null, ...commands: string[]) =>
   (facts: Facts) =>
     status(facts).plain_callers!.push({ source, commands, last_at: new Date(0).toISOString() });
+const jobs = (change: object) => (facts: Facts) => Object.assign(facts.jobs.value!, change);
+const HALTED = { code: 'halted', severity: 'critical', message: 'planted reason' };
 const remote = (facts: Facts) => (facts.config.nats.servers[0] = facts.servers[0].url = REMOTE);
 const wrong = (facts: Facts, fault: string) => (facts.configError = `${facts.config.paths.configFile}:3: ${fault}`);
 
@@ -82,6 +92,10 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
     '<host> runs 1.1.0',
     (f) => Object.assign(f.fleet.value![0], { agent: 'plantedpeer', version: '1.1.0' }),
   ],
+  ['jobs', 'failed', 'no JetStream', jobs({ hasJetStream: false, status: { failure: 'no_daemon' } })],
+  ['jobs', 'failed', 'No orchestrator answers', jobs({ status: { failure: 'timeout' } })],
+  ['jobs', 'failed', 'rune, is not live', jobs({ status: { value: { workers: [], findings: [] } } })],
+  ['jobs', 'failed', 'fire: halted', jobs({ services: [], status: { value: { workers: [], findings: [HALTED] } } })],
   ['clocks', 'warning', 'rune is 2m behind', (f) => (f.fleet.value![0].clock_skew_ms = -120_000)],
   ['health-signal', 'warning', 'no health signal', finds('responsiveness_unknown')],
   ['healing', 'warning', 'watch.heal', (f) => (status(f).heals = false)],

@@ -45,7 +45,7 @@ function addUp(program: Command): void {
 function addInstall(program: Command): void {
   const command = program
     .command('install')
-    .description('Run the daemon, and the NATS server if it belongs here, under systemd.')
+    .description('Run the daemon, and the other services that belong here, under systemd.')
     .option('--name <name>', "The agent's name; by default that of the unit it replaces, or the config's.")
     .option('--hermes-home <dir>', 'The Hermes home to look after.')
     .action(async (options: { name?: string; hermesHome?: string }) => {

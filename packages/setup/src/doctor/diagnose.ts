@@ -8,6 +8,7 @@ import {
 } from './checks/daemon.ts';
 import { certificatesCheck, modesCheck, sharedUserCheck, sqliteCheck } from './checks/files.ts';
 import { clocksCheck, nodeCheck, versionsCheck } from './checks/fleet.ts';
+import { jobsCheck } from './checks/jobs.ts';
 import { plainCallersCheck } from './checks/plain-callers.ts';
 import { credentialsCheck, encryptionCheck, openServerCheck, serverCheck } from './checks/server.ts';
 import { lingeringCheck, unitsCheck } from './checks/units.ts';
@@ -24,6 +25,7 @@ export const CHECKS = {
   server: serverCheck,
   credentials: credentialsCheck,
   daemon: daemonCheck,
+  jobs: jobsCheck,
   versions: versionsCheck,
   clocks: clocksCheck,
   'health-signal': healthSignalCheck,

@@ -9,6 +9,7 @@ import { diagnose, type Diagnosis } from './diagnose.ts';
 import type { Facts } from './facts.ts';
 import { readConfig } from './probes/config.ts';
 import { certificates, privateFiles, trySqlite } from './probes/files.ts';
+import { probeJobs } from './probes/jobs.ts';
 import { NO_MESH, probeMesh } from './probes/mesh.ts';
 import { observe } from './probes/observe.ts';
 import { findInstallation, probeUnits } from './probes/units.ts';
@@ -44,7 +45,7 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
   const expectsDaemon = unit !== undefined || hasPatient(config);
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
-  const [mesh, units, files, certificateFiles, sqlite] = await Promise.all([
+  const [mesh, units, files, certificateFiles, sqlite, jobs] = await Promise.all([
     knowsServer
       ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs)
       : NO_MESH,
@@ -52,6 +53,7 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
     observe(timeoutMs, () => privateFiles(config, operator, unit?.loginFiles ?? [])),
     observe(timeoutMs, () => certificates(config)),
     observe(timeoutMs, () => trySqlite(command, timeoutMs)),
+    knowsServer ? observe(timeoutMs, () => probeJobs(config, timeoutMs)) : { failure: 'config' as const },
   ]);
   return {
     nowMs: Date.now(),
@@ -60,6 +62,7 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
     config,
     configError,
     ...mesh,
+    jobs,
     expectsDaemon: expectsDaemon || mesh.daemon.value !== undefined,
     units,
     isLingering: isLingering(),

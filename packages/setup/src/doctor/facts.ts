@@ -1,6 +1,8 @@
+import type { CallResult } from '@agent-cpr/calls';
 import type { FleetAgent } from '@agent-cpr/client';
 import type { Config } from '@agent-cpr/config';
 import type { ErrorCode, Result } from '@agent-cpr/protocol';
+import type { JobService } from '../mesh/job-roles.ts';
 
 /** The label on the doctor's own requests. */
 export const DOCTOR = 'cpr-doctor';
@@ -31,6 +33,15 @@ export interface UnitFacts {
   isOutdated: boolean;
 }
 
+export interface JobFacts {
+  /** Those that belong on this host. */
+  services: JobService[];
+  /** Whether this host's daemon has ever heard an orchestrator. */
+  hasHadLeader: boolean;
+  hasJetStream: boolean;
+  status: Seen<CallResult<'status'>>;
+}
+
 /** Everything that the checks decide on. */
 export interface Facts {
   nowMs: number;
@@ -44,6 +55,7 @@ export interface Facts {
   logins: LoginFacts[];
   fleet: Seen<Pick<FleetAgent, 'agent' | 'version' | 'host' | 'clock_skew_ms'>[]>;
   daemon: Seen<{ version: string; status: Result<'status'> | undefined }>;
+  jobs: Seen<JobFacts>;
   /** False on a host that only gives orders. */
   expectsDaemon: boolean;
   units: Seen<UnitFacts[]>;

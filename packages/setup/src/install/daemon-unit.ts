@@ -18,6 +18,10 @@ export interface DaemonUnit {
   text: string;
   /** The content of the private file with the login, when one is needed. */
   login: string | undefined;
+  /** What the other units take over from it. None of it is secret. */
+  folder: string;
+  flags: Invocation['flags'];
+  variables: Record<string, string>;
 }
 
 /** Merges ways to start the daemon, of which the first counts most, into a unit. Throws when its config is wrong. */
@@ -48,11 +52,8 @@ export async function planDaemonUnit(place: UnitPlace, manager: Manager, sources
     ),
   );
   const config = await loadConfig(flags, { ...manager.env, ...open, ...given });
-  const login = await loginBeyondFile(
-    config,
-    { ...flags, nats: flags.nats && config.nats.servers.join(',') },
-    { ...manager.env, ...open },
-  );
+  const openFlags = { ...flags, nats: flags.nats && config.nats.servers.join(',') };
+  const login = await loginBeyondFile(config, openFlags, { ...manager.env, ...open });
 
   const command = [
     ...ownProgram('agent-cpr'),
@@ -61,9 +62,17 @@ export async function planDaemonUnit(place: UnitPlace, manager: Manager, sources
     ...(flags.config ? ['--config', flags.config] : []),
     ...(flags.hermesHome ? ['--hermes-home', flags.hermesHome] : []),
   ];
-  const environment = Object.entries(open).map(([name, value]) => `Environment=${quoteWord(`${name}=${value}`)}`);
-  if (login) environment.push(`EnvironmentFile=${loginFile(place).replaceAll('%', '%%')}`);
-  return { config, text: await unitText(place.name, command, environment), login };
+  const text = await unitText(place.name, command, environmentLines(place, open, login));
+  return { config, text, login, folder: place.folder, flags: openFlags, variables: open };
+}
+
+export function environmentLines(
+  place: UnitPlace,
+  variables: Record<string, string>,
+  login: string | undefined,
+): string[] {
+  const lines = Object.entries(variables).map(([name, value]) => `Environment=${quoteWord(`${name}=${value}`)}`);
+  return login ? [...lines, `EnvironmentFile=${loginFile(place).replaceAll('%', '%%')}`] : lines;
 }
 
 /** The login, unless the daemon would find the same one in its config, where the user can go on changing it. */

@@ -1,6 +1,7 @@
 import type { Config } from '@agent-cpr/config';
 import type { UnitStatus } from '@agent-cpr/proc';
 import type { DaemonUnit } from './daemon-unit.ts';
+import { jobUnit } from './job-units.ts';
 import { DAEMON_UNIT, SERVER_UNIT, TARGET_UNIT } from './manager.ts';
 import { planServerUnit, runsServer, serverUnitText } from './server-unit.ts';
 import { unitText } from './template.ts';
@@ -59,4 +60,6 @@ export const UNITS: readonly UnitKind[] = [
     plan: ({ daemon: { text, login } }) => Promise.resolve({ text, login, mayKeepRunning: false }),
     text: ({ text }) => Promise.resolve(text),
   },
+  jobUnit('orchestrator'),
+  jobUnit('worker'),
 ];

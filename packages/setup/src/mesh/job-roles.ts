@@ -69,7 +69,10 @@ export async function withStandby(files: MeshFiles, mesh: Mesh, host: string): P
 /** The job services that belong on this host. The keys of a mesh that `cpr up` made count only where it runs them. */
 export async function jobServicesOf(config: Config): Promise<JobService[]> {
   const files = meshFiles(config);
-  const [mesh, membership] = await Promise.all([readMesh(files.record), readMembership(files.membership)]);
+  const [mesh, membership] = await Promise.all([
+    readMesh(files.record).catch(() => undefined),
+    readMembership(files.membership).catch(() => undefined),
+  ]);
   const isOfUp = mesh?.made_by === 'up' && (membership !== undefined || !existsSync(files.serverConfig));
   const own = mesh && !isOfUp ? membersOf(mesh).find(({ name }) => name === config.name) : undefined;
   const roles = membership?.roles ?? own?.roles ?? [];

@@ -43,7 +43,7 @@ export async function startJobService(stage: Stage, kind: JobService): Promise<C
   await stage.children.awaitReady(
     child,
     async () => {
-      const problem = await jobServiceProblem(caller, kind, needsLeader);
+      const problem = (await jobServiceProblem(caller, kind, needsLeader))?.message;
       if (problem && performance.now() > explainAtMs) {
         explainAtMs = Infinity;
         stage.say(`Waiting for the ${kind}. ${problem}`);

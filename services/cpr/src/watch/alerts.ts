@@ -11,7 +11,7 @@ const DELIVERED_REMEMBERED = 1000;
 export interface Alert extends Trouble {
   stage: Stage;
   incident: string;
-  /** `gateway`, `server` or `peer-NAME`. */
+  /** `gateway`, `server`, `leader` or `peer-NAME`. */
   subject: string;
 }
 

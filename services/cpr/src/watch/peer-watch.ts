@@ -1,6 +1,7 @@
 import { announce, exchange, listen, newInbox, type NatsConnection } from '@agent-cpr/bus';
 import {
   heartbeatSchema,
+  leaderBeatSchema,
   messageOf,
   PUBLIC_REPLY_PREFIX,
   readAnnouncement,
@@ -12,13 +13,17 @@ import type { Logger } from '@agent-cpr/runtime';
 import type { Agent } from '../agent.ts';
 import { beatEveryMs } from '../presence.ts';
 import type { Alerts } from './alerts.ts';
+import { Leader } from './leader.ts';
 import { Peer, type PeerLink } from './peer.ts';
+import type { Speaker } from './speaker.ts';
 
 const PING_WAIT_MS = 1000;
+/** Stands for the leading orchestrator where a peer's name would. No agent can have this name. */
+const LEADER = 'jobs:leader';
 
 /**
- * Watches the peers in the config, and no others, so its cost does not grow with the fleet. Their silence
- * counts only while this daemon hears its own heartbeat come back: a lost server, a frozen daemon and
+ * Watches the leader and the peers in the config, and no others, so its cost does not grow with the fleet. Their
+ * silence counts only while this daemon hears its own heartbeat come back: a lost server, a frozen daemon and
  * a suspended laptop all stop that clock, and so blame no peer.
  */
 export class PeerWatch {
@@ -27,6 +32,7 @@ export class PeerWatch {
   readonly #log: Logger;
   readonly #peers = new Map<string, Peer>();
   readonly #busy = new Set<string>();
+  #leader: Leader | undefined;
   #connection: NatsConnection | undefined;
   #stops: (() => void)[] = [];
   #lastEchoMs = performance.now();
@@ -44,6 +50,7 @@ export class PeerWatch {
     for (const name of Object.keys(peers))
       if (name !== self && !this.#peers.has(name))
         this.#peers.set(name, await Peer.load(name, this.#agent, this.#alerts));
+    this.#leader ??= await Leader.load(this.#agent, this.#alerts);
     if (this.#connection) this.attach(this.#connection);
   }
 
@@ -52,11 +59,14 @@ export class PeerWatch {
     this.#connection = connection;
     this.#stops = connection.isClosed()
       ? []
-      : [...this.#peers].flatMap(([name, peer]) => this.#subscribe(connection, name, peer));
+      : this.#watched().flatMap(([name, watched]) => [
+          this.#hearBeats(connection, name, watched),
+          this.#hearRivals(connection, name, watched.speaker),
+        ]);
   }
 
   linkUp(): void {
-    for (const peer of this.#peers.values()) peer.forgiveSilence();
+    for (const [, watched] of this.#watched()) watched.forgiveSilence();
   }
 
   /** This daemon has just heard its own heartbeat. */
@@ -65,10 +75,10 @@ export class PeerWatch {
     const elapsedMs = Math.min(nowMs - this.#lastEchoMs, beatEveryMs(this.#agent.config));
     this.#lastEchoMs = nowMs;
     const connection = this.#connection;
-    for (const [name, peer] of connection ? this.#peers : []) {
+    for (const [name, watched] of this.#watched()) {
       if (!connection || this.#busy.has(name)) continue;
       this.#busy.add(name);
-      void peer
+      void watched
         .advance(elapsedMs, this.#linkTo(connection, name))
         .catch((error: unknown) => this.#log.error(`Could not watch ${name}: ${messageOf(error)}`))
         .finally(() => this.#busy.delete(name));
@@ -79,21 +89,31 @@ export class PeerWatch {
     return Object.fromEntries([...this.#peers].map(([name, peer]) => [name, peer.summary]));
   }
 
-  #subscribe(connection: NatsConnection, name: string, peer: Peer): (() => void)[] {
+  #watched(): [string, Peer | Leader][] {
+    return this.#leader ? [...this.#peers, [LEADER, this.#leader]] : [...this.#peers];
+  }
+
+  #hearBeats(connection: NatsConnection, name: string, watched: Peer | Leader): () => void {
+    if (watched instanceof Leader)
+      return listen(connection, subjects.leader, ({ subject, data }) => {
+        const beat = readAnnouncement(leaderBeatSchema, data);
+        if (beat && subject === subjects.leader) watched.hear(beat);
+      });
+    return listen(connection, subjects.beat(name), ({ subject, data }) => {
+      const beat = readAnnouncement(heartbeatSchema, data);
+      if (beat && subject === subjects.beat(name)) watched.hear(beat);
+    });
+  }
+
+  #hearRivals(connection: NatsConnection, name: string, speaker: Speaker): () => void {
     const prefix = subjects.watch(name, '');
-    return [
-      listen(connection, subjects.beat(name), ({ subject, data }) => {
-        const beat = readAnnouncement(heartbeatSchema, data);
-        if (beat && subject === subjects.beat(name)) peer.hear(beat);
-      }),
-      listen(connection, `${prefix}*`, ({ subject, data }) => {
-        const stance = readAnnouncement(stanceSchema, data);
-        const watcher = subject.slice(prefix.length);
-        // A peer has no say in whether it is reported.
-        const isRival = subject.startsWith(prefix) && watcher !== this.#agent.config.name && watcher !== name;
-        if (stance && isRival) peer.hearRival(watcher, stance, this.#linkTo(connection, name));
-      }),
-    ];
+    return listen(connection, `${prefix}*`, ({ subject, data }) => {
+      const stance = readAnnouncement(stanceSchema, data);
+      const watcher = subject.slice(prefix.length);
+      // A peer has no say in whether it is reported.
+      const isRival = subject.startsWith(prefix) && watcher !== this.#agent.config.name && watcher !== name;
+      if (stance && isRival) speaker.hearRival(watcher, stance, this.#linkTo(connection, name));
+    });
   }
 
   #linkTo(connection: NatsConnection, name: string): PeerLink {

@@ -1,53 +1,42 @@
 import { join } from 'node:path';
 import { RecordFile } from '@agent-cpr/files';
-import { formatDuration, type Heartbeat, type Stance } from '@agent-cpr/protocol';
+import { formatDuration, type Heartbeat } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Agent } from '../agent.ts';
 import type { Alerts } from './alerts.ts';
-import { shouldSpeak } from './election.ts';
 import { Incident, type Trouble } from './incident.ts';
-
-const MISSED_MESSAGES_MAX = 3;
-const RIVALS_MAX = 200;
+import { MISSED_MESSAGES_MAX, Speaker, type StanceLink } from './speaker.ts';
 
 const memorySchema = z.object({ lastSeenMs: z.number(), leaving: z.enum(['stopped', 'shutdown']).optional() });
 type Memory = z.infer<typeof memorySchema>;
 
-export interface PeerLink {
-  announce(stance: Stance['stance']): void;
+export interface PeerLink extends StanceLink {
   /** Whether its daemon answers a ping. An older one sends no heartbeats. */
   answers(): Promise<boolean>;
 }
 
 /** One watched peer: how long it has been silent, and which of its watchers says so. */
 export class Peer {
+  readonly speaker: Speaker;
   readonly #name: string;
   readonly #agent: Agent;
-  readonly #alerts: Alerts;
-  readonly #incident: Incident;
   readonly #file: RecordFile<Memory>;
-  readonly #rivals = new Map<string, { stance: Stance['stance']; leftMs: number }>();
   #memory: Memory | undefined;
   #beat: Heartbeat | undefined;
   #silentMs = 0;
   /** False until it has been heard, or has missed its grace, since this daemon started. */
   #isKnown = false;
-  #offeredAtMs: number | undefined;
-  #wasAlerted = false;
 
-  private constructor(name: string, agent: Agent, alerts: Alerts, incident: Incident) {
+  private constructor(name: string, agent: Agent, speaker: Speaker) {
     this.#name = name;
     this.#agent = agent;
-    this.#alerts = alerts;
-    this.#incident = incident;
+    this.speaker = speaker;
     this.#file = new RecordFile(join(agent.state.folder, 'peers', `${name}.json`), memorySchema);
   }
 
   static async load(name: string, agent: Agent, alerts: Alerts): Promise<Peer> {
-    const peer = new Peer(name, agent, alerts, await Incident.load(agent, alerts, `peer-${name}`));
+    const peer = new Peer(name, agent, new Speaker(agent, alerts, await Incident.load(agent, alerts, `peer-${name}`)));
     peer.#memory = await peer.#file.read();
-    // Its alert was sent, or waits in the outbox, from before this daemon's restart.
-    peer.#wasAlerted = peer.#incident.current !== undefined;
     return peer;
   }
 
@@ -67,36 +56,20 @@ export class Peer {
     if (isNews) void this.#file.write(this.#memory);
   }
 
-  hearRival(watcher: string, { stance, every_s: everyS }: Stance, link: PeerLink): void {
-    if (this.#rivals.size < RIVALS_MAX || this.#rivals.has(watcher))
-      this.#rivals.set(watcher, { stance, leftMs: MISSED_MESSAGES_MAX * everyS * 1000 + 1000 });
-    if (stance === 'alerted') this.#wasAlerted = true;
-    if (stance === 'offers' && this.#incident.current) this.#announce(link);
-  }
-
   /** After an outage of the server, every peer needs time to find its way back. */
   forgiveSilence(): void {
-    if (!this.#incident.current && this.#offeredAtMs === undefined) this.#silentMs = 0;
+    if (this.speaker.isQuiet) this.#silentMs = 0;
   }
 
   /** Moves on by `elapsedMs` of time in which this daemon could have heard the peer. */
   async advance(elapsedMs: number, link: PeerLink): Promise<void> {
-    for (const [watcher, rival] of this.#rivals) if ((rival.leftMs -= elapsedMs) < 0) this.#rivals.delete(watcher);
+    this.speaker.age(elapsedMs);
     this.#silentMs += elapsedMs;
     if (this.#silentMs > this.#allowedSilenceMs() && (await link.answers())) this.hear(undefined);
     const trouble = this.#trouble();
-    if (trouble) return this.#report(trouble, link);
-    this.#offeredAtMs = undefined;
-    if (this.#incident.current) {
-      this.#announce(link);
-      if (this.#isKnown) await this.#incident.well(this.#settleMs(), () => Promise.resolve(this.#recovery()));
-    }
-    if (!this.#incident.current && this.#rivals.size === 0) this.#wasAlerted = false;
-  }
-
-  #settleMs(): number {
-    const { everyMs, failures } = this.#agent.config.watch;
-    return everyMs * failures;
+    if (!trouble) return this.speaker.rest(link, this.#isKnown ? () => this.#recovery() : undefined);
+    if (!this.speaker.isReporting && this.#memory) void this.#file.write(this.#memory);
+    return this.speaker.report(trouble, link);
   }
 
   #allowedSilenceMs(): number {
@@ -136,31 +109,6 @@ export class Peer {
       forMs: this.#silentMs,
       isCritical: true,
     };
-  }
-
-  async #report(trouble: Trouble, link: PeerLink): Promise<void> {
-    if (this.#offeredAtMs === undefined && this.#memory) void this.#file.write(this.#memory);
-    this.#offeredAtMs ??= performance.now();
-    const self = {
-      name: this.#agent.config.name,
-      isSpeaker: this.#incident.current !== undefined,
-      offeredForMs: performance.now() - this.#offeredAtMs,
-    };
-    const rivals = [...this.#rivals].map(([name, { stance }]) => ({ name, stance }));
-    // One with nowhere to send an alert keeps its own record, and leaves the speaking to others.
-    if (!this.#alerts.hasTargets) return this.#incident.open(trouble);
-    await (shouldSpeak(self, rivals)
-      ? this.#incident.open(trouble, { quietly: this.#wasAlerted })
-      : this.#incident.drop());
-    this.#announce(link);
-  }
-
-  #announce(link: PeerLink): void {
-    const incident = this.#incident.current;
-    if (!this.#alerts.hasTargets) return;
-    link.announce(
-      !incident ? 'offers' : this.#wasAlerted || this.#alerts.wasDelivered(incident.id) ? 'alerted' : 'alerting',
-    );
   }
 
   #recovery(): { title: string; line: string } {
