@@ -64,7 +64,7 @@ function typedFields(): Record<keyof Job, z.ZodType> {
   const word = z.string('must be given, as one value').trim().min(1, 'must not be empty');
   const name = word.pipe(nameSchema);
   const length = word.transform(durationOf).refine((typed) => !!parseDuration(typed), `must be ${DURATION_RULE}`);
-  const dollars = word.regex(/^\$?\d*\.?\d+$/, 'must be a number of dollars, such as 5 or 0.25');
+  const dollars = word.regex(/^\$?\d*\.?\d+(e-\d+)?$/, 'must be a number of dollars, such as 5 or 0.25');
   const [agentName, agentCommand] = [oneOf(AGENT_NAMES), section({ command: text })];
   return {
     schedule: word,

@@ -1,5 +1,5 @@
 import { jobSchema, type Job, type Jobs } from '@agent-cpr/calls';
-import { stringify } from 'yaml';
+import { Scalar, stringify } from 'yaml';
 import { keepsVariables } from './values.ts';
 
 const VARIABLE = /\$\{[A-Za-z_]\w*(?::-[^}]{0,1000})?\}/g;
@@ -14,10 +14,18 @@ export function writeJobFile(jobs: Jobs): string {
       const written = given.map((key) => [key, keepsVariables(key, job[key]) ? job[key] : escaped(job[key])]);
       return [name, Object.fromEntries(written)] as [string, unknown];
     });
-  return stringify(
-    { jobs: new Map(sorted) },
-    { lineWidth: 0, aliasDuplicateObjects: false, doubleQuotedAsJSON: true, blockQuote: 'literal' },
-  );
+  return stringify({ jobs: new Map(sorted) }, quotedIfBlank, {
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+    doubleQuotedAsJSON: true,
+    blockQuote: 'literal',
+  });
+}
+
+/** The library writes a blank value of several lines as a block, which loses its spaces. */
+function quotedIfBlank(_key: unknown, value: unknown): unknown {
+  if (typeof value !== 'string' || value.trim() !== '') return value;
+  return Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE });
 }
 
 function escaped(value: unknown): unknown {

@@ -3,6 +3,8 @@ import { Cache } from './cache.ts';
 import { badSchedule, DAY_MS } from './types.ts';
 
 const DAYS_CACHED = 4000;
+/** Intl takes more than IANA's names: offsets, in newer versions of Node only, and letters such as BST, for Bangladesh. */
+const NOT_IANA = /^[^a-z]|^(?!gmt|uct|[cemw]et|[emh]st|prc|ro[ck])[a-z]{3}$/i;
 const zones = new Cache<string, Zone>(1000);
 
 /** One UTC day. No zone moves its clocks twice in a day. */
@@ -79,8 +81,7 @@ export class Zone {
 }
 
 function offsetFormat(timeZone: string): Intl.DateTimeFormat {
-  // Only newer versions of Node take an offset as a zone, and every host must read a job alike.
-  if (/^[a-z]/i.test(timeZone))
+  if (!NOT_IANA.test(timeZone))
     try {
       return new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
     } catch {
