@@ -85,7 +85,8 @@ export class Ledger {
       const [before, seq, job] = [this.stateOf(name), mirror.seqOf('job', name), this.definitionOf(name)];
       if (!job) catalog.requireWhole();
       // Until its last page, restored jobs have a state but no definition, and would look removed.
-      if (!job && mirror.get('restore')?.isDone === false) throw new StoreUnavailable('a restore is under way');
+      const isRestoring = mirror.get('restore')?.isDone === false && mirror.seqOf('restore') > mirror.seqOf('catalog');
+      if (!job && isRestoring) throw new StoreUnavailable('a restore is under way');
       const beforeText = JSON.stringify(before);
       const draft: Draft = {
         name,
