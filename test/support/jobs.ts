@@ -47,7 +47,7 @@ export async function jobMesh({ config = {} as Settings, worker = true, size = 1
 
   const startOrchestrator = async (env: Record<string, string> = {}) => {
     const orchestrator = user.start(ownProgram('orchestrator'), { env });
-    await orchestrator.printed('Connected to NATS');
+    await orchestrator.printed('Answering calls');
     await eventually(async () => expect((await call('status', {})).leader, orchestrator.output.stderr).not.toBeNull());
     return orchestrator;
   };

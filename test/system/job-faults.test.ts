@@ -34,7 +34,8 @@ async function ticking({ size = 1 as 1 | 3, tail = '' } = {}) {
       expect(Date.parse(run.slot), 'each slot has one record').toBe(nextMs);
       nextMs = Date.parse(run.until ?? run.slot) + 1000;
     }
-    const slotsThat = (...outcomes: string[]) => runs.filter(({ outcome }) => outcomes.includes(outcome)).map(({ slot }) => slot);
+    const slotsThat = (...outcomes: string[]) =>
+      runs.filter(({ outcome }) => outcomes.includes(outcome)).map(({ slot }) => slot);
     expect(slotsThat('ok', 'lost')).toEqual(expect.arrayContaining(starts()));
     expect(starts()).toEqual(expect.arrayContaining(slotsThat('ok')));
     return runs;
@@ -72,14 +73,18 @@ async function heldRun(mesh: Awaited<ReturnType<typeof ticking>>, folder: string
   await eventually(() => expect(existsSync(join(folder, 'held'))).toBe(true), PATIENT_MS);
   return { slot: mesh.starts().at(-1), release: () => writeFileSync(join(folder, 'go'), '') };
 }
-const holding = (folder: string) => `cd ${folder}; if [ -e hold ]; then mv hold held; until [ -e go ]; do sleep 0.05; done; touch done; fi`;
+const holding = (folder: string) =>
+  `cd ${folder}; if [ -e hold ]; then mv hold held; until [ -e go ]; do sleep 0.05; done; touch done; fi`;
 
 test('the worker is killed in the middle of a run', async () => {
   const folder = scratch();
   const mesh = await ticking({ tail: holding(folder) });
   const { slot } = await heldRun(mesh, folder);
   mesh.worker.child.kill('SIGKILL');
-  await eventually(async () => expect((await mesh.runsOf('beat')).find((run) => run.slot === slot)?.outcome).toBe('lost'), PATIENT_MS);
+  await eventually(
+    async () => expect((await mesh.runsOf('beat')).find((run) => run.slot === slot)?.outcome).toBe('lost'),
+    PATIENT_MS,
+  );
   await mesh.startWorker();
   expect((await mesh.verify()).filter(({ outcome }) => outcome === 'lost')).toMatchObject([{ slot }]);
 });
@@ -98,7 +103,7 @@ test('the server is restarted, and a result finished meanwhile arrives later', a
 test('each server of three is killed in turn', async () => {
   const mesh = await ticking({ size: 3 });
   await mesh.startOrchestrator();
-  expect((await mesh.call('status', {})).replicas).toBe(3);
+  await eventually(async () => expect((await mesh.call('status', {})).replicas).toBe(3));
   for (const index of [0, 1, 2]) {
     await mesh.store.servers[index].stop();
     await mesh.moreStarts();
@@ -134,6 +139,7 @@ test('a change is applied as each slot comes due', async () => {
   const mesh = await ticking();
   await mesh.startOrchestrator();
   const wanted = mesh.starts().length + 5;
-  for (let change = 0; mesh.starts().length < wanted; change++) await mesh.apply({ beat: { ...mesh.job, env: { CHANGE: String(change) } } });
+  for (let change = 0; mesh.starts().length < wanted; change++)
+    await mesh.apply({ beat: { ...mesh.job, env: { CHANGE: String(change) } } });
   await mesh.verify();
 });

@@ -33,8 +33,9 @@ export function main(args: string[]): Promise<never> {
 
 async function openSession(connection: NatsConnection, host: Host): Promise<{ rounds: Rounds; stop(): Promise<void> }> {
   const core = await openCore(connection, host);
-  const rounds = new Rounds(core, connection);
   const serving = serve(core, connection);
+  // Until it has read the store, it would only take calls from an orchestrator that can answer them.
+  const rounds = new Rounds(core, connection, () => serving.takeCalls());
   listen(connection, STORED_SUBJECT, () => rounds.run());
   return { rounds, stop: () => Promise.all([rounds.stop(), serving.stop()]).then(() => undefined) };
 }

@@ -24,7 +24,11 @@ export class Rounds {
   #last = { roundMs: performance.now(), wallMs: Date.now(), beatMs: -Infinity, tidyMs: performance.now() };
   readonly #timer = setInterval(() => this.run(), ROUND_EVERY_MS);
 
-  constructor(core: Core, connection: NatsConnection) {
+  #onFirstRound: (() => void) | undefined;
+
+  /** `onFirstRound` is called once the store has been read, or has failed to be. */
+  constructor(core: Core, connection: NatsConnection, onFirstRound: () => void) {
+    this.#onFirstRound = onFirstRound;
     this.#core = core;
     this.#connection = connection;
   }
@@ -43,6 +47,8 @@ export class Rounds {
       .catch((error: unknown) => this.#complain(messageOf(error)))
       .finally(() => {
         this.#current = undefined;
+        if (!this.#isStopped && !this.#connection.isClosed()) this.#onFirstRound?.();
+        this.#onFirstRound = undefined;
         if (this.#isWantedAgain) this.run();
       });
   }

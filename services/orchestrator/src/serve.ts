@@ -25,6 +25,7 @@ const ISSUES_SHOWN = 10;
 const HANDLERS: Handlers<Verb> = { ...changeHandlers, ...readHandlers, ...adminHandlers, ...workHandlers };
 
 export interface Serving {
+  takeCalls(): void;
   /** Takes no more calls, and resolves when those in hand are answered. */
   stop(): Promise<void>;
 }
@@ -49,11 +50,14 @@ export function serve(core: Core, connection: NatsConnection): Serving {
   };
 
   const stops = [
-    listen(connection, jobSubjects.call('*', '*'), onCall, QUEUE),
     listen(connection, jobSubjects.worker('*'), (message) => hearWorker(core, message)),
     listen(connection, subjects.event('*', '>'), (message) => keepEvent(core, throttle, message), QUEUE),
   ];
   return {
+    takeCalls() {
+      stops.push(listen(connection, jobSubjects.call('*', '*'), onCall, QUEUE));
+      core.log.info('Answering calls.');
+    },
     async stop() {
       for (const stop of connection.isClosed() ? [] : stops) stop();
       await Promise.allSettled(open);
