@@ -72,7 +72,7 @@ export class Dispatcher {
   async stop(graceMs: number): Promise<void> {
     const { mesh, journal } = this.#worker;
     const isIdle = (): boolean => ![...this.active].some(({ run }) => run !== undefined);
-    await pollUntil(isIdle, graceMs);
+    await pollUntil(() => (mesh.connection ? this.active.size === 0 : isIdle()), graceMs);
     this.stopAll(WORKER_STOPPED);
     await pollUntil(isIdle, KILL_WAIT_MS);
     await pollUntil(() => journal.memory.open.size === 0 || !mesh.connection, REPORT_WAIT_MS);

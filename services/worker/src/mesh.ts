@@ -45,10 +45,11 @@ export class Mesh {
       try {
         const { config, isInsecure } = this.#service;
         const isOpen = !isInsecure && (await letsStrangersCall(config, this.#connection?.getServer() ?? ''));
-        if (isOpen) return this.#service.fail(openServer(config));
         if (link !== this.#linkChanges) return;
-        this.#isUsable = true;
-        return onUsable();
+        this.#isUsable = !isOpen;
+        if (isOpen) this.#service.fail(openServer(config));
+        else onUsable();
+        return;
       } catch (error) {
         this.#complain(`No job runs until it is known that the server keeps strangers out. ${messageOf(error)}`);
         await sleep(PAUSE_MAX_MS);

@@ -6,7 +6,8 @@ import type { Worker } from './worker.ts';
 export async function closeInterrupted({ journal, service }: Worker): Promise<void> {
   const closing = [...journal.memory.open].map(async ([token, { job, start }]) => {
     if (!start) return;
-    await sweepMarked(token, start.runAs);
+    const isGone = await sweepMarked(token, start.runAs);
+    const rest = isGone ? 'Nothing of the run is left.' : 'Some of its processes could not be ended.';
     await removeContextFiles(token);
     service.log.warn({ job, run: start.run }, 'A run was in progress when the worker last ended. It is lost.');
     journal.note({
@@ -17,7 +18,7 @@ export async function closeInterrupted({ journal, service }: Worker): Promise<vo
         run: start.run,
         number: start.number,
         outcome: 'lost',
-        reason: 'The worker ended while this ran. What was left of the run was stopped when the worker came back.',
+        reason: `The worker ended while this ran, so whether it finished is not known. ${rest}`,
         started_at: start.at,
         ended_at: new Date().toISOString(),
         cost_usd: start.callsModel ? null : 0,

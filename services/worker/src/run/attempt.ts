@@ -68,6 +68,7 @@ async function inTurn(worker: Worker, floor: Floor, claim: Claim, order: Order):
   if (!(await turn)) return stopped(signal);
   try {
     if (mustWait) await floor.awaitSeat(claim);
+    if (mustWait && worker.service.stopping.aborted) claim.stop.abort(WORKER_STOPPED);
     return await startOnce(worker, floor, claim, order, place);
   } finally {
     floor.workdirs.release(place.cwd);
@@ -102,7 +103,6 @@ async function startOnce(worker: Worker, floor: Floor, claim: Claim, order: Orde
   floor.countRunning(1);
   try {
     if (localHalt.isOn) stop.abort(LOCAL_HALT_REASON);
-    if (service.stopping.aborted) stop.abort(WORKER_STOPPED);
     if (stop.signal.aborted) return stopped(stop.signal);
     const redactor = async (): Promise<Redactor> => (await homes.read(place.hermes.home)).redactor;
     claim.redactor = redactor;

@@ -4,16 +4,20 @@ import type { Redactor } from '@agent-cpr/redact';
 
 /** Kept beyond the limit and never shown, so that a secret which lies across a cut is still known for one. */
 const MARGIN_CHARS = 8192;
-const HEAD_CHARS = JOB_LIMITS.outputBytes + MARGIN_CHARS;
 const END_CHARS = 2 * MARGIN_CHARS;
-
-export const CUT_NOTE = `\n[The output was cut at ${JOB_LIMITS.outputBytes / 1024} KiB.]\n`;
 
 /** The start and the end of what a program prints, in bounded memory. */
 export class Capture {
+  readonly #bytesMax: number;
+  readonly #headChars: number;
   #head = '';
   #end = '';
   #chars = 0;
+
+  constructor(bytesMax: number = JOB_LIMITS.outputBytes) {
+    this.#bytesMax = bytesMax;
+    this.#headChars = bytesMax + MARGIN_CHARS;
+  }
 
   get isEmpty(): boolean {
     return this.#chars === 0;
@@ -21,7 +25,7 @@ export class Capture {
 
   add(text: string): this {
     this.#chars += text.length;
-    if (this.#head.length < HEAD_CHARS) this.#head += text.slice(0, HEAD_CHARS - this.#head.length);
+    if (this.#head.length < this.#headChars) this.#head += text.slice(0, this.#headChars - this.#head.length);
     this.#end = (this.#end + text).slice(-END_CHARS);
     return this;
   }
@@ -29,12 +33,12 @@ export class Capture {
   /** Redacted and capped. */
   text(redactor: Redactor): string {
     const { shown, isCut } = this.#shown(redactor, this.#head);
-    return isCut ? shown + CUT_NOTE : shown;
+    return isCut ? `${shown}\n[The output was cut at ${this.#bytesMax / 1024} KiB.]\n` : shown;
   }
 
   /** A line that is still being printed could end in half a secret, so it is held back. */
   wholeLines(redactor: Redactor): string {
-    const isFull = this.#chars > HEAD_CHARS;
+    const isFull = this.#chars > this.#headChars;
     return this.#shown(redactor, isFull ? this.#head : this.#head.slice(0, this.#head.lastIndexOf('\n') + 1)).shown;
   }
 
@@ -53,11 +57,11 @@ export class Capture {
   }
 
   #shown(redactor: Redactor, raw: string): { shown: string; isCut: boolean } {
-    const isFull = this.#chars > HEAD_CHARS;
+    const isFull = this.#chars > this.#headChars;
     const redacted = redactor.text(raw);
     const bytes = Buffer.from(isFull ? redacted.slice(0, -MARGIN_CHARS) : redacted);
     // The decoder holds back a character that the cut has split.
-    const shown = new StringDecoder('utf8').write(bytes.subarray(0, JOB_LIMITS.outputBytes));
-    return { shown, isCut: isFull || bytes.length > JOB_LIMITS.outputBytes };
+    const shown = new StringDecoder('utf8').write(bytes.subarray(0, this.#bytesMax));
+    return { shown, isCut: isFull || bytes.length > this.#bytesMax };
   }
 }
