@@ -14,7 +14,10 @@ test('each target has its own outcome, and a retry does not run the job again', 
   const folder = join(stateDir, 'output/disk');
   for (let day = 1000; day < 1100; day++) write(join(folder, `disk.${day}.txt`), 'old');
 
-  const run = await once({ script: "echo ran >> starts; printf ' a\\n\\n\\tb\\n'", deliver: ['local', 'hook', 'gone'] }, 'disk');
+  const run = await once(
+    { script: "echo ran >> starts; printf ' a\\n\\n\\tb\\n'", deliver: ['local', 'hook', 'gone'] },
+    'disk',
+  );
   expect(run.delivery).toMatchObject([
     { target: 'local', status: 'delivered' },
     { target: 'hook', status: 'delivered', attempts: 2 },
@@ -31,13 +34,26 @@ test('each target has its own outcome, and a retry does not run the job again', 
 test('origin, platforms and all go through hermes send, on the pinned profile', async () => {
   const user = account();
   const home = join(user.home, '.hermes/profiles/work');
-  const bin = write(join(user.home, 'hermes'), `#!/bin/sh\necho "$HERMES_HOME $* $(cat)" >> ~/sent\necho '{"success": true}'`, 0o755);
-  write(join(home, '.env'), 'TELEGRAM_BOT_TOKEN=FAKESECRET-a\nTELEGRAM_HOME_CHANNEL=42\nDISCORD_BOT_TOKEN=FAKESECRET-b\nSLACK_HOME_CHANNEL=C1\n');
+  const bin = write(
+    join(user.home, 'hermes'),
+    `#!/bin/sh\necho "$HERMES_HOME $* $(cat)" >> ~/sent\necho '{"success": true}'`,
+    0o755,
+  );
+  write(
+    join(home, '.env'),
+    'TELEGRAM_BOT_TOKEN=FAKESECRET-a\nTELEGRAM_HOME_CHANNEL=42\nDISCORD_BOT_TOKEN=FAKESECRET-b\nSLACK_HOME_CHANNEL=C1\n',
+  );
   const { once } = await workerMesh({ user, config: { gateway: { home, bin }, targets: { log: { file: '~/log' } } } });
   const origin = { agent: 'rune', platform: 'telegram', chat: '-100', thread: '7' };
   const { delivery } = await once({ script: 'echo MEDIA:/tmp/a.png', origin, deliver: ['origin', 'all'] });
-  expect(delivery.map(({ target, status }) => `${target} ${status}`)).toEqual(['origin delivered', 'log delivered', 'telegram delivered']);
+  expect(delivery.map(({ target, status }) => `${target} ${status}`)).toEqual([
+    'origin delivered',
+    'log delivered',
+    'telegram delivered',
+  ]);
   expect(textOf(join(user.home, 'sent'))).toBe(
-    ['telegram:-100:7', 'telegram'].map((to) => `${home} -p work send --to=${to} --json --file - MEDIA :/tmp/a.png\n`).join(''),
+    ['telegram:-100:7', 'telegram']
+      .map((to) => `${home} -p work send --to=${to} --json --file - MEDIA :/tmp/a.png\n`)
+      .join(''),
   );
 });

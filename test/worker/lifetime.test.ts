@@ -13,7 +13,11 @@ const guestServer = (permissions: string) => `no_auth_user: guest
 authorization { users: [{ user: rune, password: FAKESECRET-pw }, { user: guest, password: x, permissions: { ${permissions} } }] }`;
 
 /** A worker with no orchestrator but the test. */
-async function loneWorker(serverConfig: string, args: string[] = [], login: object = { user: 'rune', password: 'FAKESECRET-pw' }) {
+async function loneWorker(
+  serverConfig: string,
+  args: string[] = [],
+  login: object = { user: 'rune', password: 'FAKESECRET-pw' },
+) {
   const nats = await startNats({ config: serverConfig });
   const user = account();
   writeConfig(user, { name: 'rune', nats: { servers: [nats.url], ...login } });
@@ -55,8 +59,16 @@ test('a claim keeps its token until it is answered, and a run that is offered ag
   const results: { outcome: string; token: string }[] = [];
   let isBusy = true;
   const answer = (verb: string, reply: (params: never) => object) =>
-    client.subscribe(jobSubjects.call(verb, 'rune'), { callback: (_, call) => void call.respond(JSON.stringify(reply(call.json()))) });
-  answer('claim', ({ token }) => (tokens.push(token), isBusy ? { ok: false, error: { code: 'busy', message: 'Later.' } } : { ok: true, result: { order } }));
+    client.subscribe(jobSubjects.call(verb, 'rune'), {
+      callback: (_, call) => void call.respond(JSON.stringify(reply(call.json()))),
+    });
+  answer(
+    'claim',
+    ({ token }) => (
+      tokens.push(token),
+      isBusy ? { ok: false, error: { code: 'busy', message: 'Later.' } } : { ok: true, result: { order } }
+    ),
+  );
   answer('finish', (result) => (results.push(result), { ok: true, result: { stored: true } }));
   const hint = () => client.publish(jobSubjects.spawn('rune'), JSON.stringify({ job: 'a' }));
 

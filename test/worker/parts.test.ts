@@ -42,7 +42,10 @@ test('the marker silences only an answer that holds nothing else', () => {
   for (const answer of ['[SILENT]', ' [silent]\n', '**[SILENT]**', '`[SILENT]`.']) expect(isSilent(answer)).toBe(true);
   fc.assert(
     fc.property(fc.string(), fc.constantFrom('a', '7', '火', '🔥'), (noise, content) => {
-      expect([isSilent(`[SILENT]${noise}${content}`), isSilent(`${content}${noise}\n[SILENT]`)]).toEqual([false, false]);
+      expect([isSilent(`[SILENT]${noise}${content}`), isSilent(`${content}${noise}\n[SILENT]`)]).toEqual([
+        false,
+        false,
+      ]);
     }),
   );
 });
@@ -84,7 +87,16 @@ test('the journal gives back the same memory after it has been rewritten', async
   const path = join(scratch(), 'journal.jsonl');
   const journal = new Journal(path, log);
   const start = { run: 'a.1', number: 1, attempt: 1, at: '2031-01-01T00:00:00Z', callsModel: false };
-  const result = { job: 'a', run: 'a.2', number: 2, outcome: 'ok' as const, ended_at: start.at, cost_usd: 0, output: 'x'.repeat(100_000), quiet: false };
+  const result = {
+    job: 'a',
+    run: 'a.2',
+    number: 2,
+    outcome: 'ok' as const,
+    ended_at: start.at,
+    cost_usd: 0,
+    output: 'x'.repeat(100_000),
+    quiet: false,
+  };
   journal.note({ kind: 'claim', token: 'asked', job: 'a' });
   journal.note({ kind: 'delivered', keys: ['parcel'] });
   await journal.commit({ kind: 'start', token: 'running', job: 'a', start });
