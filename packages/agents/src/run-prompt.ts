@@ -51,12 +51,13 @@ async function carryOut({ name, adapter, program, request }: Plan): Promise<Prom
   const stop = new AbortController();
   const cancel = (): void => stop.abort();
   const report: Report = { answer: '', finished: false, stdout: '', stderr: '' };
-  const held: { gaveUp?: Problem; timer?: NodeJS.Timeout } = {};
+  const held: { latest?: Problem; gaveUp?: Problem; timer?: NodeJS.Timeout } = {};
   const session: Session = {
     report,
     show: (text) => request.onOutput(text),
     giveUp(problem, afterMs) {
-      if (afterMs !== undefined) held.timer ??= setTimeout(() => session.giveUp(problem), afterMs);
+      held.latest = problem;
+      if (afterMs !== undefined) held.timer ??= setTimeout(() => session.giveUp(held.latest ?? problem), afterMs);
       else if (!stop.signal.aborted) {
         held.gaveUp = problem;
         stop.abort();

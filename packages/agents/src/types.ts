@@ -66,7 +66,7 @@ export interface Report {
 export interface Session {
   report: Report;
   show(text: string): void;
-  /** Stops the CLI, at once or unless `recovered` is called within `afterMs`. */
+  /** Stops the CLI, at once or unless `recovered` is called within `afterMs` of the first such call. */
   giveUp(problem: Problem, afterMs?: number): void;
   recovered(): void;
 }

@@ -9,6 +9,7 @@ const DETAIL_CHARS_MAX = 500;
 
 const SIGNS: [Problem['kind'], RegExp][] = [
   ['rate_limit', /rate.?limit|too many requests|quota|usage limit|credit balance|insufficient.(credit|balance|fund)/i],
+  ['rate_limit', /\b429\b|slow down|throttl|resource.?exhausted|limit (was |has been )?(reached|exceeded)/i],
   ['auth', /unauthori[sz]ed|authentication|not logged in|(invalid|incorrect|no|missing)[\w -]{0,20}api.?key/i],
   ['auth', /api.?key (is )?(missing|invalid)|token (has )?expired|no (inference )?provider (is )?configured/i],
   ['setup', /unknown (skill|option|argument|provider|model)|unrecognized arguments|model\b.{0,80}not.?found/i],

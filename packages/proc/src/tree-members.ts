@@ -42,6 +42,15 @@ function pidsBetween(first: number, last: number): number[] {
   return readdirSync('/proc').map(Number).filter(Number.isInteger);
 }
 
+/** /proc also answers for a thread's id, and a signal to that would reach its process a second time. */
+function isProcess(pid: number): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/status`, 'latin1').includes(`\nTgid:\t${pid}\n`);
+  } catch {
+    return false;
+  }
+}
+
 async function carriesMark(pid: number, mark: string): Promise<boolean> {
   const read = (): Promise<string | undefined> => readFile(`/proc/${pid}/environ`, 'utf8').catch(() => undefined);
   const environment = await read();
@@ -84,5 +93,5 @@ export async function membersOf(tree: Tree): Promise<ProcessEntry[]> {
   // A Set's loop also visits what is added during it.
   for (const pid of members)
     for (const entry of seen.values()) if (entry.parentPid === pid || entry.sessionId === pid) members.add(entry.pid);
-  return [...members].flatMap((pid) => seen.get(pid) ?? []);
+  return [...members].filter(isProcess).flatMap((pid) => seen.get(pid) ?? []);
 }

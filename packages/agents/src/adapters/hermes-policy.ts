@@ -1,7 +1,8 @@
-import { chmod, mkdtemp, symlink, writeFile } from 'node:fs/promises';
+import { chmod, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseHermesYaml } from '@agent-cpr/hermes';
+import { stringify } from 'yaml';
 import { askShell, cannot, readAsUser } from '../as-user.ts';
 import { at, listAt } from '../events.ts';
 import type { PromptRequest } from '../types.ts';
@@ -31,26 +32,36 @@ export async function checkPolicySupport(request: PromptRequest, program: string
  * `hermes chat` has no flag that turns a tool off, but settings in the folder that HERMES_MANAGED_DIR names win over
  * the home's. They replace lists whole and hide an administrator's folder, so both are carried over.
  */
-export async function writePolicy(request: PromptRequest): Promise<string> {
+export async function writePolicy(request: PromptRequest): Promise<{ folder: string; remove: () => Promise<void> }> {
   const adminFolder = resolve(request.cwd, request.env.HERMES_MANAGED_DIR || '/etc/hermes');
   const admin = await readYamlAsUser(request, join(adminFolder, 'config.yaml'));
   const own = await readYamlAsUser(request, join(request.hermes.home, 'config.yaml'));
   const disabled = [admin, own].flatMap((config) => listAt(config, 'agent.disabled_toolsets'));
   const over = (base: unknown, settings: object): object => ({ ...(typeof base === 'object' && base), ...settings });
   const policy = over(admin, {
-    agent: over(at(admin, 'agent'), { disabled_toolsets: [...new Set([...WITHHELD_TOOLSETS, ...disabled])] }),
+    agent: over(at(admin, 'agent'), {
+      disabled_toolsets: [...new Set([...WITHHELD_TOOLSETS, ...disabled])],
+      // Hermes would wait up to two minutes before each further try, and print nothing.
+      api_max_retries: 1,
+    }),
     // Nobody is there to approve a command, so do not wait a minute to deny it.
     approvals: over(at(admin, 'approvals'), { timeout: 1 }),
   });
-  const folder = await mkdtemp(join(tmpdir(), 'cpr-hermes-'));
+  // Another user must be able to read it, so it hides behind a name that only the run is told.
+  const outer = await mkdtemp(join(tmpdir(), 'cpr-hermes-'));
+  const folder = await mkdtemp(join(outer, 'policy-'));
   const file = join(folder, 'config.yaml');
-  await writeFile(file, JSON.stringify(policy));
-  await symlink(join(adminFolder, '.env'), join(folder, '.env'));
-  if (request.runAs !== undefined) {
-    await Promise.all([chmod(folder, 0o711), chmod(file, 0o644)]);
+  const remove = (): Promise<void> => rm(outer, { recursive: true, force: true }).catch(() => undefined);
+  try {
+    await writeFile(file, stringify(policy, { version: '1.1' }));
+    await symlink(join(adminFolder, '.env'), join(folder, '.env'));
+    await Promise.all([chmod(outer, 0o711), chmod(folder, 0o711), chmod(file, 0o644)]);
     // Hermes passes over a policy that it cannot read.
-    if (!(await readAsUser(request, file)))
+    if (request.runAs !== undefined && !(await readAsUser(request, file)))
       throw cannot(`${request.runAs} cannot read ${file}.`, 'Give the worker a TMPDIR that this user may enter.');
+    return { folder, remove };
+  } catch (error) {
+    await remove();
+    throw error;
   }
-  return folder;
 }

@@ -1,4 +1,3 @@
-import { rm } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
 import { findHermes, hermesEnvironment, profileArguments } from '@agent-cpr/hermes';
 import { askShell, cannot } from '../as-user.ts';
@@ -35,7 +34,7 @@ export const hermes: Adapter = {
   },
   async launch(request, { report }) {
     const { home } = request.hermes;
-    const policyFolder = await writePolicy(request);
+    const policy = await writePolicy(request);
     let sessionId: string | undefined;
     return {
       args: [
@@ -46,7 +45,7 @@ export const hermes: Adapter = {
         ...(request.skills ?? []).flatMap((skill) => option('skills', skill)),
         `--query=${request.prompt}`,
       ],
-      env: { ...hermesEnvironment(home, {}), HERMES_MANAGED_DIR: policyFolder, HERMES_YOLO_MODE: undefined },
+      env: { ...hermesEnvironment(home, {}), HERMES_MANAGED_DIR: policy.folder, HERMES_YOLO_MODE: undefined },
       // On this signal it still names its session, which holds the cost.
       stopSignal: 'SIGINT',
       onStderrLine(line) {
@@ -54,7 +53,7 @@ export const hermes: Adapter = {
         return SESSION_LINE.test(line);
       },
       async finish() {
-        await rm(policyFolder, { recursive: true, force: true }).catch(() => undefined);
+        await policy.remove();
         if (sessionId !== undefined) await readOutcome(home, sessionId, report);
       },
     };

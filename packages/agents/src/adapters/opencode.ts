@@ -31,6 +31,7 @@ export const opencode: Adapter = {
   launch(request, session) {
     const { model = '', provider, cwd } = request;
     const allowed = toolsFor('opencode', request, TOOLSETS)?.map((tool) => [tool, 'allow']);
+    const failures = { inARow: 0 };
     return {
       args: [
         // A title saves the model call that would make one up. Only the log tells of retries.
@@ -39,16 +40,26 @@ export const opencode: Adapter = {
       ],
       input: request.prompt,
       env: allowed && { OPENCODE_PERMISSION: JSON.stringify(Object.fromEntries([['*', 'deny'], ...allowed])) },
-      onEvent: (event) => readEvent(event, session),
-      onStderrLine: (line) => readLogLine(line, session),
+      onEvent(event) {
+        if (textAt(event, 'type') === 'step_finish') failures.inARow = 0;
+        readEvent(event, session);
+      },
+      onStderrLine: (line) => readLogLine(line, session, failures),
     };
   },
 };
 
-function readLogLine(line: string, session: Session): boolean {
-  if (!/^ERROR |\blevel=ERROR\b/.test(line)) return false;
-  if (line.includes('stream error')) session.giveUp(classify(line), RETRY_WAIT_MS_MAX);
-  return false;
+/** The log gives the provider's words for a failed request, but not its status. */
+function readLogLine(line: string, session: Session, failures: { inARow: number }): boolean {
+  const words = /message="stream error".*\bsmall=false\b.*? error\S*="?(.*?)"?$/.exec(line)?.[1];
+  // A subagent prints no events, so nothing would show that it has recovered.
+  if (words === undefined || line.includes('mode=subagent')) return false;
+  const problem = classify(words);
+  // Left to itself it tries again within seconds. If it does not, the provider has told it to wait.
+  const isToldToWait = ++failures.inARow === 1 && problem.kind === 'crash';
+  session.giveUp(isToldToWait ? { kind: 'rate_limit', detail: words } : problem, RETRY_WAIT_MS_MAX);
+  session.show(`[provider: ${words}]\n`);
+  return true;
 }
 
 function readEvent(event: unknown, session: Session): void {
