@@ -3,7 +3,7 @@ import { EXIT, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { oneLine, untilStopped } from '../fleet/following.ts';
 import { nextStepLines, printJsonText, raiseExitStatus, report } from '../output.ts';
-import { clean, indent, type Style } from '../style.ts';
+import { clean, indent, labelled, roomOn, type Style } from '../style.ts';
 import { jobOf, openSession, type Session } from './session.ts';
 import { deliveryWords, dollars, outcomePaint, remark, tookOf } from './words.ts';
 
@@ -97,8 +97,9 @@ function runLines(view: RunView, style: Style): string[] {
   const took = tookOf(view);
   const cost = cost_usd === null ? (took ? 'cost unknown' : '') : cost_usd > 0 && dollars(cost_usd);
   const facts = [outcomePaint(outcome, style)(outcome), took && `took ${took}`, worker && `on ${worker}`, cost];
+  const details = [...(reason ? [oneLine(reason)] : []), ...deliveryWords(view, style)];
   return [
     `${style.bold(oneLine(view.run))}: ${facts.filter(Boolean).join(', ')}`,
-    ...indent([...(reason ? [oneLine(reason)] : []), ...deliveryWords(view, style)]),
+    ...details.flatMap((text) => labelled('  ', text, roomOn(process.stderr))),
   ];
 }

@@ -72,7 +72,9 @@ export function deliveryWords({ delivery }: RunView, style: Style): string[] {
 
 export function findingLines(findings: readonly Finding[], globals: Globals, style: Style): string[] {
   const paints = { critical: style.red, warning: style.yellow, info: style.dim };
-  return findings.flatMap(({ severity, message, next_step }) => [
+  const rank = ({ severity }: Finding): number => Object.keys(paints).indexOf(severity);
+  const worstFirst = findings.toSorted((a, b) => rank(a) - rank(b));
+  return worstFirst.flatMap(({ severity, message, next_step }) => [
     ...labelled(`${paints[severity](`${severity}:`)} `, clean(message), roomOn(process.stdout)),
     ...indent(nextStepLines(next_step, globals, style, roomOn(process.stdout, 2))),
   ]);
@@ -85,6 +87,10 @@ export function remark(globals: Globals, render: (style: Style) => string[]): vo
 
 export function warn(globals: Globals, warnings: readonly string[]): void {
   remark(globals, (style) =>
-    warnings.flatMap((text) => labelled(`${style.yellow('warning:')} `, clean(text), roomOn(process.stderr))),
+    warnings.flatMap((text) => {
+      // Further lines are commands, which wrapping would spoil for pasting.
+      const [first = '', ...rest] = clean(text).split('\n');
+      return [...labelled(`${style.yellow('warning:')} `, first, roomOn(process.stderr)), ...rest];
+    }),
   );
 }

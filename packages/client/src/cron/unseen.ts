@@ -3,7 +3,8 @@
  * differ: the stored text may be trimmed or cut, and the live one may also hold a prelude's output.
  */
 export function unseenPart(seen: string, stored: string): string {
-  if (stored.startsWith(seen)) return stored.slice(seen.length);
+  const start = [seen, seen.trimStart()].find((text) => stored.startsWith(text));
+  if (start !== undefined) return stored.slice(start.length);
   const seenLines = seen.split('\n').map((line) => line.trim());
   const lines = stored.split('\n');
   let from = 0;
