@@ -1,16 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { jobSchema } from '@agent-cpr/calls';
+import { calls, jobSchema } from '@agent-cpr/calls';
 import { ownProgram } from '@agent-cpr/proc';
 import { expect, test } from 'vitest';
 import { lastWords } from '../../packages/cli/src/cron/look.ts';
 import { typedJob } from '../../packages/cli/src/cron/typed-job.ts';
 import { buildProgram } from '../../packages/cli/src/program.ts';
 import { styleFor } from '../../packages/cli/src/style.ts';
+import { ROOT } from '../../scripts/bundles.ts';
 import { jobMesh } from '../support/jobs.ts';
 import { startNats } from '../support/nats.ts';
 import { account, type Account } from '../support/processes.ts';
-import { eventually, write } from '../support/scratch.ts';
+import { eventually, freePort, write } from '../support/scratch.ts';
 
 const FILE = `jobs:
   briefing:
@@ -183,5 +184,21 @@ test('a run whose output did not arrive never reads ok', () => {
     'ok',
     'not yet delivered',
     'not delivered',
+  ]);
+});
+
+test('cpr ping does not build the schemas of jobs', async () => {
+  const user = account({ NATS_URL: `nats://127.0.0.1:${await freePort()}` });
+  const bundle = readFileSync(join(ROOT, 'dist/cpr.cjs'), 'utf8');
+  const copy = join(user.home, 'dist/cpr.cjs');
+  write(copy, bundle.replace(JSON.stringify(calls.apply.summary), 'console.log("built")'));
+  const printed = async (...args: string[]) => {
+    const code = `require(${JSON.stringify(copy)}).main(${JSON.stringify(args)})`;
+    const { status, stdout } = await user.start([process.execPath, '-e', code]).ended;
+    return [status, stdout];
+  };
+  expect(await Promise.all([printed('ping', 'rune'), printed('cron', 'list')])).toEqual([
+    [3, ''],
+    [3, 'built\n'],
   ]);
 });

@@ -1,5 +1,5 @@
 import { exchange, newInbox, type NatsConnection } from '@agent-cpr/bus';
-import { jobSubjects, type CallInput, type CallReply, type CallResult, type Verb } from '@agent-cpr/calls';
+import type { CallInput, CallReply, CallResult, Verb } from '@agent-cpr/calls';
 import { formatDuration, isRecord, MeshError, parseJson, subjects } from '@agent-cpr/protocol';
 
 const USUAL_WAIT_MS = 15_000;
@@ -12,6 +12,8 @@ export async function callOrchestrator<Name extends Verb>(
   params: CallInput<Name>,
   timeoutMs: number = USUAL_WAIT_MS,
 ): Promise<CallResult<Name>> {
+  // Imported up front, the schemas of every call would be built for each `cpr ping`.
+  const { jobSubjects } = await import('@agent-cpr/calls');
   // A fresh inbox each time: a responder may write to any inbox whose name it has learnt.
   const outcome = await exchange(
     connection,

@@ -37,8 +37,13 @@ export async function output(command: Command): Promise<void> {
   const isFollowing = command.opts<{ follow?: boolean }>().follow;
   const id = command.args[1] ?? (isFollowing ? await runAboutToStart(session, job) : undefined);
   const found = await cron.output(job, { ...options, run: id });
-  if (isFollowing && isOpen(found.run)) return void (await follow(session, found.run));
-  if (globals.json) return printJsonText(jsonOf(found));
+  if (isFollowing && isOpen(found.run)) await follow(session, found.run);
+  else if (globals.json) printJsonText(jsonOf(found));
+  else showStored(session, found);
+}
+
+function showStored(session: Session, found: RunOutput): void {
+  const { job } = found.run;
   if (found.output === null)
     throw isOpen(found.run)
       ? new MeshError('busy', `${found.run.run} is still ${found.run.outcome}, so its output is not stored yet.`, {
