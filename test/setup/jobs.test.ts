@@ -41,7 +41,7 @@ test('Ctrl-C ends a run too, jobs outlast it, and what --only left out is served
   expect(await jobsVerdict(user)).toMatchObject({ message: 'No orchestrator answers, so no job fires.' });
   const served = launch(user, 'serve', 'orchestrator');
   await eventually(async () => expect((await json(user, 'cron', 'status')).leader?.pid).toBe(served.pid));
-  expect((await user.cpr('cron', 'runs', 'slow')).stdout).toContain('cancelled');
+  expect((await user.cpr('cron', 'runs', 'slow')).stdout).toContain('The worker was stopped');
   expect(await jobsVerdict(user)).toMatchObject({ status: 'ok' });
   served.child.kill('SIGTERM');
   expect(await served.ended).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/refused|without a login/) });

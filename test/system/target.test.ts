@@ -79,7 +79,7 @@ test('the job units fire jobs with the PATH of the install, reload, come back, a
   const pid = (await eventually(() => box.sh('grep . pid'))).trim();
   await box.systemctl(`stop ${WORKER}`);
   expect(await box.sh(`kill -0 ${pid} 2>/dev/null || echo gone`)).toContain('gone');
-  expect(await box.sh(`${box.cprCommand} cron runs slow`)).toContain('cancelled');
+  expect(await box.sh(`${box.cprCommand} cron runs slow`)).toContain('The worker was stopped');
   expect((await box.cpr('doctor')).checks).toContainEqual(
     expect.objectContaining({ check: 'jobs', status: 'failed', fix: `systemctl --user restart ${WORKER}` }),
   );
