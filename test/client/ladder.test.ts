@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findCulprit } from '../../packages/client/src/ladder/culprit.ts';
 import { decide } from '../../packages/client/src/ladder/decide.ts';
+import { describe } from '../../packages/client/src/ladder/describe.ts';
 import { learn, type Answer } from '../../packages/client/src/ladder/learn.ts';
 import type { Knowledge, Move, Sighting } from '../../packages/client/src/ladder/types.ts';
 import { ROUTES } from '../../packages/client/src/routes.ts';
@@ -126,6 +127,11 @@ test.for<[string, Partial<Knowledge>, object]>([
   ['a starting gateway is left alone', { seen: seeing('degraded', 'starting') }, { verdict: 'left_alone' }],
   ['systemd gets to restart it first', { seen: seeing('dead', 'unit_restarting') }, { do: 'wait' }],
   ['a spent budget leads to the log', { seen: seeing('dead', 'budget_spent') }, { do: 'logs' }],
+  [
+    'a service is not asked for sessions, and a spent budget comes with the way past it',
+    { seen: { ...seeing('dead', 'budget_spent'), isService: true }, log: CRASH },
+    { verdict: 'needs_person', nextStep: expect.stringContaining('cpr restart-gateway rune --confirm --force') },
+  ],
   ['a forbidden restart blames no session', { seen: seeing('dead'), restart: forbidden }, { verdict: 'needs_person' }],
   [
     'a named session goes from a running gateway',
@@ -171,4 +177,11 @@ test('once a lost repair is settled by another route, the next step is to check 
     verdict: 'recovered',
     nextStep: 'cpr ping rune --via nats',
   });
+});
+
+test('the log that is shown keeps the error above a long stack trace', () => {
+  const frames = Array(12).fill('    at onError (/srv/bot.js:3:9)');
+  const log = ['listening', 'TypeError: boom', ...frames, 'Node.js v22.1.0'];
+  const { evidence } = describe('restart-gateway', { kind: 'error', error: new MeshError('failed', 'No.', { log }) });
+  expect(evidence).toEqual(['TypeError: boom', frames[0], '...', frames[0], frames[0], 'Node.js v22.1.0']);
 });

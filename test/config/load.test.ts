@@ -173,3 +173,10 @@ test('${VAR} comes from the environment, then .env, then its default, and $${VAR
   expect(gateway.check).toBe('echo saved exported usual ${D}');
   expect(secrets).toContain('zzotherplain77');
 });
+
+test('an unknown key hides no other mistake', async () => {
+  const source = 'nmae: rune\nwatch:\n  evry: 5s\n  failures: many\ngateway:\n  health_url: nowhere\n';
+  await expect(load(source)).rejects.toThrow(
+    /:1: nmae .*\n.*:3: watch.evry .*\n.*:4: watch.failures .*\n.*:6: gateway/,
+  );
+});

@@ -85,6 +85,17 @@ test('the job units fire jobs with the PATH of the install, reload, come back, a
   );
 });
 
+test('install restarts the server for a change that a reload cannot make', async (context) => {
+  needProgram(context, 'openssl');
+  const { box } = await initialised(context);
+  await box.cpr('install');
+  for (const flag of ['--guest', '--no-guest', '--tls']) {
+    expect(await box.sh(`${box.cprCommand} init ${flag}`)).toContain('which restarts it');
+    expect((await box.cpr('install')).units).toContainEqual({ name: SERVER, action: 'written' });
+  }
+  expect((await box.cpr('install')).units).toContainEqual({ name: SERVER, action: 'unchanged' });
+});
+
 test("an invited host gets in through the unit's server, and a revoked one is cut off", async (context) => {
   const { box } = await initialised(context);
   await box.sh(`${box.cprCommand} install`);

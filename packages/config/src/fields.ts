@@ -21,7 +21,9 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
       const entries = new Map<string, unknown>();
       for (const [typed, child] of Object.entries(value)) {
         const key = normalKey(typed);
-        const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [typed], message });
+        // After an issue of any other code, zod would not check the rest of the block.
+        const refuse = (message: string): void =>
+          context.addIssue({ code: 'unrecognized_keys', keys: [typed], path: [typed], message, continue: true });
         if (entries.has(key)) refuse('is given twice. Keep one');
         else if (known.includes(key)) entries.set(key, child ?? undefined);
         else {

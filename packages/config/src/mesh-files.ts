@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { membersOf, readMesh } from './mesh-record.ts';
-import type { Config } from './types.ts';
+import type { Config, NatsSettings } from './types.ts';
+
+const MEMBERSHIP = 'joined.json';
+const SERVER_CONFIG = 'nats-server.conf';
 
 /** Where a host keeps its part of the mesh. */
 export interface MeshFiles {
@@ -30,13 +34,19 @@ export function meshFiles({ paths }: Pick<Config, 'paths'>): MeshFiles {
     key: (name) => join(keysFolder, `${name}.nk`),
     practiceKey: (name) => join(keysFolder, 'practice', `${name}.nk`),
     record: join(folder, 'mesh.json'),
-    membership: join(folder, 'joined.json'),
-    serverConfig: join(folder, 'nats-server.conf'),
+    membership: join(folder, MEMBERSHIP),
+    serverConfig: join(folder, SERVER_CONFIG),
     pidFile: join(paths.stateDir, 'nats', 'nats-server.pid'),
     storeFolder: join(paths.stateDir, 'nats'),
     tlsFolder: join(folder, 'tls'),
     ca: join(folder, 'tls', 'ca.pem'),
   };
+}
+
+/** Whether this login's key came by `cpr join`, to a host that runs none of the mesh's servers. */
+export function isServedElsewhere({ nkey }: Pick<NatsSettings, 'nkey'>): boolean {
+  const isBeside = (name: string): boolean => nkey !== undefined && existsSync(join(nkey, '..', '..', name));
+  return isBeside(MEMBERSHIP) && !isBeside(SERVER_CONFIG);
 }
 
 /** The agents that `cpr init` or `cpr invite` made, and that were not revoked. */

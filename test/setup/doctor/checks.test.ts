@@ -85,6 +85,7 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
     (f) => (f.servers[0].greeting = { value: { version: '2.8.4-planted', requiresTls: false } }),
   ],
   ['credentials', 'failed', 'refused', (f) => (f.logins[0].denied = { failure: 'forbidden' })],
+  ['open-server', 'failed', 'says closed to guests', (f) => (f.record = { guest: false, servers: [f.servers[0].url] })],
   ['daemon', 'warning', 'refused its last reload', finds('reload_refused', 'planted text')],
   [
     'versions',
@@ -171,4 +172,13 @@ test("the ports of a server's config are found however they are written", () => 
     { host: '127.0.0.1', port: 6222 },
     { host: '0.0.0.0', port: 7422 },
   ]);
+});
+
+test.for([
+  ['Restart the daemon for that.', /^systemctl --user restart agent-cpr$/],
+  ['Correct the file, and reload.', /config.yaml && systemctl --user reload/],
+] as const)('the fix for a refused reload follows the step "%s"', async ([next_step, fix]) => {
+  const facts = await healthy();
+  status(facts).findings.push({ code: 'reload_refused', message: '', severity: 'warning', next_step });
+  expect(diagnose(facts, ASKER).checks.find(({ check }) => check === 'daemon')?.fix).toMatch(fix);
 });

@@ -79,6 +79,9 @@ export async function runInvite(globals: Globals, name: string, options: InviteO
 export async function runJoin(globals: Globals, file: string): Promise<void> {
   const joined = await joinMesh(file, { config: globals.config, timeoutMs: globals.timeout });
   const isRefused = !joined.verified && joined.logins.some(({ login }) => login === 'refused');
+  const next = joined.roles.includes('agent')
+    ? 'Then `cpr install` runs the daemon as a service.'
+    : 'Then try `cpr fleet`.';
   const lines = [
     `Set up ${joined.name} as ${joined.roles.join(' and ')} in ${joined.config}.`,
     ...joined.logins.map(
@@ -101,7 +104,7 @@ export async function runJoin(globals: Globals, file: string): Promise<void> {
     ...joined.notes,
     '',
     `Delete the invitation, which holds a secret key: rm ${shellQuote(file)}`,
-    joined.roles.includes('agent') ? 'Then `cpr install` runs the daemon as a service.' : 'Then try `cpr fleet`.',
+    isRefused ? 'Then join with the new one.' : next,
   ];
   tell(globals, joined, lines, isRefused ? EXIT.failed : EXIT.done);
 }

@@ -20,7 +20,7 @@ export function decide(known: Knowledge): Move {
     return needsPerson(known, `Its status cannot be read. ${seen.refusal.message}`, seen.refusal.next_step);
   const move = standBack(known, seen) ?? removeNamed(known) ?? treat(known, seen);
   const isRepair = move.do === 'restart-gateway' || move.do === 'kill-session';
-  return isRepair && !known.confirm ? needsConfirm(known, move) : move;
+  return isRepair && !known.confirm ? needsConfirm(known, seen, move) : move;
 }
 
 /** The reasons to touch nothing now. */
@@ -82,7 +82,7 @@ function treat(known: Knowledge, seen: Sighting): Move {
   if (restart?.outcome === 'lost' || (!restart && !isBudgetSpent))
     return { do: 'restart-gateway', why: `the gateway is ${state}` };
   const mayBlame = (!kill || kill.outcome === 'lost') && !seen.isForeign && !finding(seen, 'model_failing');
-  return (mayBlame && keepsFailing(known, seen) ? blameSession(known) : undefined) ?? stillDown(known, seen);
+  return (mayBlame && keepsFailing(known, seen) ? blameSession(known, seen) : undefined) ?? stillDown(known, seen);
 }
 
 /** A refusal says nothing about why the gateway is down. A start that failed comes with its log. */
@@ -91,8 +91,9 @@ function keepsFailing({ restart }: Knowledge, { state }: Sighting): boolean {
   return restart.error.log !== undefined;
 }
 
-function blameSession({ log, sessions, kill }: Knowledge): Move | undefined {
+function blameSession({ log, sessions, kill }: Knowledge, { isService }: Sighting): Move | undefined {
   if (!log) return { do: 'logs' };
+  if (isService) return undefined;
   if (!sessions) return { do: 'sessions' };
   const culprit = findCulprit(log, sessions);
   if (!culprit || (kill && kill.session !== culprit.session)) return undefined;

@@ -3,6 +3,9 @@ import { failureOf, type Answer } from './learn.ts';
 import type { RecoveryStep, Request } from './types.ts';
 
 const LOG_LINES_SHOWN = 6;
+const TRACE_LINES_MAX = 60;
+const ERROR_WORD = /(error|exception|fatal|critical|panic|panicked)\b/i;
+const STACK_FRAME = /^\s|\bat .{0,500}:\d+\)?$/;
 const FOREIGN_CHARS_SHOWN = 1000;
 
 type Told = Pick<RecoveryStep, 'summary' | 'evidence'>;
@@ -13,7 +16,7 @@ const TELLERS: { [Name in Request['do']]: (result: Result<Name>) => Told } = {
     summary: pid === null ? state : `${state}, pid ${pid}`,
     evidence: findings.map(({ code, message }) => `${code}: ${message}`),
   }),
-  logs: ({ lines }) => ({ summary: 'read the end of the log', evidence: lines.slice(-LOG_LINES_SHOWN) }),
+  logs: ({ lines }) => ({ summary: 'read the end of the log', evidence: excerpt(lines) }),
   sessions: ({ sessions }) => {
     const flagged = sessions.filter(({ problems }) => problems.length > 0);
     return {
@@ -31,6 +34,14 @@ const TELLERS: { [Name in Request['do']]: (result: Result<Name>) => Told } = {
   }),
 };
 
+/** The end of a log, led by the last error when its stack trace has pushed that out. */
+function excerpt(log: readonly string[]): string[] {
+  const recent = log.slice(-TRACE_LINES_MAX);
+  const at = recent.findLastIndex((line) => ERROR_WORD.test(line) && !STACK_FRAME.test(line));
+  if (at < 0 || at >= recent.length - LOG_LINES_SHOWN) return recent.slice(-LOG_LINES_SHOWN);
+  return [...recent.slice(at, at + 2), '...', ...recent.slice(3 - LOG_LINES_SHOWN)];
+}
+
 /** An answer in a line, and what backs it. */
 export function describe(command: Request['do'], answer: Answer): Omit<RecoveryStep, 'step' | 'via'> {
   if (answer.kind === 'result') return { outcome: 'ok', ...TELLERS[command](answer.result as never) };
@@ -40,7 +51,7 @@ export function describe(command: Request['do'], answer: Answer): Omit<RecoveryS
       outcome: answer.kind === 'no_reply' ? 'no_reply' : 'failed',
       code: failure.code,
       summary: failure.message,
-      evidence: failure.log?.slice(-LOG_LINES_SHOWN) ?? [],
+      evidence: excerpt(failure.log ?? []),
     };
   const reply = JSON.stringify(answer.kind === 'foreign' ? answer.reply : {}).slice(0, FOREIGN_CHARS_SHOWN);
   return { outcome: 'ok', summary: "answered in an older daemon's form", evidence: [reply] };

@@ -24,12 +24,15 @@ export function needsPerson(known: Knowledge, why: string, nextStep: string = `c
   return ending(known, 'needs_person', why, nextStep);
 }
 
-export function needsConfirm(known: Knowledge, repair: Repair): Ending {
+export function needsConfirm(known: Knowledge, { isService }: Sighting, repair: Repair): Ending {
   const { agent, namedSession, routes, givenUp } = known;
+  const fallback = isService
+    ? ''
+    : '. If that fails and the error names one session, it would back up and remove that session';
   const plan =
     repair.do === 'kill-session'
       ? `back up and remove session ${repair.session}, because ${repair.why}`
-      : `restart the gateway, because ${repair.why}. If that fails and the error names one session, it would back up and remove that session`;
+      : `restart the gateway, because ${repair.why}${fallback}`;
   const [via = 'nats'] = routes;
   const flags = [
     ...(namedSession === undefined ? [] : [`--session ${namedSession}`]),
@@ -87,5 +90,6 @@ export function stillDown(known: Knowledge, { state, findings }: Sighting): Endi
   const message = `The gateway is still ${state ?? 'down'}. ${why}`;
   if (changed && error?.code !== 'forbidden')
     return needsPerson(known, `${message} ${changed.message}`, `cpr rollback-config ${agent} --confirm`);
-  return needsPerson(known, message, error?.next_step);
+  const pastBudget = `Find the cause with \`cpr logs ${agent}\`, or pass the budget with \`cpr restart-gateway ${agent} --confirm --force\`.`;
+  return needsPerson(known, message, error?.next_step ?? (spent && pastBudget));
 }

@@ -62,7 +62,13 @@ function sightingOf(answer: Reading): Knowledge['seen'] {
   if (refusal) return { refusal };
   if (answer.kind !== 'result') return foreignSighting(answer.kind === 'foreign' ? answer.reply : {});
   const { gateway, findings, held_until } = answer.result as Result<'status'>;
-  return { state: gateway.state, findings, heldUntil: held_until, isForeign: false };
+  return {
+    state: gateway.state,
+    findings,
+    heldUntil: held_until,
+    isForeign: false,
+    isService: gateway.kind === 'service',
+  };
 }
 
 /** Takes from another daemon's status only what it says outright: a known state, or whether the gateway runs. */

@@ -51,6 +51,8 @@ export interface Sighting {
   findings: Finding[];
   heldUntil: string | null;
   isForeign: boolean;
+  /** A gateway of kind service has no sessions. */
+  isService?: boolean;
 }
 
 export type Failure = ErrorBody<ErrorCode>;

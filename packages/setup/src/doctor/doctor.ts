@@ -1,10 +1,20 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { homedir, hostname } from 'node:os';
-import { agentStateFolder, callerSettings, type Config, type ConfigFlags } from '@agent-cpr/config';
+import {
+  agentStateFolder,
+  callerSettings,
+  hasLogin,
+  isServedElsewhere,
+  meshFiles,
+  readMesh,
+  type Config,
+  type ConfigFlags,
+} from '@agent-cpr/config';
 import { VERSION } from '@agent-cpr/protocol';
 import { isLingering } from '../install/manager.ts';
 import { splitWords } from '../install/unit-syntax.ts';
+import { homeUrls } from '../mesh/addresses.ts';
 import { diagnose, type Diagnosis } from './diagnose.ts';
 import type { Facts } from './facts.ts';
 import { readConfig } from './probes/config.ts';
@@ -42,7 +52,7 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
   const unit = found?.daemon;
   const { config, configError, knowsServer } = await readConfig(flags, unit);
   const operator = callerSettings(config);
-  const expectsDaemon = unit !== undefined || hasPatient(config);
+  const expectsDaemon = unit !== undefined || (hasPatient(config) && !onlyGivesOrders(config));
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
   const [mesh, units, files, certificateFiles, sqlite, jobs] = await Promise.all([
@@ -63,13 +73,25 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
     configError,
     ...mesh,
     jobs,
-    expectsDaemon: expectsDaemon || mesh.daemon.value !== undefined,
+    record: await recordOf(config),
+    isServedElsewhere: isServedElsewhere(operator),
+    expectsDaemon: expectsDaemon || (mesh.daemon.value !== undefined && !onlyGivesOrders(config)),
     units,
     isLingering: isLingering(),
     privateFiles: files,
     certificates: certificateFiles,
     sqlite,
   };
+}
+
+async function recordOf(config: Config): Promise<Facts['record']> {
+  const mesh = await readMesh(meshFiles(config).record).catch(() => undefined);
+  return mesh?.made_by === 'init' ? { guest: mesh.guest, servers: homeUrls(mesh) } : undefined;
+}
+
+/** A host that joined as a viewer or an operator has no key for a daemon, whatever else is on it. */
+function onlyGivesOrders(config: Config): boolean {
+  return existsSync(meshFiles(config).membership) && config.operator !== undefined && !hasLogin(config.nats);
 }
 
 function hasPatient({ name, paths, gateway, namesGateway, watch }: Config): boolean {

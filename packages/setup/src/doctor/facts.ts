@@ -12,7 +12,13 @@ export type Seen<Value> = { value: Value; failure?: undefined } | { value?: unde
 
 export interface ServerFacts {
   url: string;
-  greeting: Seen<{ version: string; requiresTls: boolean; certificateEndsMs?: number }>;
+  greeting: Seen<{
+    version: string;
+    requiresTls: boolean;
+    certificateEndsMs?: number;
+    host?: string;
+    isClustered?: boolean;
+  }>;
   /** Where a client without a login may publish. */
   stranger: Seen<{ asSender: boolean; onPlain: boolean }>;
 }
@@ -52,6 +58,10 @@ export interface Facts {
   configError: string | undefined;
   /** Empty when a broken config leaves the server unknown. */
   servers: ServerFacts[];
+  /** What mesh.json says, on the host that ran `cpr init`. The first server is this host's. */
+  record?: { guest: boolean; servers: string[] };
+  /** Whether this host joined a mesh, and runs none of its servers. */
+  isServedElsewhere?: boolean;
   logins: LoginFacts[];
   fleet: Seen<Pick<FleetAgent, 'agent' | 'version' | 'host' | 'clock_skew_ms'>[]>;
   daemon: Seen<{ version: string; status: Result<'status'> | undefined }>;

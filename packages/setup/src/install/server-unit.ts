@@ -6,6 +6,7 @@ import { readText, writeAtomically } from '@agent-cpr/files';
 import { findSystemProgram, foreignEnvironment, isExecutable, listensOn, run } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { createRedactor } from '@agent-cpr/redact';
+import { needsRestart } from '../mesh/running-server.ts';
 import { ensureNatsServer } from '../nats-server.ts';
 import { SERVER_UNIT } from './manager.ts';
 import { listenersIn, requireFree } from './server-ports.ts';
@@ -50,7 +51,8 @@ export async function planServerUnit(context: PlanContext): Promise<UnitPlan> {
   };
   return {
     text: await serverUnitText(isCached ? lasting : found, config),
-    mayKeepRunning: mainPid !== undefined && (await isServing(mainPid)),
+    mayKeepRunning:
+      mainPid !== undefined && (await isServing(mainPid)) && !(await needsRestart(file, meshFiles(config).ca)),
     prepare: isCached && !hasCopy ? copy : undefined,
     isServing,
   };

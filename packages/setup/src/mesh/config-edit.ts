@@ -1,7 +1,8 @@
 import { normalKey } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
-import { isMap, isScalar, isSeq, parseDocument, YAMLMap, type Document, type Pair } from 'yaml';
+import { isMap, isScalar, isSeq, YAMLMap, type Document, type Pair } from 'yaml';
+import { parseAsText, spliced } from './yaml-splice.ts';
 
 const BYTES_MAX = 256 * 1024;
 /** The keys in these blocks are names, in which letter case counts. */
@@ -10,19 +11,20 @@ const BLOCKS_OF_NAMES = ['allow', 'peers'];
 type Keys = readonly [string] | readonly [string, string];
 type Value = string | string[] | Record<string, never>;
 
-/** Changes single keys of a config that a person wrote, and keeps its comments, values and line ends. */
+/** Changes single keys of a config that a person wrote, and keeps its other lines as they are. */
 export class ConfigEdit {
   readonly path: string;
   /** The text as it was read; undefined when there was no file. */
   readonly original: string | undefined;
+  readonly #source: string;
   readonly #document: Document;
   #isChanged = false;
 
   private constructor(path: string, original: string | undefined) {
     this.path = path;
     this.original = original;
-    // In the failsafe schema every value is text, so 0123 is written back as 0123.
-    this.#document = parseDocument((original ?? '').replace(/\r\n?/g, '\n'), { schema: 'failsafe' });
+    this.#source = (original ?? '').replace(/\r\n?/g, '\n');
+    this.#document = parseAsText(this.#source);
     if (!isMap(this.#document.contents)) this.#document.contents = new YAMLMap();
   }
 
@@ -66,7 +68,7 @@ export class ConfigEdit {
   /** Returns whether there was anything to save. */
   async save(): Promise<boolean> {
     if (!this.#isChanged) return false;
-    const text = this.#document.toString({ lineWidth: 0, flowCollectionPadding: false });
+    const text = spliced(this.#source, this.#document);
     await writeAtomically(this.path, this.original?.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
     return true;
   }

@@ -26,6 +26,7 @@ import {
 } from './host-config.ts';
 import { HOST_ROLES, keepAgentsToRecovery, predatesJobs, withJobRoles } from './job-roles.ts';
 import { findServer, reloadDaemon, reloadServer } from './reload.ts';
+import { needsRestart, restartAdvice } from './running-server.ts';
 import { readServerConfig } from './server-config.ts';
 import { emptyMesh, memberFolder, saveMesh, serverConfigOf, withMeshLock, withOwnIdentity } from './store.ts';
 
@@ -145,15 +146,16 @@ async function applyToRunningServer(config: Config, earlier: Mesh, mesh: Mesh): 
       guest,
       serverConfigOf(config, made_by),
     ]);
-  if (fixed(earlier) === fixed(mesh)) {
-    await reloadServer(file);
-    return [];
-  }
+  const server = await findServer(file);
+  const isStale = server && (fixed(earlier) !== fixed(mesh) || (await needsRestart(file, meshFiles(config).ca)));
+  if (!isStale) await reloadServer(file);
   const hasMoved = homeUrls(earlier).join() !== homeUrls(mesh).join();
   const invited = membersOf(mesh).flatMap(({ name, origin }) => (origin === 'invite' ? name : []));
   return [
-    ...((await findServer(file))
-      ? ['Restart the NATS server: a reload cannot change its address, TLS or guests.']
+    ...(isStale
+      ? [
+          `The running NATS server keeps its old address, TLS and guests until it restarts. ${await restartAdvice(server.pid)}`,
+        ]
       : []),
     ...(hasMoved && invited.length > 0 ? [`Invite ${invited.join(', ')} again, to pass on the new address.`] : []),
   ];

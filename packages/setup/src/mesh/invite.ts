@@ -80,7 +80,7 @@ export async function invite(name: string, options: InviteOptions): Promise<Invi
       logins,
       to_update: serversToUpdate(files, mesh, logins, 'accepted').filter(({ host }) => host !== name),
       daemon_reloaded: (isEdited || !known) && (await reloadDaemon(config)),
-      notes: notesOn(mesh, name),
+      notes: notesOn(mesh, name, roles),
     };
   });
 }
@@ -167,7 +167,8 @@ async function admit(config: Config, mesh: Mesh, name: string, timeoutMs: number
   return tryLogins(urls, probe, { server: isRunning ? urls[0] : undefined, wanted: 'accepted' });
 }
 
-function notesOn(mesh: Mesh, name: string): string[] {
+function notesOn(mesh: Mesh, name: string, roles: Role[]): string[] {
+  const verbs = roles.includes('agent') ? 'allow and watch' : 'allow';
   const others = membersOf(mesh).filter(
     (member) => member.origin === 'invite' && member.roles.includes('agent') && member.name !== name,
   );
@@ -180,6 +181,6 @@ function notesOn(mesh: Mesh, name: string): string[] {
     ...(mesh.servers.every(({ address }) => isLoopback(address))
       ? ['The mesh is on loopback, so only this machine can join. `cpr init --listen ADDRESS` opens it to others.']
       : []),
-    ...(names ? [`For ${names} to allow and watch ${name}, invite and join them again; their keys stay.`] : []),
+    ...(names ? [`For ${names} to ${verbs} ${name}, invite and join them again; their keys stay.`] : []),
   ];
 }

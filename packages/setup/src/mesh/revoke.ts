@@ -12,7 +12,7 @@ import {
   type Mesh,
   type MeshFiles,
 } from '@agent-cpr/config';
-import { makePrivateFolder } from '@agent-cpr/files';
+import { makePrivateFolder, writeAtomically } from '@agent-cpr/files';
 import { pollUntil } from '@agent-cpr/proc';
 import { likelyMeant, MeshError } from '@agent-cpr/protocol';
 import { homeUrls } from './addresses.ts';
@@ -53,7 +53,7 @@ export async function revoke(name: string, options: RevokeOptions): Promise<Revo
     const earlier = await requireMesh(files);
     const target = chooseTarget(earlier, name);
     const edit = await ConfigEdit.open(config.paths.configFile);
-    const notes = mayEdit(edit, earlier) && !target.revoked_at ? forget(edit, config, name) : [];
+    const notes = mayEdit(edit, earlier) && !target.revoked_at ? await forget(edit, config, name) : [];
     const standby = standbyOf(earlier, name);
     const revoked_at = target.revoked_at ?? new Date().toISOString();
     const identities = earlier.identities.map((one) =>
@@ -102,12 +102,16 @@ function chooseTarget(mesh: Mesh, name: string): Identity {
   return target;
 }
 
-function forget(edit: ConfigEdit, config: Config, name: string): string[] {
+async function forget(edit: ConfigEdit, config: Config, name: string): Promise<string[]> {
   const blocks = ['allow', 'peers'].filter((block) => edit.remove([block, name]));
   const notes = blocks.length > 0 ? [`It was removed from ${blocks.join(' and ')} in ${edit.path}.`] : [];
   if (config.operator?.nkey === meshFiles(config).key(name) && edit.remove(['operator']))
     notes.push("That was this host's operator, so commands now go as its agent. --as NAME picks another key.");
-  return notes;
+  if (notes.length === 0) return [];
+  // What is removed may be hand-written, such as a peer's SSH route.
+  const copy = `${edit.path}.before-revoke-${Date.now()}`;
+  await writeAtomically(copy, edit.original ?? '');
+  return [...notes, `The config from before is kept as ${copy}.`];
 }
 
 /** Moves the key to where only a later check finds it. Undefined when this host does not have it. */

@@ -100,11 +100,13 @@ async function choosePractice(config: Config, { practice }: UpOptions, hasJoined
   const namesake = (mesh?.made_by === 'init' ? membersOf(mesh) : []).find(
     ({ name, origin }) => origin === 'invite' && PRACTICE_AGENTS.some((agent) => agent === name),
   );
-  if (practice && (namesake || (hasJoined && existsSync(files.serverConfig))))
+  // The other servers of a cluster would not know their keys.
+  const isCluster = (mesh?.servers.length ?? 0) > 1;
+  if (practice && (namesake || isCluster || (hasJoined && existsSync(files.serverConfig))))
     throw new MeshError('usage', `Practice agents would mix with the real ones of the mesh in ${files.folder}.`, {
       nextStep: 'Give them a CPR_HOME and a --port of their own.',
     });
-  return practice ?? !(namesake ?? (hasJoined || hasGateway(config)));
+  return practice ?? !(namesake ?? (hasJoined || isCluster || hasGateway(config)));
 }
 
 function hasGateway({ namesGateway, gateway }: Config): boolean {

@@ -7,17 +7,20 @@ const BROKEN_CONFIG = 'The config cannot be read.';
 
 export const daemonCheck: Check = ({ daemon: { value, failure }, config, units, expectsDaemon, logins }, say) => {
   const name = say.name(config.name);
-  if (value?.status?.findings.some(({ code }) => code === 'reload_refused'))
-    return warning(`${name} refused its last reload, and runs on the config from before.`, say.editConfig);
+  const hasUnit = units.value?.some((unit) => unit.name === DAEMON_UNIT && unit.owner === 'cpr');
+  const restart = hasUnit ? 'systemctl --user restart agent-cpr' : say.cpr('install');
+  const refusal = value?.status?.findings.find(({ code }) => code === 'reload_refused');
+  const refused = `${name} refused its last reload, and runs on the config from before.`;
+  if (refusal?.next_step?.startsWith('Restart')) return warning(`${refused} That change needs a restart.`, restart);
+  if (refusal) return warning(refused, say.editConfig);
   if (value) return ok(`${name} answers, and runs ${say.version(value.version)}.`);
   if (!expectsDaemon) return skipped(NO_DAEMON);
   if (!logins.at(-1)?.denied.value) return skipped(`${name} cannot be asked without a server and a login.`);
   if (failure === 'forbidden')
     return warning(`This login may not ping ${name}. Check allow, and the server's permissions.`, say.editConfig);
-  const hasUnit = units.value?.some((unit) => unit.name === DAEMON_UNIT && unit.owner === 'cpr');
   return failed(
     failure === 'foreign_reply' ? `An older daemon answers for ${name}.` : `${name} does not answer.`,
-    hasUnit ? 'systemctl --user restart agent-cpr' : say.cpr('install'),
+    restart,
   );
 };
 

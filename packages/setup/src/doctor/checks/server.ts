@@ -10,10 +10,10 @@ export function isOlder(version: string, than: string): boolean {
   return version.replace(/^v/, '').localeCompare(than, 'en', { numeric: true }) < 0;
 }
 
-function startServer({ units }: Facts, url: string, say: Wording): string {
+function startServer({ units, isServedElsewhere }: Facts, url: string, say: Wording): string {
   const unit = units.value?.find(({ name }) => name === SERVER_UNIT);
   if (unit?.isNeeded) return unit.owner === 'cpr' ? 'systemctl --user restart agent-cpr-nats' : say.cpr('install');
-  return isLoopback(url) ? say.cpr(`up --only nats --port ${new URL(url).port}`) : say.editConfig;
+  return isLoopback(url) && !isServedElsewhere ? say.cpr(`up --only nats --port ${new URL(url).port}`) : say.editConfig;
 }
 
 export const serverCheck: Check = (facts, say) => {
@@ -21,7 +21,8 @@ export const serverCheck: Check = (facts, say) => {
   const anyAnswers = facts.servers.some(({ greeting }) => greeting.value);
   return facts.servers.map(({ url, greeting }) => {
     if (!greeting.value) {
-      const advice = isLoopback(url) ? '' : ' Check nats.servers, and run the doctor on its host.';
+      const advice =
+        isLoopback(url) && !facts.isServedElsewhere ? '' : ' Check nats.servers, and run the doctor on its host.';
       const message = `No NATS server answers at ${say.server(url)}.${advice}`;
       return (anyAnswers ? warning : failed)(message, startServer(facts, url, say));
     }
@@ -49,11 +50,19 @@ export const credentialsCheck: Check = ({ logins, servers }, say) => {
   });
 };
 
-export const openServerCheck: Check = ({ servers, config, units }, say) => {
+export const openServerCheck: Check = ({ servers, config, units, record }, say) => {
   const isOurs = units.value?.some(({ name, isNeeded }) => name === SERVER_UNIT && isNeeded);
   const verdicts = servers.flatMap(({ url, stranger: { value } }) => {
     if (!value) return [];
     const where = `At ${say.server(url)}, a client without a login`;
+    const index = record?.servers.indexOf(url) ?? -1;
+    if (!value.asSender && index >= 0 && value.onPlain !== record?.guest) {
+      const fault = value.onPlain
+        ? 'is admitted, though mesh.json says closed to guests'
+        : 'is refused, though mesh.json says open to guests';
+      const step = index === 0 ? 'Restart the server.' : 'Invite and join its host again, and run the fix there.';
+      return (value.onPlain ? failed : warning)(`${where} ${fault}. ${step}`, say.cpr('install'));
+    }
     if (!value.asSender)
       return ok(`${where} ${value.onPlain ? 'is a guest: it may use the plain subject only' : 'can send no command'}.`);
     const who = isLoopback(url) ? 'every user of this host' : 'whoever can reach it';

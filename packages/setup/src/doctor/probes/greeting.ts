@@ -25,7 +25,8 @@ export async function readGreeting(
     if (!isRecord(info) || typeof info.version !== 'string') throw new Error('It is not a NATS server.');
     const requiresTls = info.tls_required === true;
     const certificateEndsMs = requiresTls ? await certificateEnd(socket, signal).catch(() => undefined) : undefined;
-    return { version: info.version, requiresTls, certificateEndsMs };
+    const host = typeof info.host === 'string' ? info.host : undefined;
+    return { version: info.version, requiresTls, certificateEndsMs, host, isClustered: Boolean(info.cluster) };
   } finally {
     socket.destroy();
   }
