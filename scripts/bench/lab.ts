@@ -23,6 +23,7 @@ export class Lab {
   readonly folder: string = mkdtempSync(join(tmpdir(), 'cpr-bench-'));
   readonly #env: Environment = { PATH: process.env.PATH, HOME: this.folder, CPR_BENCH: this.folder };
   readonly #closers: (() => unknown)[] = [];
+  readonly #started = new Map<number, ChildProcess>();
   #complaints = '';
 
   write(name: string, content: string): string {
@@ -37,7 +38,14 @@ export class Lab {
     const child = this.#spawn(command, env);
     child.stdout?.resume();
     if (child.pid === undefined) throw new Error(`Could not start ${command[0]}.`);
+    this.#started.set(child.pid, child);
     return child.pid;
+  }
+
+  /** Signals a program from `start`, and waits until it has ended. */
+  async stop(pid: number, signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+    const child = this.#started.get(pid);
+    if (child?.kill(signal)) await once(child, 'exit');
   }
 
   /** Runs a program that must succeed, and returns what it printed. */

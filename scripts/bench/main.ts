@@ -4,16 +4,24 @@ import { EXIT, MeshError, messageOf } from '@agent-cpr/protocol';
 import { isMet, type Benchmark, type Figure } from './figure.ts';
 import { cli } from './groups/cli.ts';
 import { database } from './groups/database.ts';
+import { failover } from './groups/failover.ts';
 import { fleet } from './groups/fleet.ts';
 import { healing } from './groups/healing.ts';
+import { history } from './groups/history.ts';
+import { lateness } from './groups/lateness.ts';
 import { memory } from './groups/memory.ts';
 import { ping } from './groups/ping.ts';
 import { restraint } from './groups/restraint.ts';
+import { scale } from './groups/scale.ts';
+import { burst, throughput } from './groups/throughput.ts';
 import { Lab } from './lab.ts';
 import { natsServer, python } from './programs.ts';
 import { tableOf } from './table.ts';
 
-const BENCHMARKS: Record<string, Benchmark> = { ping, cli, memory, database, healing, fleet, restraint };
+const BENCHMARKS: Record<string, Benchmark> = {
+  ...{ ping, cli, memory, database, healing, fleet, restraint },
+  ...{ lateness, burst, throughput, failover, scale, history },
+};
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
