@@ -57,10 +57,10 @@ export async function buildBundles(): Promise<void> {
     plugins: [loadOnFirstUse],
   });
   await Promise.all(programs.map(([name]) => writeCodeCache(join(ROOT, 'dist', `${name}.cjs`), REHEARSALS[name])));
-  if (existsSync(join(ROOT, 'packages/client/src/index.ts')))
+  if (existsSync(join(ROOT, 'packages/client/src/library.ts')))
     await build({
       ...COMMON,
-      entryPoints: ['packages/client/src/index.ts'],
+      entryPoints: ['packages/client/src/library.ts'],
       outfile: 'dist/index.js',
       format: 'esm',
       banner: {

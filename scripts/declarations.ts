@@ -7,7 +7,7 @@ export function declarations(): string {
   const types = generateDtsBundle(
     [
       {
-        filePath: join(ROOT, 'packages/client/src/index.ts'),
+        filePath: join(ROOT, 'packages/client/src/library.ts'),
         output: { noBanner: true, exportReferencedTypes: false },
       },
     ],

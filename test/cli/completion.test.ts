@@ -5,7 +5,7 @@ import { needProgram } from '../support/programs.ts';
 import { write } from '../support/scratch.ts';
 
 const CASES: [line: string, offered: string][] = [
-  ['cpr rest', 'restart-gateway restore-session'],
+  ['cpr rest', 'restart-gateway restore restore-session'],
   ['cpr --as logs --json sess', 'sessions'],
   ['cpr restart-gateway rune --con', '--config --confirm'],
   ['cpr status rune --con', '--config'],

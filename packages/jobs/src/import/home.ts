@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { basename, join, relative, resolve } from 'node:path';
 import type { Job } from '@agent-cpr/calls';
 import { statIfPresent } from '@agent-cpr/files';
+import { profileArguments, readHermesConfig } from '@agent-cpr/hermes';
 import { isRecord } from '@agent-cpr/protocol';
 import { zoneNamed } from '../schedule/zone.ts';
 import { textOf, textsOf } from './records.ts';
@@ -25,7 +26,6 @@ const quoted = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${w
 
 export async function readHome(typed: string): Promise<Home> {
   const path = resolve(expanded(typed));
-  const { profileArguments, readHermesConfig } = await import('@agent-cpr/hermes');
   const { tree, dotenv, problem, secrets } = await readHermesConfig(path);
   const warnings = problem ? [`${problem.message} Its time zone and skill folders are not known.`] : [];
   const stated = textOf(dotenv.HERMES_TIMEZONE) ?? textOf(tree.timezone);

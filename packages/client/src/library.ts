@@ -1,0 +1,14 @@
+export type { CallOptions, Client } from './client.ts';
+export { connect, connectWith, type ConnectOptions } from './connect.ts';
+export { VERDICTS, type RecoverOptions, type Recovery, type RecoveryStep, type Verdict } from './ladder/types.ts';
+export type { LinkOptions } from './router.ts';
+export { ROUTES, type Via } from './routes.ts';
+export { readEvents, type EventFilter, type EventRecord } from './events.ts';
+export { followEvents, type Follower } from './follow-events.ts';
+export type { Fleet, FleetAgent, FleetOptions, FleetState, WatchFleetOptions } from './fleet/types.ts';
+export { parseReply, readReply, type AnyReply, type ForeignReply, type Reading } from './reply.ts';
+export { MeshError } from '@agent-cpr/protocol';
+export type { CommandName, ErrorCode, Finding, GatewayState, ParamsInput, Reply, Result } from '@agent-cpr/protocol';
+export { refuseInsideRun } from './cron/inside-run.ts';
+export type * from './cron/types.ts';
+export type { Job, JobChange, JobSummary, Jobs, Origin, RunView } from '@agent-cpr/calls';
