@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { failure, PONG, statusOf, success } from '../client/responder.ts';
 import { patient, QUICK_GATEWAY, writeConfig } from '../support/daemon.ts';
 import { hermesHome, SAMPLE_SESSIONS } from '../support/hermes.ts';
-import type { Account } from '../support/processes.ts';
-import { freePort } from '../support/scratch.ts';
+import { account, type Account } from '../support/processes.ts';
+import { freePort, write } from '../support/scratch.ts';
 import { scriptedMesh } from './mesh.ts';
 
 const json = async (user: Account, ...args: string[]) => {
@@ -120,4 +120,17 @@ test('a refusal is an answer: no other route is tried, and its escapes do not re
   expect(stdout).toContain('rune needs a person.');
   expect(stdout).not.toContain('local');
   expect(stdout).not.toContain('\x1b');
+});
+
+test("a fault in a service's config is told once", async () => {
+  const user = account();
+  const pidFile = write(`${user.home}/bot.pid`, '4194999\n');
+  const check = 'echo bad YAML at line 3 >&2; exit 1';
+  write(
+    user.configFile,
+    `name: bot\ngateway: { kind: service, start: 'true', pid_file: '${pidFile}', check: '${check}' }\n`,
+  );
+  const { stdout } = await user.cpr('recover', 'bot', '--via', 'local', '--confirm');
+  expect(stdout.match(/bad YAML at line 3/g)).toHaveLength(1);
+  expect(stdout).toContain('The gateway is still dead. The cause is shown above.');
 });

@@ -48,12 +48,24 @@ function stepLines({ step, via, outcome, summary, evidence }: RecoveryStep, styl
   return [...labelled(label, clean(summary), room), ...evidence.flatMap((line) => labelled(margin, clean(line), room))];
 }
 
-function endingLines({ agent, verdict, via, message, next_step }: Recovery, globals: Globals, style: Style): string[] {
+/** The closing message, without an error that a step has printed in full. */
+function withoutRepeats({ message, steps }: Recovery): string {
+  const told = steps.flatMap(({ outcome, summary, evidence }) =>
+    outcome === 'failed'
+      ? [summary]
+      : evidence.flatMap((line) => /^config_(?!changed)\w+: (.+)/s.exec(line)?.[1] ?? []),
+  );
+  const repeated = told.findLast((text) => text !== '' && message.includes(text));
+  return repeated === undefined ? message : message.replace(repeated, 'The cause is shown above.');
+}
+
+function endingLines(recovery: Recovery, globals: Globals, style: Style): string[] {
+  const { agent, verdict, via, next_step } = recovery;
   const [words, colour] = VERDICT_LOOK[verdict];
   const room = roomOn(process.stdout, 2);
   // A new recovery should try every route again.
   const carried = verdict === 'needs_confirm' ? globals : { ...globals, via: via ?? globals.via };
-  const text = labelled('', asTyped(clean(message), carried), room);
+  const text = labelled('', asTyped(clean(withoutRepeats(recovery)), carried), room);
   return [
     '',
     style.bold(style[colour](`${agent} ${words}.`)),
