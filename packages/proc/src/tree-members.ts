@@ -80,7 +80,8 @@ export async function membersOf(tree: Tree): Promise<ProcessEntry[]> {
   // A process may fork and exit while this looks, so look again at the pids given out meanwhile.
   for (let look = 0, last = lastPid(); look < LOOKS_MAX && first !== last + 1; look++) {
     const strangers: number[] = [];
-    for (const entry of pidsBetween(first, last).flatMap((pid) => readProcess(pid) ?? [])) {
+    const pids = pidsBetween(first, last).filter((pid) => !root || pid === root.pid || !runningSessions.has(pid));
+    for (const entry of pids.flatMap((pid) => readProcess(pid) ?? [])) {
       if (entry.condition === 'zombie' || entry.pid === process.pid) continue;
       if (entry.startTicks < (root?.startTicks ?? 0)) continue;
       seen.set(entry.pid, entry);
