@@ -67,7 +67,7 @@ function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
   for (const { code, path, message } of parsed.error?.issues ?? []) {
     const [option = '', ...deeper] = path.map(String);
     const source = given.get(option);
-    const isMissing = code !== 'custom' && (source?.value ?? undefined) === undefined;
+    const isMissing = !['custom', 'unrecognized_keys'].includes(code) && (source?.value ?? undefined) === undefined;
     if (isMissing) refuse([key], `needs ${option}. ${kind.example}`);
     else refuse([...(source?.path ?? [key]), ...deeper], message);
   }
