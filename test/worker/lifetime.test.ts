@@ -27,7 +27,11 @@ async function loneWorker(
   client.subscribe(jobSubjects.worker('rune'), { callback: (_, message) => void beats.push(message.json()) });
   await client.flush();
   const beaten = () => eventually(() => expect(beats).not.toEqual([]));
-  return { user, client, beats, beaten, start };
+  const answer = (verb: string, reply: (params: never) => object) =>
+    client.subscribe(jobSubjects.call(verb, 'rune'), {
+      callback: (_, call) => void call.respond(JSON.stringify(reply(call.json()))),
+    });
+  return { user, client, beats, beaten, start, answer };
 }
 
 test.each([
@@ -52,16 +56,12 @@ test('a worker refuses the state folder of another, and a login that is not its 
 });
 
 test('a claim keeps its token until it is answered, and a run that is offered again is not started again', async () => {
-  const { start, client, beats, beaten, user } = await loneWorker(guestServer('publish: { deny: "mesh.>" }'));
+  const { start, client, beats, beaten, user, answer } = await loneWorker(guestServer('publish: { deny: "mesh.>" }'));
   const spec = { script: 'echo ran >> starts' };
   const order = { job: 'a', run: 'a.1', number: 1, slot: '2031-01-01T00:00:00.000Z', attempt: 1, spec, context: [] };
   const tokens: string[] = [];
   const results: { outcome: string; token: string }[] = [];
   let isBusy = true;
-  const answer = (verb: string, reply: (params: never) => object) =>
-    client.subscribe(jobSubjects.call(verb, 'rune'), {
-      callback: (_, call) => void call.respond(JSON.stringify(reply(call.json()))),
-    });
   answer(
     'claim',
     ({ token }) => (
@@ -96,6 +96,22 @@ test('a claim keeps its token until it is answered, and a run that is offered ag
   hint();
   await eventually(() => expect(results.at(-1)).toMatchObject({ outcome: 'lost' }));
   expect(textOf(join(user.home, 'starts'))).toBe('ran\n');
+});
+
+test('a report is repeated until it is answered, and a parcel that is offered again is not sent again', async () => {
+  const { start, client, beaten, user, answer } = await loneWorker(guestServer('publish: { deny: "mesh.>" }'));
+  const parcel = { id: 'p', job: 'a', run: 'a.1', slot: '', target: 'local', kind: 'output', parts_accepted: 0 };
+  const parcels = ['first', 'again'].map((text) => ({ ...parcel, text }));
+  const outcomes: string[] = [];
+  answer('take-parcel', () => ({ ok: true, result: { parcel: parcels.shift() ?? null } }));
+  answer('report-parcel', ({ outcome }) =>
+    outcomes.push(outcome) === 1 ? { ok: false, error: { code: 'busy', message: 'Later.' } } : { ok: true, result: {} },
+  );
+  start();
+  await beaten();
+  client.publish(jobSubjects.deliver('rune'), JSON.stringify({ job: 'a' }));
+  await eventually(() => expect(outcomes.slice(0, 3)).toEqual(['delivered', 'delivered', 'delivered']));
+  expect(textOf(join(user.env.CPR_HOME, 'state/output/a/a.1.txt'))).toBe('first');
 });
 
 test('after a crash, what was left running is ended and reported as lost', async () => {
