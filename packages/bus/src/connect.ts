@@ -12,6 +12,7 @@ import { loginOptions } from './login.ts';
 import { newInbox } from './request.ts';
 
 const RETRY_MS = 250;
+const EXPLAIN_EVERY_MS = 2000;
 const DIAL_TIMEOUT_MS = 5000;
 
 const KEEP_TRYING: NodeConnectionOptions = {
@@ -114,7 +115,10 @@ export async function stayConnected(
       const connection = await connectBus(settings, { label, reconnect: true });
       const close = (): void => void connection.close();
       signal.addEventListener('abort', close);
-      if (isWanted()) await follow(connection, events).finally(() => signal.removeEventListener('abort', close));
+      if (isWanted())
+        await follow(connection, events, () => connectBus(settings, { label })).finally(() =>
+          signal.removeEventListener('abort', close),
+        );
       await connection.close();
     } catch (error) {
       events.down(messageOf(error));
@@ -123,19 +127,31 @@ export async function stayConnected(
   }
 }
 
-async function follow(connection: NatsConnection, events: LinkEvents): Promise<void> {
+async function follow(
+  connection: NatsConnection,
+  events: LinkEvents,
+  tryAnew: () => Promise<NatsConnection>,
+): Promise<void> {
   const statuses = connection.status();
+  const outage = { isOn: false, isBeingExplained: false };
+  // The client retries without a word, also when its login is refused. A connection of our own learns why.
+  const explain = async (): Promise<void> => {
+    outage.isBeingExplained = true;
+    const reason = await tryAnew().then((other) => other.close().then(() => undefined), messageOf);
+    if (reason !== undefined && outage.isOn) events.down(reason);
+    await sleep(EXPLAIN_EVERY_MS, undefined, { ref: false });
+    outage.isBeingExplained = false;
+  };
   events.opened(connection);
   events.up(connection.getServer());
   for await (const status of statuses) {
+    if (status.type === 'reconnect' || status.type === 'disconnect') outage.isOn = status.type === 'disconnect';
     if (status.type === 'reconnect') events.up(status.server);
     else if (status.type === 'disconnect') events.down(`Lost the NATS server at ${status.server}.`);
-    else if (status.type === 'error' && status.error instanceof AuthorizationError) {
-      // The client would go on retrying without a word. A new connection says why it is refused.
-      events.down('The NATS server refused the login.');
-      return;
-    } else if (status.type === 'error') events.refused(status.error.message);
+    else if (status.type === 'reconnecting' && !outage.isBeingExplained) void explain();
+    else if (status.type === 'error') events.refused(status.error.message);
   }
+  outage.isOn = false;
   const error = await connection.closed();
   if (error) events.down(error.message);
 }
