@@ -145,9 +145,11 @@ async function follow(
   events.opened(connection);
   events.up(connection.getServer());
   for await (const status of statuses) {
+    const wasOn = outage.isOn;
     if (status.type === 'reconnect' || status.type === 'disconnect') outage.isOn = status.type === 'disconnect';
     if (status.type === 'reconnect') events.up(status.server);
-    else if (status.type === 'disconnect') events.down(`Lost the NATS server at ${status.server}.`);
+    // Each refused retry is another disconnect.
+    else if (status.type === 'disconnect' && !wasOn) events.down(`Lost the NATS server at ${status.server}.`);
     else if (status.type === 'reconnecting' && !outage.isBeingExplained) void explain();
     else if (status.type === 'error') events.refused(status.error.message);
   }
