@@ -46,6 +46,8 @@ export async function connectBus(settings: NatsSettings, options: ConnectOptions
         timeout: timerDelay(options.timeoutMs ?? DIAL_TIMEOUT_MS),
         // JetStream answers here. Guests can read _INBOX, and any responder can write to an inbox whose name it knows.
         inboxPrefix: settings.sender === undefined ? undefined : newInbox(subjects.inbox(settings.sender)),
+        // Otherwise each request builds two errors, with their stacks, in case it fails.
+        noAsyncTraces: true,
         ...login,
         ...(options.reconnect ? KEEP_TRYING : { reconnect: false }),
       });

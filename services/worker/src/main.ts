@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { listen } from '@agent-cpr/bus';
 import { jobSubjects } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
@@ -21,6 +22,8 @@ const HINT_BYTES_MAX = 1024;
 const STOP_GRACE_MS = 3000;
 
 export function main(args: string[]): Promise<never> {
+  // Each run forks this process, at a cost that grows with its memory, and V8 would add 32 MiB of young heap.
+  setFlagsFromString('--semi-space-growth-factor=1');
   return runService('worker', args, start);
 }
 
