@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
+import { rewriteAsAscii } from './bundling/ascii.ts';
 import { writeCodeCache, type Rehearsal } from './bundling/code-cache.ts';
 import { loadOnFirstUse } from './bundling/on-first-use.ts';
 
@@ -56,6 +57,7 @@ export async function buildBundles(): Promise<void> {
     inject: ['scripts/bundling/zod-settings.ts', 'scripts/bundling/steady-clock.ts'],
     plugins: [loadOnFirstUse],
   });
+  for (const [name] of programs) rewriteAsAscii(join(ROOT, 'dist', `${name}.cjs`));
   await Promise.all(programs.map(([name]) => writeCodeCache(join(ROOT, 'dist', `${name}.cjs`), REHEARSALS[name])));
   if (existsSync(join(ROOT, 'packages/client/src/library.ts')))
     await build({

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import { runInThisContext } from 'node:vm';
 import { ownProgram } from '@agent-cpr/proc';
 import { nkeys } from '@nats-io/transport-node';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/bundles.ts';
+import { toAscii } from '../../scripts/bundling/ascii.ts';
 import { startNats } from '../support/nats.ts';
 import { account } from '../support/processes.ts';
 import { needProgram } from '../support/programs.ts';
@@ -15,6 +17,16 @@ test.for(['cpr', 'agent-cpr'])('V8 accepts the code cache of %s, and loading it 
     console.log(script.cachedDataRejected, process.moduleLoadList.includes('NativeModule tls'));`;
   const files = ['launch', name].map((file) => join(ROOT, 'dist', `${file}.cjs`));
   expect((await account().start([process.execPath, '-e', check, ...files]).ended).stdout).toBe('false false\n');
+});
+
+test.for([
+  ['/^[,،、]$/', '、'],
+  [String.raw`/^\−$/`, '−'],
+  [String.raw`/^\\−$/`, '\\−'],
+  ['/^[😀]$/u', '😀'],
+])('%s still matches when it is written in ASCII', ([source, text]) => {
+  expect(toAscii(source)).toMatch(/^[ -~]+$/);
+  expect(text).toMatch(runInThisContext(toAscii(source)));
 });
 
 test('the modules that load on first use work: both programs log in by nkey, over TLS, to a host name', async (context) => {
