@@ -18,6 +18,12 @@ export const loadOnFirstUse: Plugin = {
         'this.socket?.encrypted === true',
       ),
     }));
+    // The same source of random bytes, without loading Web Crypto.
+    build.onLoad({ filter: /nuid\/lib\/nuid\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8'))
+        .replace('globalThis?.crypto?.getRandomValues', 'true')
+        .replace('globalThis.crypto.getRandomValues', 'require("node:crypto").randomFillSync'),
+    }));
     build.onResolve({ filter: SELDOM_USED }, ({ path, namespace, resolveDir }) =>
       namespace === NAMESPACE
         ? undefined

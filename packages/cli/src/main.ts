@@ -11,10 +11,13 @@ export async function main(args: string[]): Promise<void> {
   const json = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).includes('--json');
   let help = '';
   const keep = (text: string): void => void (help += text);
-  const program = buildProgram({
-    outputError: () => undefined,
-    ...(json && { writeOut: keep, writeErr: keep, getOutHasColors: () => false }),
-  });
+  const program = buildProgram(
+    {
+      outputError: () => undefined,
+      ...(json && { writeOut: keep, writeErr: keep, getOutHasColors: () => false }),
+    },
+    args[0],
+  );
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (thrown) {

@@ -1,4 +1,4 @@
-import { VERSION } from '@agent-cpr/protocol';
+import { isCommandName, VERSION } from '@agent-cpr/protocol';
 import { Command, type OutputConfiguration } from 'commander';
 import { addAlertCommand } from './commands/alert.ts';
 import { addBackupCommands } from './commands/backup.ts';
@@ -19,7 +19,7 @@ import { addExamples } from './help.ts';
 import { styleFor, wantsColour } from './style.ts';
 
 /** The tree of commands. An action awaits all its work, and throws a MeshError to fail. */
-export function buildProgram(output: OutputConfiguration = {}): Command {
+export function buildProgram(output: OutputConfiguration = {}, firstWord: string = ''): Command {
   const program = new Command('cpr')
     .description('Diagnose and repair always-on AI agents over NATS.')
     .exitOverride()
@@ -36,6 +36,13 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
     .helpOption('-h, --help', 'Show this help.');
   addGlobalOptions(program);
   program.version(VERSION, '-V, --version', 'Show the version.');
+  // A recovery command, which must start fast, needs none of the others.
+  if (isCommandName(firstWord)) addRecoveryCommands(program);
+  else addEveryCommand(program);
+  return program;
+}
+
+function addEveryCommand(program: Command): void {
   addFleetCommand(program.commandsGroup('Diagnose:'));
   addEventsCommand(program);
   addDoctorCommand(program);
@@ -51,5 +58,5 @@ export function buildProgram(output: OutputConfiguration = {}): Command {
   addCompletionCommand(program.commandsGroup('Other:'));
   addMcpCommand(program);
   program.helpCommand('help [command]', "Show a command's help.");
-  return addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
+  addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
 }

@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
-import { orchestratorSchema, workerSchema } from './job-services.ts';
+import { ORCHESTRATOR_DEFAULTS, WORKER_DEFAULTS } from './job-services.ts';
 import { loginsFrom } from './logins.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
 import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
@@ -51,8 +51,8 @@ export async function loadConfig(
     watch: watchFrom(file.watch),
     allow,
     peers: file.peers,
-    orchestrator: file.orchestrator ?? orchestratorSchema.parse({}),
-    worker: file.worker ?? workerSchema.parse({}),
+    orchestrator: file.orchestrator ?? ORCHESTRATOR_DEFAULTS,
+    worker: file.worker ?? WORKER_DEFAULTS,
     namesOrchestrator: file.orchestrator !== undefined,
     namesWorker: file.worker !== undefined,
     budget: file.budget,

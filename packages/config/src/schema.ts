@@ -109,7 +109,7 @@ export const fileSchema = section({
   dead_man: deadManSchema.optional(),
   orchestrator: orchestratorSchema.optional(),
   worker: workerSchema.optional(),
-  budget: budgetSchema.prefault({}),
+  budget: budgetSchema.default({}),
   // Read by no service of this release. It is accepted so that hosts can share one file while they upgrade.
   bridge: z.unknown().optional(),
 }).superRefine(checkAlertNames);
