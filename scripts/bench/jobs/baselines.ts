@@ -16,7 +16,9 @@ export async function startDirectSpawner(lab: Lab): Promise<SpawnDirectly> {
   const post = (body: object): Promise<Response> =>
     fetch(`http://127.0.0.1:${port}/`, { method: 'POST', body: JSON.stringify(body) });
   await lab.waitFor('the direct spawner', () => post({ slotsMs: [], atOnce: 0 }));
-  return async ({ command }, slotsMs, atOnce) => void (await post({ command, slotsMs, atOnce }));
+  return async ({ command }, slotsMs, atOnce) => {
+    await post({ command, slotsMs, atOnce });
+  };
 }
 
 /** Starts a timer in a throwaway user manager. Returns false, and says why, where the machine cannot run one. */
