@@ -18,7 +18,10 @@ export function main(args: string[]): Promise<never> {
     service.log.info({ version: VERSION, servers: service.config.nats.servers }, 'Started.');
     return {
       opened(connection) {
-        if (!connection.info?.jetstream) return service.fail(noJetStream(service.config));
+        if (!connection.info?.jetstream) {
+          service.fail(noJetStream(service.config));
+          return;
+        }
         void warnIfOpen(service, connection.getServer());
         session = (session ?? Promise.resolve(undefined)).then(async (old) => {
           await old?.stop();

@@ -84,7 +84,10 @@ export class Rounds {
     workers.advanceClock(Math.min(nowMs - last.roundMs, 2 * ROUND_EVERY_MS), orchestrator.lost_after);
     Object.assign(last, { roundMs: nowMs, wallMs: Date.now() });
     if (lease.isHeld !== ticker.isOn) log.info(lease.isHeld ? 'Leading.' : 'Standing by: another orchestrator leads.');
-    if (!lease.isHeld) return ticker.stop();
+    if (!lease.isHeld) {
+      ticker.stop();
+      return;
+    }
 
     if (!ticker.isOn) core.hints.event({ kind: 'leader', message: `The orchestrator on ${hostname()} leads.` });
     if (!ticker.isOn || hasClockStepped) ticker.start(allJobNames(core));
