@@ -201,3 +201,18 @@ test('a server without JetStream gets the fix', async () => {
     stderr: expect.stringContaining('jetstream { store_dir'),
   });
 });
+
+test('a frozen standby holds up no read and no worker, and claims nothing when it wakes', async () => {
+  const mesh = await jobMesh({ worker: false });
+  const standby = await mesh.startOrchestrator();
+  await mesh.apply({ a: HOURLY });
+  await mesh.call('run', { job: 'a' });
+  standby.child.kill('SIGSTOP');
+  const worker = byHand(mesh);
+  await worker.finish((await worker.claim('a'))!);
+  for (let round = 0; round < 10; round++)
+    expect([await worker.claim('a'), (await mesh.runsOf('a'))[0].outcome]).toEqual([null, 'ok']);
+  standby.child.kill('SIGCONT');
+  await mesh.call('run', { job: 'a' });
+  expect(await worker.claim('a')).not.toBeNull();
+});

@@ -64,7 +64,7 @@ test('the leader is frozen past its lease, and wakes', async () => {
   await mesh.moreStarts();
   mesh.orchestrator.child.kill('SIGCONT');
   await mesh.orchestrator.printed('Standing by');
-  await mesh.verify();
+  expect((await mesh.verify()).filter(({ outcome }) => outcome === 'lost')).toEqual([]);
 });
 
 /** Has the next run wait until the returned function is called. */

@@ -29,7 +29,7 @@ export async function callOrchestrator<Name extends Verb>(
       });
     case 'timeout':
       throw new MeshError('timeout', `No orchestrator answered ${verb} within ${formatDuration(timeoutMs)}.`, {
-        nextStep: 'cpr cron status',
+        nextStep: "Try again. If it lasts, one may be frozen: check each orchestrator's process.",
       });
     case 'disconnected':
       throw new MeshError('no_server', `Lost the NATS server while waiting for ${verb}.`, { nextStep: 'cpr doctor' });

@@ -1,5 +1,14 @@
 import { announce, listen, routeReply, type Incoming, type NatsConnection } from '@agent-cpr/bus';
-import { calls, isVerb, JOB_LIMITS, jobSubjects, workerBeatSchema, type CallReply, type Verb } from '@agent-cpr/calls';
+import {
+  calls,
+  isVerb,
+  JOB_LIMITS,
+  jobSubjects,
+  VERBS,
+  workerBeatSchema,
+  type CallReply,
+  type Verb,
+} from '@agent-cpr/calls';
 import {
   eventSchema,
   isName,
@@ -24,6 +33,15 @@ const OPEN_CALLS_MAX = 4096;
 const ISSUES_SHOWN = 10;
 const HANDLERS: Handlers<Verb> = { ...changeHandlers, ...readHandlers, ...adminHandlers, ...workHandlers };
 
+// The server goes on sharing a queue with a frozen member. So only changes, which must be made once, are shared out.
+// Every orchestrator answers a read, and the first answer counts.
+const SHARED_OUT = VERBS.filter((verb) => calls[verb].access === 'change' || calls[verb].access === 'admin');
+
+/** Workers are answered by the leader alone. A deposed one that woke would grant claims that nobody waits for any more. */
+function isForUs({ lease }: Core, verb: string): boolean {
+  return !isVerb(verb) || calls[verb].access !== 'work' || lease.isHeld;
+}
+
 export interface Serving {
   takeCalls(): void;
   /** Takes no more calls, and resolves when those in hand are answered. */
@@ -35,16 +53,17 @@ export function serve(core: Core, connection: NatsConnection): Serving {
   const open = new Set<Promise<unknown>>();
   const throttle = new Throttle();
 
-  const onCall = ({ subject, data, reply }: Incoming): void => {
+  const onCall = ({ subject, data, reply }: Incoming, isOursAlone: boolean): void => {
     const [, , verb = '', sender = ''] = subject.split('.');
     const route = routeReply(sender, reply, undefined).subject;
     if (subject !== jobSubjects.call(verb, sender) || !isName(sender) || !route) return;
+    if (SHARED_OUT.includes(verb as Verb) !== isOursAlone || !isForUs(core, verb)) return;
     const answered = answer(core, { verb, sender, data, throttle, openCalls: open.size })
       .then(
-        (result): CallReply => ({ ok: true, result }) as CallReply,
+        (result) => result && ({ ok: true, result } as CallReply),
         (error: unknown): CallReply => ({ ok: false, error: replyErrorOf(error) }),
       )
-      .then((body) => announce(connection, route, body) || announce(connection, route, TOO_LARGE))
+      .then((body) => body && (announce(connection, route, body) || announce(connection, route, TOO_LARGE)))
       .finally(() => open.delete(answered));
     open.add(answered);
   };
@@ -55,7 +74,12 @@ export function serve(core: Core, connection: NatsConnection): Serving {
   ];
   return {
     takeCalls() {
-      stops.push(listen(connection, jobSubjects.call('*', '*'), onCall, QUEUE));
+      stops.push(
+        listen(connection, jobSubjects.call('*', '*'), (message) => onCall(message, false)),
+        ...SHARED_OUT.map((verb) =>
+          listen(connection, jobSubjects.call(verb, '*'), (message) => onCall(message, true), QUEUE),
+        ),
+      );
       core.log.info('Answering calls.');
     },
     async stop() {
@@ -82,7 +106,8 @@ interface Call {
   openCalls: number;
 }
 
-async function answer(core: Core, { verb, sender, data, throttle, openCalls }: Call): Promise<unknown> {
+/** The call's result, or undefined when it turns out to be another orchestrator's to answer. */
+async function answer(core: Core, { verb, sender, data, throttle, openCalls }: Call): Promise<object | undefined> {
   if (!isVerb(verb))
     throw new MeshError('unknown_command', `There is no call ${verb.slice(0, 64)}.`, {
       nextStep: 'This orchestrator may be older than the caller.',
@@ -100,6 +125,7 @@ async function answer(core: Core, { verb, sender, data, throttle, openCalls }: C
     if (access === 'admin' && reach !== 'any') throw forbidden(sender, `call ${verb}`, 'jobs');
     params = readParams(verb, data);
     await core.mirror.sync();
+    if (!isForUs(core, verb)) return undefined;
     const result = await HANDLERS[verb](core, params as never, { sender, reach });
     if (isRecorded && !params.dry_run)
       core.hints.event({ kind: 'command', command: verb, sender, outcome: 'ok', message: subjectOf(params) });

@@ -6,7 +6,9 @@ import { sleep } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Service } from '@agent-cpr/runtime';
 
-const FIRST_WAIT_MS = 2000;
+const FIRST_WAIT_MS = 1000;
+/** Enough of them to outlast a failover. After that the leader is taken to be slow rather than gone. */
+const SHORT_WAITS = 30;
 const WAIT_MAX_MS = 15_000;
 const FIRST_PAUSE_MS = 50;
 const PAUSE_MAX_MS = 1000;
@@ -64,15 +66,15 @@ export class Mesh {
 
   /** Repeats a call that is safe to repeat until it is answered. Undefined when it is refused as malformed. */
   async insist<Name extends Verb>(verb: Name, params: CallInput<Name>): Promise<CallResult<Name> | undefined> {
-    let waitMs = FIRST_WAIT_MS;
+    let timeouts = 0;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
       try {
-        return await this.#call(verb, params, waitMs);
+        return await this.#call(verb, params, timeouts < SHORT_WAITS ? FIRST_WAIT_MS : WAIT_MAX_MS);
       } catch (error) {
         const code = error instanceof MeshError ? error.code : undefined;
         if (code === 'bad_request') return undefined;
-        if (code === 'timeout') waitMs = Math.min(2 * waitMs, WAIT_MAX_MS);
-        await sleep(pauseMs);
+        if (code === 'timeout') timeouts += 1;
+        else await sleep(pauseMs);
       }
     }
   }

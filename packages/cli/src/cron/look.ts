@@ -124,6 +124,6 @@ function runRow(run: RunView, style: Style): string[] {
     outcomePaint(run.outcome, style)(run.outcome),
     tookOf(run) ?? '-',
     run.cost_usd === null ? unknown : dollars(run.cost_usd),
-    notes.filter(Boolean).join('; '),
+    notes.filter(Boolean).join('; ').replaceAll('.; ', '; '),
   ];
 }

@@ -83,7 +83,7 @@ export function restated(
 }
 
 /** Faults of the whole set, as it would be after these edits. */
-export function setFaults(current: ReadonlyMap<string, StoredJob>, edits: Edits): string[] {
+function setFaults(current: ReadonlyMap<string, StoredJob>, edits: Edits): string[] {
   if (edits.size === 0) return [];
   const after = [...new Map([...current, ...edits])].flatMap(([name, job]) => (job ? [[name, job.spec] as const] : []));
   return after.length > JOB_LIMITS.jobs

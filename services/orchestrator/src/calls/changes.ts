@@ -9,7 +9,7 @@ import { freshState, isOpen } from '../rules/state.ts';
 import { runByHand } from '../rules/work.ts';
 import type { Edits } from '../store/catalog.ts';
 import type { StoredJob } from '../store/mirror.ts';
-import { planApply, refuseFaults, restated, setFaults } from './apply-plan.ts';
+import { planApply, refuseFaults, restated } from './apply-plan.ts';
 import { pageOf, requireJob, type Caller, type Handlers } from './handler.ts';
 import { findRun } from './reads.ts';
 import { requireOwnership } from './rights.ts';
@@ -58,7 +58,10 @@ export const changeHandlers: Handlers<'apply' | 'stage' | 'remove' | 'pause' | '
     await core.catalog.change(async (current) => {
       ownedJob(core, job, caller);
       const edits: Edits = new Map([[job, undefined]]);
-      refuseFaults(setFaults(current, edits).map((fault) => `Another job depends on ${job}. Without it: ${fault}`));
+      const needing = [...current].filter(
+        ([name, { spec }]) => name !== job && [...(spec.after ?? []), ...(spec.context_from ?? [])].includes(job),
+      );
+      refuseFaults(needing.map(([name]) => `${name} depends on ${job}. Remove or change it first.`));
       return { edits: await accountedFor(core, edits) };
     });
     await core.ledger.update(job, () => undefined);

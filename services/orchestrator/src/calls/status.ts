@@ -126,6 +126,7 @@ export function cronStatus(core: Core): CallResult<'status'> {
 }
 
 function meshFindings(core: Core, { halt }: World, hasLeader: boolean): Finding[] {
+  const live = core.workers.all().filter(({ beat }) => beat);
   return [
     halt &&
       finding(
@@ -141,8 +142,17 @@ function meshFindings(core: Core, { halt }: World, hasLeader: boolean): Finding[
         'No orchestrator holds the lease, so nothing ticks.',
         "One takes it within seconds. If not, read the orchestrators' logs.",
       ),
-    core.workers.ableToRun({}).length === 0 &&
-      finding('critical', 'no_worker', 'No worker is connected, or each is halted on its host.', 'cpr serve worker'),
+    live.length === 0 && finding('critical', 'no_worker', 'No worker is connected.', 'cpr serve worker'),
+    ...live
+      .filter(({ beat }) => beat?.halt === 'local')
+      .map(({ name }) =>
+        finding(
+          core.workers.ableToRun({}).length > 0 ? 'warning' : 'critical',
+          'halted_locally',
+          `Worker ${name} is halted on its host.`,
+          `On ${name}: cpr resume --local`,
+        ),
+      ),
     ...core.mirror
       .problems()
       .map((problem) =>
