@@ -202,3 +202,12 @@ test('cpr ping does not build the schemas of jobs', async () => {
     [3, 'built\n'],
   ]);
 });
+
+test("run --wait gives a pipe an agent's answer, without its progress", async () => {
+  const { user, apply } = await jobMesh();
+  await apply({
+    ask: { schedule: 'every 7d', prompt: 'x', agent: { command: 'echo thinking >&2; sleep 1; echo answer' } },
+  });
+  const { status, stdout } = await user.cpr('cron', 'run', 'ask', '--wait');
+  expect([status, stdout.trim()]).toEqual([0, 'answer']);
+});

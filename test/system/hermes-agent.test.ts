@@ -103,3 +103,12 @@ test('a run that is cancelled still tells what it used', async (context) => {
   );
   expect(await hermes.ask({ signal: stop.signal })).toMatchObject({ outcome: 'cancelled', tokens: { input: 1000 } });
 });
+
+test('an unknown toolset fails the run as setup', async (context) => {
+  const { ask } = await realHermes(context, () => ({ text: 'Done.' }));
+  expect(await ask({ toolsets: ['nosuch'] })).toMatchObject({
+    outcome: 'failed',
+    failure: 'setup',
+    reason: expect.stringContaining('nosuch'),
+  });
+});

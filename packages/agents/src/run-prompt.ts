@@ -111,6 +111,7 @@ function readersOf(
   const plain = (text: string): void => {
     if (report.answer.length <= ANSWER_CHARS_MAX) report.answer += text;
     keep('stdout', text);
+    launch.onText?.(report.stdout);
   };
   const stderrLines = lineSplitter((line) => launch.onStderrLine?.(line) || keep('stderr', `${line}\n`));
   return {

@@ -78,6 +78,8 @@ export interface Launch {
   stopSignal?: NodeJS.Signals;
   /** For a CLI that prints a JSON event on each line. Without it, stdout is the answer. */
   onEvent?(event: unknown): void;
+  /** For any other CLI: called with the end of its stdout so far. */
+  onText?(tail: string): void;
   /** True for a line that is not for people to see. */
   onStderrLine?(line: string): boolean;
   /** Called once the CLI has ended, however it did. */

@@ -32,7 +32,8 @@ export const hermes: Adapter = {
     await checkPolicySupport(request, program);
     await checkSkills(request);
   },
-  async launch(request, { report }) {
+  async launch(request, session) {
+    const { report } = session;
     const { home } = request.hermes;
     const policy = await writePolicy(request);
     let sessionId: string | undefined;
@@ -48,6 +49,11 @@ export const hermes: Adapter = {
       env: { ...hermesEnvironment(home, {}), HERMES_MANAGED_DIR: policy.folder, HERMES_YOLO_MODE: undefined },
       // On this signal it still names its session, which holds the cost.
       stopSignal: 'SIGINT',
+      onText(tail) {
+        // Hermes only warns, first of all, and would go on without those tools.
+        const unknown = request.toolsets && /^\s*Warning: Unknown toolsets: (.+)\n/.exec(tail)?.[1];
+        if (unknown) session.giveUp({ kind: 'setup', detail: `It has no toolset named ${unknown}` });
+      },
       onStderrLine(line) {
         sessionId = SESSION_LINE.exec(line)?.[1] ?? sessionId;
         return SESSION_LINE.test(line);

@@ -17,7 +17,9 @@ export async function run(command: Command): Promise<void> {
   const { cron, globals, options } = session;
   const started = await cron.run(job, options);
   if (command.opts<{ wait?: boolean }>().wait) {
-    const ended = await follow(session, started);
+    const ended = await follow(session, started, {
+      answerOnly: !process.stdout.isTTY && (await session.cron.show(job, session.options)).spec.prompt !== undefined,
+    });
     if (ended.outcome !== 'ok') raiseExitStatus(EXIT.failed);
     return;
   }
@@ -62,20 +64,22 @@ async function runAboutToStart({ cron, options }: Session, job: string): Promise
   return open.some(({ outcome }) => outcome === 'running') ? undefined : open.at(-1)?.run;
 }
 
-async function follow(session: Session, { job, run: id }: RunView): Promise<RunView> {
+/** With `answerOnly` an agent's progress is left out, so that a pipe gets just what is stored. */
+async function follow(session: Session, { job, run: id }: RunView, { answerOnly = false } = {}): Promise<RunView> {
   const { cron, globals, options } = session;
   let noticeAtMs = performance.now() + PENDING_NOTICE_MS;
   let lastText = '';
   const ended = await cron.wait(job, id, {
     ...options,
     signal: untilStopped(),
-    onOutput: globals.json ? undefined : (text) => write((lastText = text)),
+    onOutput: globals.json || answerOnly ? undefined : (text) => write((lastText = text)),
     onRun({ outcome, reason }) {
       if (outcome !== 'pending' || performance.now() < noticeAtMs) return;
       noticeAtMs = Infinity;
       remark(globals, (style) => [style.dim(oneLine(`${id} waits. ${reason ?? 'No worker has taken it yet.'}`))]);
     },
   });
+  if (answerOnly && !globals.json) write(ended.output ?? '');
   if (globals.json) printJsonText(jsonOf(ended));
   else conclude(session, ended.run, lastText);
   if (isOpen(ended.run))
