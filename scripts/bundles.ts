@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
@@ -46,7 +45,7 @@ const COMMON_JS: BuildOptions = {
 };
 
 export async function buildBundles(): Promise<void> {
-  const programs = Object.entries(PROGRAMS).filter(([, entry]) => existsSync(join(ROOT, entry)));
+  const programs = Object.entries(PROGRAMS);
   // V8 keeps a bundle's whole text in memory, so execa, which is large and seldom needed, has a file of its own.
   await build({ ...COMMON_JS, entryPoints: { launch: 'services/launcher/src/main.ts', execa: 'execa' } });
   await build({
@@ -59,14 +58,13 @@ export async function buildBundles(): Promise<void> {
   });
   for (const [name] of programs) rewriteAsAscii(join(ROOT, 'dist', `${name}.cjs`));
   await Promise.all(programs.map(([name]) => writeCodeCache(join(ROOT, 'dist', `${name}.cjs`), REHEARSALS[name])));
-  if (existsSync(join(ROOT, 'packages/client/src/library.ts')))
-    await build({
-      ...COMMON,
-      entryPoints: ['packages/client/src/library.ts'],
-      outfile: 'dist/index.js',
-      format: 'esm',
-      banner: {
-        js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-      },
-    });
+  await build({
+    ...COMMON,
+    entryPoints: ['packages/client/src/library.ts'],
+    outfile: 'dist/index.js',
+    format: 'esm',
+    banner: {
+      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    },
+  });
 }
