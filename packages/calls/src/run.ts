@@ -54,6 +54,3 @@ export const runSchema = z.object({
   delivery: z.array(deliverySchema),
 });
 export type RunView = z.infer<typeof runSchema>;
-
-/** The body of a tick or a spawn. */
-export const runHintSchema = z.object({ job: z.string().max(64), run: z.string().max(100), slot: z.string().max(40) });

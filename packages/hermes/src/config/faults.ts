@@ -1,10 +1,11 @@
 import type { Environment } from '@agent-cpr/proc';
+import { isRecord } from '@agent-cpr/protocol';
 import { isSecretName } from '@agent-cpr/redact';
 import { lastKeyOf } from './allow-list.ts';
 import { gatewayVariables, unsetReferences } from './dotenv.ts';
 import { mcpEntries } from './mcp-servers.ts';
 import { platformsOf, type Platform } from './platforms.ts';
-import { isMapping, leavesOf, mappingAt, textOf, type HermesConfig, type Leaf, type Mapping } from './tree.ts';
+import { leavesOf, mappingAt, textOf, type HermesConfig, type Leaf, type Mapping } from './tree.ts';
 
 const FAULTS_MAX = 20;
 const TOKEN_IS_CHECKED = /^(telegram|discord|slack|mattermost|matrix|weixin)$/;
@@ -69,12 +70,12 @@ function crashingShapes(tree: Mapping, platforms: Platform[]): ConfigFault[] {
 
 function ignoredShapes(tree: Mapping): ConfigFault[] {
   const ignored = ['platforms', 'mcp_servers']
-    .filter((key) => isGiven(tree[key]) && !isMapping(tree[key]))
+    .filter((key) => isGiven(tree[key]) && !isRecord(tree[key]))
     .map((key) => wrongType(key, 'a mapping', 'Hermes ignores it', false));
   const extras = Object.entries(mappingAt(tree, 'platforms'))
-    .filter(([, block]) => isMapping(block) && 'extra' in block && !isMapping(block.extra))
+    .filter(([, block]) => isRecord(block) && 'extra' in block && !isRecord(block.extra))
     .map(([name]) => wrongType(`platforms.${name}.extra`, 'a mapping', 'Hermes drops platform settings', false));
-  const gateway = 'gateway' in tree && !isMapping(tree.gateway) && !isMapping(tree.streaming);
+  const gateway = 'gateway' in tree && !isRecord(tree.gateway) && !isRecord(tree.streaming);
   return [
     ...ignored,
     ...extras,

@@ -1,4 +1,5 @@
-import { isMapping, mappingAt, switchOf, type HermesConfig, type Mapping } from './tree.ts';
+import { isRecord } from '@agent-cpr/protocol';
+import { mappingAt, switchOf, type HermesConfig, type Mapping } from './tree.ts';
 
 export interface McpEntry {
   name: string;
@@ -11,7 +12,7 @@ export function mcpEntries({ tree }: HermesConfig): McpEntry[] {
   return Object.entries(mappingAt(tree, 'mcp_servers')).map(([name, entry]) => ({
     name,
     enabled: switchOf(mappingAt(entry).enabled, true),
-    settings: isMapping(entry) ? entry : undefined,
+    settings: isRecord(entry) ? entry : undefined,
   }));
 }
 

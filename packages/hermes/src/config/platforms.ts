@@ -1,6 +1,7 @@
 import type { Environment } from '@agent-cpr/proc';
+import { isRecord } from '@agent-cpr/protocol';
 import { expandReferences, gatewayVariables } from './dotenv.ts';
-import { isMapping, mappingAt, switchOf, textOf, type HermesConfig, type Mapping } from './tree.ts';
+import { mappingAt, switchOf, textOf, type HermesConfig, type Mapping } from './tree.ts';
 
 /** Any one of a platform's groups of variables switches it on. A name ending in _ENABLED must be true. */
 const ENABLING_VARIABLES: Record<string, string[][]> = {
@@ -50,7 +51,7 @@ export interface HealthEndpoint {
 
 export function platformsOf({ tree, legacyPlatforms = {} }: HermesConfig, variables: Environment): Platform[] {
   const layers = [legacyPlatforms, mappingAt(tree, 'gateway', 'platforms'), mappingAt(tree, 'platforms')];
-  const configured = layers.flatMap((layer) => Object.keys(layer).filter((name) => isMapping(layer[name])));
+  const configured = layers.flatMap((layer) => Object.keys(layer).filter((name) => isRecord(layer[name])));
   const isSet = (name: string): boolean =>
     name.endsWith('_ENABLED') ? /^(true|1|yes)$/i.test(variables[name] ?? '') : Boolean(variables[name]);
 

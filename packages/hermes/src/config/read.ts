@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { isRecord, MeshError, messageOf } from '@agent-cpr/protocol';
 import { secretsInVariables } from '@agent-cpr/redact';
 import { dotenvAssignments } from './dotenv.ts';
 import { secretsInBrokenText, secretsInJson, secretsInTree } from './secrets.ts';
-import { isMapping, mappingAt, type ConfigProblem, type HermesConfig, type Mapping } from './tree.ts';
+import { mappingAt, type ConfigProblem, type HermesConfig, type Mapping } from './tree.ts';
 
 const FILE_BYTES_MAX = 1024 * 1024;
 const FILES = ['config.yaml', '.env', 'gateway.json', 'auth.json', 'webhook_subscriptions.json'];
@@ -64,7 +64,7 @@ async function readSettings(path: string, text: string): Promise<Pick<HermesConf
         'Correct that line or the one above it, or put back the last good copy. Until then Hermes ignores the whole file.',
         value,
       );
-    if (value !== null && !isMapping(value))
+    if (value !== null && !isRecord(value))
       return broken('is not a mapping of settings', 'Write it as "key: value" lines, or put back the last good copy.');
     return { tree: value ?? {}, problem: undefined, secrets: secretsInTree(value) };
   } catch {

@@ -1,3 +1,5 @@
+import { isRecord } from '@agent-cpr/protocol';
+
 export type Mapping = Record<string, unknown>;
 
 export interface ConfigProblem {
@@ -21,13 +23,9 @@ export interface Leaf {
   value: unknown;
 }
 
-export function isMapping(value: unknown): value is Mapping {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function mappingAt(value: unknown, ...keys: string[]): Mapping {
-  const found = keys.reduce((at, key) => (isMapping(at) && Object.hasOwn(at, key) ? at[key] : undefined), value);
-  return isMapping(found) ? found : {};
+  const found = keys.reduce((at, key) => (isRecord(at) && Object.hasOwn(at, key) ? at[key] : undefined), value);
+  return isRecord(found) ? found : {};
 }
 
 export const DEPTH_MAX = 40;
@@ -35,7 +33,7 @@ export const DEPTH_MAX = 40;
 export function leavesOf(value: unknown, path: Leaf['path'] = []): Leaf[] {
   if (path.length > DEPTH_MAX) return [];
   if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(item, [...path, index]));
-  if (isMapping(value)) return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...path, key]));
+  if (isRecord(value)) return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...path, key]));
   return [{ path, value }];
 }
 

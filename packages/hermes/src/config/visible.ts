@@ -1,8 +1,8 @@
-import { MeshError } from '@agent-cpr/protocol';
+import { isRecord, MeshError } from '@agent-cpr/protocol';
 import { createRedactor, looksRandom, type Redactor } from '@agent-cpr/redact';
 import { HIDDEN, shownValue } from './allow-list.ts';
 import { secretsInTree } from './secrets.ts';
-import { DEPTH_MAX, isMapping, textOf, type Leaf, type Mapping } from './tree.ts';
+import { DEPTH_MAX, textOf, type Leaf, type Mapping } from './tree.ts';
 
 const SECTIONS_NAMED_MAX = 100;
 
@@ -15,7 +15,7 @@ export function visibleConfig(tree: Mapping, section?: string): unknown {
 function viewOf(value: unknown, path: Leaf['path'], redactor: Redactor): unknown {
   if (path.length > DEPTH_MAX) return HIDDEN;
   if (Array.isArray(value)) return value.map((item, index) => viewOf(item, [...path, index], redactor));
-  if (isMapping(value))
+  if (isRecord(value))
     return Object.fromEntries(
       Object.entries(value).map(([key, item], index) => [
         isShowableKey(key, redactor) ? key : `${HIDDEN} ${index + 1}`,

@@ -1,7 +1,8 @@
 import { yamlCutoff } from '@agent-cpr/files';
+import { isRecord } from '@agent-cpr/protocol';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { plainScalar } from './scalars.ts';
-import { DEPTH_MAX, isMapping, textOf, type Mapping } from './tree.ts';
+import { DEPTH_MAX, textOf, type Mapping } from './tree.ts';
 import { parseSyntax, strayTabOffset } from './yaml-syntax.ts';
 
 const NODES_MAX = 50_000;
@@ -114,9 +115,9 @@ function buildMapping(node: YAMLMap.Parsed, depth: number, reading: Reading): Bu
     const item = build(pair.value, depth + 1, reading);
     if (isScalar(pair.key) && pair.key.type === 'PLAIN' && key.value === '<<') {
       const sources = [item.value].flat();
-      if (!sources.every(isMapping)) reading.fault('merges (<<) something that is not a mapping', pair.key.range[0]);
+      if (!sources.every(isRecord)) reading.fault('merges (<<) something that is not a mapping', pair.key.range[0]);
       // Of several merged mappings, the first wins.
-      inherited.push(...sources.filter(isMapping).reverse());
+      inherited.push(...sources.filter(isRecord).reverse());
     } else if (key.value !== null && typeof key.value === 'object')
       reading.fault('has a list or mapping as a key, such as an unquoted {{ }}', node.range[0]);
     else own.push([key.value === null ? 'null' : textOf(key.value), item.value]);

@@ -1,10 +1,11 @@
+import { isRecord } from '@agent-cpr/protocol';
 import type { McpCheck } from '@agent-cpr/protocol';
 import { createRedactor, secretsInVariables, type Redactor } from '@agent-cpr/redact';
 import { originOf } from '../config/allow-list.ts';
 import { expandReferences, unsetReferences } from '../config/dotenv.ts';
 import type { McpEntry } from '../config/mcp-servers.ts';
 import { secretsInTree } from '../config/secrets.ts';
-import { isMapping, leavesOf, mappingAt, textOf, type Mapping } from '../config/tree.ts';
+import { leavesOf, mappingAt, textOf, type Mapping } from '../config/tree.ts';
 import { planEndpoint } from './endpoint.ts';
 import { McpFailure } from './failure.ts';
 import { handshake, type Handshake, type Route } from './handshake.ts';
@@ -60,7 +61,7 @@ export async function checkServer({ name, settings: written }: McpEntry, context
 function expanded(value: unknown, context: GatewayContext): unknown {
   if (typeof value === 'string') return expandReferences(value, context.variables);
   if (Array.isArray(value)) return value.map((item) => expanded(item, context));
-  if (!isMapping(value)) return value;
+  if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expanded(item, context)]));
 }
 

@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { findProgram, isExecutable, type Environment } from '@agent-cpr/proc';
+import { isRecord } from '@agent-cpr/protocol';
 import { looksRandom } from '@agent-cpr/redact';
-import { isMapping, textOf, type Mapping } from '../config/tree.ts';
+import { textOf, type Mapping } from '../config/tree.ts';
 import { McpFailure, misconfigured } from './failure.ts';
 
 const PASSED_ON = /^(PATH|HOME|USER|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_.*)$/;
@@ -38,7 +39,7 @@ export function pathFor(text: string, { variables, cwd }: GatewayContext): strin
 /** Hermes refuses a number or a switch where it wants text, so a check that passed them on would mislead. */
 export function textMapping(name: string, settings: Mapping, key: string): Record<string, string> {
   const value = settings[key] ?? {};
-  if (!isMapping(value)) throw misconfigured(name, key, 'a mapping');
+  if (!isRecord(value)) throw misconfigured(name, key, 'a mapping');
   if (Object.values(value).some((item) => typeof item !== 'string'))
     throw misconfigured(name, key, 'all text (numbers and switches need quotes)');
   return value as Record<string, string>;
