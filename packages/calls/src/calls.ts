@@ -2,6 +2,7 @@ import { eventSchema, nameSchema, type ErrorBody } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { JOB_LIMITS, jobsSchema } from './job.ts';
 import { REASON_CHARS_MAX, runSchema } from './run.ts';
+import { teamCalls } from './team-calls.ts';
 import { cronStatusSchema, haltSchema, jobChangeSchema, jobDetailSchema, jobSummarySchema } from './views.ts';
 import { orderSchema, parcelSchema, runResultSchema } from './worker.ts';
 
@@ -195,6 +196,7 @@ export const calls = {
     }),
     result: z.object({}),
   },
+  ...teamCalls,
 } as const satisfies Record<string, CallDefinition>;
 
 export type Verb = keyof typeof calls;

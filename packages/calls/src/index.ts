@@ -1,7 +1,10 @@
 export * from './calls.ts';
+export { AGENT_NAMES } from './fields.ts';
 export * from './job.ts';
 export * from './permissions.ts';
 export * from './run.ts';
 export * from './subjects.ts';
+export * from './team.ts';
+export * from './team-session.ts';
 export * from './views.ts';
 export * from './worker.ts';

@@ -1,5 +1,7 @@
-import { DURATION_RULE, nameSchema, parseDuration } from '@agent-cpr/protocol';
+import { nameSchema, parseDuration } from '@agent-cpr/protocol';
 import * as z from 'zod';
+import { agent, duration, path, variableName, word, words } from './fields.ts';
+import { TEAM_DEFAULTS, teamSchema } from './team.ts';
 
 export const JOB_LIMITS = {
   jobs: 20_000,
@@ -16,13 +18,7 @@ export const JOB_LIMITS = {
   historyDays: 30,
 } as const;
 
-const word = z.string().min(1).max(200);
-const path = z.string().min(1).max(4096);
-const words = z.array(word).max(50);
 const names = z.array(nameSchema).max(20);
-const duration = z.string().refine((text) => (parseDuration(text) ?? 0) > 0, `must be ${DURATION_RULE}`);
-
-export const AGENT_NAMES = ['hermes', 'claude', 'opencode', 'pi'] as const;
 
 export const originSchema = z.object({ agent: nameSchema, platform: word, chat: word, thread: word.optional() });
 export type Origin = z.infer<typeof originSchema>;
@@ -35,14 +31,14 @@ export const jobSchema = z.object({
   host: nameSchema.optional(),
   script: z.string().min(1).optional(),
   prompt: z.string().min(1).optional(),
-  agent: z.union([z.enum(AGENT_NAMES), z.object({ command: z.string().min(1) })]).optional(),
+  agent: agent.optional(),
   model: word.optional(),
   provider: word.optional(),
   skills: words.optional(),
   toolsets: words.optional(),
   workdir: path.optional(),
   /** Variables for the run. They are stored and shown, so no secrets. */
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).optional(),
+  env: z.record(variableName, z.string()).optional(),
   /** The Hermes home to run in and deliver through, where it is not that of the worker's gateway. */
   hermes_home: path.optional(),
   /** `hermes`: `script` names a file in that home's scripts folder, and is run by Hermes' rules. */
@@ -65,6 +61,7 @@ export const jobSchema = z.object({
     .optional(),
   identity: nameSchema.optional(),
   budget: z.object({ usd_per_day: z.number().min(0) }).optional(),
+  team: teamSchema.optional(),
   /** Absent in an applied job, it keeps what `pause` and `resume` have set. */
   paused: z.boolean().optional(),
 });
@@ -82,5 +79,9 @@ export const JOB_DEFAULTS = {
 } as const;
 
 export function timeoutMsOf(job: Job): number {
-  return parseDuration(job.timeout ?? '') ?? JOB_DEFAULTS.timeoutMs;
+  return parseDuration(job.timeout ?? '') ?? (job.team ? TEAM_DEFAULTS : JOB_DEFAULTS).timeoutMs;
+}
+
+export function callsModel({ prompt, team }: Job): boolean {
+  return prompt !== undefined || team !== undefined;
 }

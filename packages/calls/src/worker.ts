@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { JOB_LIMITS, jobSchema, originSchema } from './job.ts';
 import { FAILURES, REASON_CHARS_MAX, tokensSchema } from './run.ts';
+import { teamOrderSchema, teamReportSchema } from './team-session.ts';
 
 export const WORKER_BEAT_EVERY_MS = 2000;
 
@@ -36,6 +37,7 @@ export const orderSchema = z.object({
   spec: jobSchema,
   /** One entry for each job in `context_from`. Without output yet, the other fields are null. */
   context: z.array(z.object({ job: z.string(), ended_at: z.string().nullable(), text: z.string().nullable() })),
+  team: teamOrderSchema.optional(),
 });
 export type Order = z.infer<typeof orderSchema>;
 
@@ -61,6 +63,8 @@ export const runResultSchema = z.object({
   quiet: z.boolean(),
   /** What the target `all` means on this worker. */
   all: z.array(z.string().max(200)).max(JOB_LIMITS.deliveries).optional(),
+  /** For a team's run. The orchestrator words the report of it, so `output` may be empty. */
+  team: teamReportSchema.optional(),
 });
 export type RunResult = z.infer<typeof runResultSchema>;
 

@@ -105,6 +105,7 @@ function typedFields(): Record<keyof Job, z.ZodType> {
     run_as: word.refine((user) => jobSchema.shape.run_as.safeParse(user).success, "must be a user's name"),
     identity: name,
     budget: section({ usd_per_day: dollars.transform((typed) => Number(typed.replace('$', ''))) }),
+    team: z.never(),
     paused: yesOrNo,
   };
 }
