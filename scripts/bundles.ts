@@ -16,6 +16,8 @@ const PROGRAMS: Record<string, string> = {
   orchestrator: 'services/orchestrator/src/main.ts',
   worker: 'services/worker/src/main.ts',
   practice: 'services/practice/src/main.ts',
+  a2a: 'packages/teams/src/a2a/main.ts',
+  'a2a-spawn': 'packages/teams/src/a2a/spawn/main.ts',
 };
 
 const REHEARSALS: Record<string, Rehearsal> = {

@@ -1,1 +1,1 @@
-export {};
+export { installTools, type InstalledTools } from './a2a/install.ts';

@@ -26,6 +26,8 @@ export function loadBundle(
 
 /** Runs the named bundle from this folder. Plain CommonJS with a code cache starts in half the time of ESM. */
 export function launch(name: string, args: string[] = process.argv.slice(2)): void {
+  // These two have a syntax of their own, and agents start `a2a` once for each message.
+  if (name === 'cpr' && (args[0] === 'a2a' || args[0] === 'a2a-spawn')) return launch(args[0], args.slice(1));
   const file = join(dirname(__filename), `${name}.cjs`);
   void loadBundle(file, require, readFileSync(`${file}.cache`)).program.main(args);
 }

@@ -1,0 +1,51 @@
+import { writeSync } from 'node:fs';
+import { MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
+import { Failure, STATUS } from './failure.ts';
+
+export const STDOUT = 1;
+export const STDERR = 2;
+const FULL_PIPE_WAIT_MS = 5;
+
+/** Resolves once the kernel has every byte, and rejects otherwise. It also spares the loading of process.stdout. */
+export async function write(descriptor: number, text: string): Promise<void> {
+  const bytes = Buffer.from(text);
+  for (let written = 0; written < bytes.length;) {
+    try {
+      written += writeSync(descriptor, bytes, written);
+    } catch (error) {
+      if (systemCodeOf(error) !== 'EAGAIN') throw new Failure(`cannot write the output (${messageOf(error)})`);
+      await new Promise((resolve) => setTimeout(resolve, FULL_PIPE_WAIT_MS));
+    }
+  }
+}
+
+export async function warn(program: string, text: string): Promise<void> {
+  await write(STDERR, `${program}: ${text}\n`).catch(() => undefined);
+}
+
+/** All of stdin, or nothing when it holds more than `bytesMax`. */
+export async function readStdin(bytesMax: number): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > bytesMax) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+export function explain(error: unknown): string {
+  return error instanceof MeshError && error.nextStep ? `${error.message} ${error.nextStep}` : messageOf(error);
+}
+
+/** Does a program's work, and exits. */
+export async function runProgram(program: string, work: () => Promise<void>): Promise<never> {
+  try {
+    await work();
+  } catch (error) {
+    await warn(program, explain(error));
+    process.exit(error instanceof Failure ? error.status : STATUS.refused);
+  }
+  process.exit(0);
+}
