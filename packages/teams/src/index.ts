@@ -1,1 +1,2 @@
 export { installTools, type InstalledTools } from './a2a/install.ts';
+export * from './repo/index.ts';
