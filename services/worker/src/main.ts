@@ -7,6 +7,7 @@ import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { isName, isRecord, MeshError, parseJson, VERSION } from '@agent-cpr/protocol';
 import { runService, type Service, type ServiceEvents } from '@agent-cpr/runtime';
+import { Buses } from './bus/buses.ts';
 import { Courier } from './delivery/courier.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Homes } from './homes.ts';
@@ -37,6 +38,7 @@ async function start(service: Service): Promise<ServiceEvents> {
     journal: new Journal(join(workerFolder(service.config), 'journal.jsonl'), service.log),
     homes: new Homes(service),
     localHalt: new LocalHalt(service.config),
+    buses: new Buses(),
   };
   await closeInterrupted(worker);
   const dispatcher = new Dispatcher(worker);

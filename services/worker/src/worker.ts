@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Config } from '@agent-cpr/config';
 import type { Service } from '@agent-cpr/runtime';
+import type { Buses } from './bus/buses.ts';
 import type { Homes } from './homes.ts';
 import type { Journal } from './journal.ts';
 import type { LocalHalt } from './local-halt.ts';
@@ -13,6 +14,7 @@ export interface Worker {
   journal: Journal;
   homes: Homes;
   localHalt: LocalHalt;
+  buses: Buses;
 }
 
 export function workerFolder({ paths }: Config): string {

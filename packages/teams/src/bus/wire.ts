@@ -1,0 +1,242 @@
+// What `a2a` and a worker say to each other. `a2a` loads this file at each start, so it imports no library.
+//
+// Routes. With A2A_DOOR set, a request is one line of JSON on that socket, and its reply is one line back; a
+// connection carries one request at a time. Otherwise it is a NATS request to teamSubjects.bus(projectKey(project),
+// sender). When that has no responders, the same request goes to teamSubjects.open(worker or 'all', sender): that
+// worker makes the project for `init` and `register`, answers `project` and `clear`, and else says `not_found`.
+// A reply may carry a NATS reply subject, by which the worker learns that a reader has gone. It needs no answer.
+//
+// Repeats. After no responders, a timeout, a lost connection or the error `busy`, the caller may send the same
+// request again, with the same `id`. A change is made once for each id, and a repeat gets the first result.
+//
+// Waiting. `recv` and `wait` are held for `wait_ms`, at most `holdMs`, and answered as soon as there is something
+// to say. For a longer wait, ask again. Allow `holdMs` and a margin for any `recv`: when all that matches is lent
+// to another reader, it is held until that reader confirms or is gone.
+//
+// Reading. `recv` lends messages to its `reader` for `leaseMs`, or until its door connection closes. The reader
+// prints them, then sends `confirm`, which marks them read. While printing is slow it sends `renew`; if printing
+// fails, `give-back`. A reader that dies has marked nothing.
+import { createHash } from 'node:crypto';
+import type { ErrorBody } from '@agent-cpr/protocol';
+
+export const BUS_LIMITS = {
+  projectChars: 255,
+  idChars: 256,
+  threadChars: 256,
+  roleChars: 512,
+  cliChars: 128,
+  bodyChars: 100_000,
+  titleChars: 1000,
+  /** A task's description, and its result. */
+  taskTextChars: 50_000,
+  dependencies: 100,
+  queryChars: 500,
+  peekMax: 1000,
+  searchMax: 200,
+  /** The most that one `recv` gives, over all its pages. The rest stay unread. */
+  recvMax: 10_000,
+  agents: 1000,
+  tasks: 10_000,
+  messages: 1_000_000,
+  fileBytes: 1024 ** 3,
+  requestBytes: 1_000_000,
+  pageBytes: 900_000,
+  holdMs: 5000,
+  leaseMs: 3000,
+  /** Requests held at once, on one project. */
+  waiters: 500,
+  /** For one sender, or one door. */
+  requestsPerSecond: 2000,
+  projects: 2000,
+} as const;
+
+export const AGENT_STATES = ['active', 'idle', 'done', 'blocked'] as const;
+export const HEARTBEAT_STATES = ['active', 'working', 'idle', 'error'] as const;
+export const TASK_STATES = ['planned', 'in_progress', 'review_pending', 'approved', 'blocked', 'done'] as const;
+export type TaskState = (typeof TASK_STATES)[number];
+export const PRIORITY_LABELS: Readonly<Record<number, string>> = { 1: 'URGENT', 2: 'HIGH', 3: 'NORMAL', 4: 'LOW' };
+
+// Rows have the keys of the JSON output, in its order. Times are Unix seconds with a fraction.
+export interface BusMessage {
+  id: number;
+  sender: string;
+  /** Null for a broadcast. */
+  recipient: string | null;
+  body: string;
+  thread_id: string | null;
+  priority: number;
+  requires_ack: 0 | 1;
+  created_at: number;
+}
+
+export interface BusAgent {
+  id: string;
+  role: string | null;
+  prompt: string | null;
+  cli: string | null;
+  status: string;
+  pid: number | null;
+  created_at: number;
+  last_seen: number;
+}
+
+export interface BusTask {
+  id: number;
+  title: string;
+  description: string | null;
+  assigned_to: string | null;
+  status: TaskState;
+  priority: number;
+  dependencies: number[] | null;
+  result: string | null;
+  claimed_at: number | null;
+  completed_at: number | null;
+  created_at: number;
+  updated_at: number;
+}
+
+export interface BusStats {
+  project: string;
+  messages: number;
+  direct_messages: number;
+  broadcasts: number;
+  threads: number;
+  /** By label, LOW first. */
+  priority_distribution: Record<string, number>;
+  acks_required: number;
+  acks_sent: number;
+  pending_acks: number;
+  agents_active: number;
+  agents_done: number;
+  tasks_total: number;
+  tasks_blocked: number;
+  tasks_done: number;
+  tasks_by_status: Record<string, number>;
+  top_senders: { agent: string; count: number }[];
+}
+
+/** Part of a list. While there is a `next`, ask again with the same params and `cursor: next`. */
+export interface Page<Item> {
+  items: Item[];
+  next?: Cursor;
+}
+export interface Cursor {
+  after: number;
+  taken: number;
+}
+
+interface Op<Params, Result> {
+  params: Params;
+  result: Result;
+}
+type Listing<Params, Item> = Op<Params & { cursor?: Cursor }, Page<Item>>;
+type Nothing = Record<string, never>;
+
+export interface RecvParams {
+  as: string;
+  /** Random, and the same in all requests of one command. */
+  reader: string;
+  wait_ms?: number;
+  /** 0, the default, is all. */
+  limit?: number;
+  since?: number;
+  all?: boolean;
+  include_self?: boolean;
+  /** Nothing is lent, and nothing is to be confirmed. */
+  peek?: boolean;
+  priority_min?: number;
+}
+
+export interface SendParams {
+  from: string;
+  /** `all`, `*` and `broadcast`, in any case, mean everyone. */
+  to: string;
+  body: string;
+  thread?: string;
+  ttl?: number;
+  priority?: number;
+  require_ack?: boolean;
+}
+
+/** The worker trims ids, checks ranges and fills in defaults. */
+export interface BusOps {
+  /** `db` is WORKER:PATH. */
+  init: Op<Nothing, { project: string; db: string }>;
+  project: Op<Nothing, { project: string; db: string | null; exists: boolean }>;
+  /** Without `yes`, a project that exists is refused. `cleared` is false when there was none. */
+  clear: Op<{ yes?: boolean }, { project: string; cleared: boolean }>;
+  register: Op<
+    { id: string; role?: string; prompt?: string; cli?: string; pid?: number; upsert?: boolean },
+    { id: string; project: string }
+  >;
+  unregister: Op<{ id: string }, { removed: number }>;
+  list: Listing<object, BusAgent>;
+  status: Op<{ as: string; status: string }, { agent: string; status: string; last_seen: number }>;
+  heartbeat: Op<{ as: string; status?: string }, { agent: string; status: string; last_seen: number }>;
+  /** `now` is the worker's clock. */
+  'heartbeat-check': Op<{ grace?: number }, { now: number; stale: Pick<BusAgent, 'id' | 'status' | 'last_seen'>[] }>;
+  send: Op<SendParams, Pick<BusMessage, 'id' | 'sender' | 'recipient' | 'priority'>>;
+  recv: Listing<RecvParams, BusMessage>;
+  confirm: Op<{ as: string; reader: string; ids: number[] }, Nothing>;
+  renew: Op<{ reader: string }, Nothing>;
+  'give-back': Op<{ reader: string }, Nothing>;
+  /** Marks nothing. The wait has succeeded when `unread` is at least `count`. */
+  wait: Op<{ as: string; count?: number; since?: number; wait_ms?: number }, { unread: number }>;
+  peek: Listing<{ limit?: number }, BusMessage>;
+  thread: Listing<{ thread: string }, BusMessage>;
+  search: Listing<{ query: string; limit?: number; fts?: boolean }, BusMessage>;
+  stats: Op<Nothing, BusStats>;
+  ack: Op<{ as: string; id: number }, { id: number }>;
+  'pending-acks': Listing<{ as: string }, BusMessage>;
+  'task-create': Op<
+    { title: string; description?: string; assigned_to?: string; priority?: number; depends_on?: number[] },
+    Pick<BusTask, 'id' | 'title' | 'status'>
+  >;
+  'task-list': Listing<{ status?: string; assigned_to?: string }, BusTask>;
+  'task-claim': Op<{ id: number; as: string }, { id: number; agent: string }>;
+  /** Back to `planned`, with no assignee. With `force`, also a task that another agent holds. */
+  'task-release': Op<{ id: number; as: string; force?: boolean }, { id: number; agent: string }>;
+  'task-status': Op<{ id: number; status: string; as?: string }, { id: number; from: TaskState; to: TaskState }>;
+  'task-complete': Op<{ id: number; as: string; result?: string }, { id: number; agent: string }>;
+}
+export type BusOp = keyof BusOps;
+export type BusParams<Name extends BusOp> = BusOps[Name]['params'];
+export type BusResult<Name extends BusOp> = BusOps[Name]['result'];
+
+export interface BusRequest<Name extends BusOp = BusOp> {
+  op: Name;
+  params: BusParams<Name>;
+  /** Random, up to 64 characters, and kept when the request is repeated. */
+  id: string;
+  /** Needed over NATS. At a door it may be left out, and any other project than the door's is refused. */
+  project?: string;
+  /** At a door only. */
+  token?: string;
+}
+
+/** An error's message is complete as it stands after `a2a: `. */
+export type BusReply<Name extends BusOp = BusOp> =
+  { ok: true; result: BusResult<Name> } | { ok: false; error: ErrorBody };
+
+/** A project's name as it goes into a subject or a file name. */
+export function projectKey(project: string): string {
+  return createHash('sha256').update(project).digest('hex').slice(0, 32);
+}
+
+/** Why this is no project name, if it is none. */
+export function projectNameFault(project: string): string | undefined {
+  if (project.trim() === '') return 'the project name is blank';
+  if (project.length > BUS_LIMITS.projectChars) return `the project name is over ${BUS_LIMITS.projectChars} characters`;
+  if (/[/\\]|^\./.test(project))
+    return `invalid project name '${project}' — it may not contain / or \\, or start with .`;
+  return undefined;
+}
+
+export const DOOR_VARIABLE = 'A2A_DOOR';
+
+/** Reads NAME:TOKEN. `path` is that of an abstract Unix socket, for net.connect. */
+export function parseDoor(value: string): { path: string; token: string } | undefined {
+  const [, name, token] = /^([\w-]{1,100}):([\w-]{1,100})$/.exec(value) ?? [];
+  // Node versions differ in whether they pad a short name, so it fills the address.
+  return name && token ? { path: `\0${name}`.padEnd(108, '_'), token } : undefined;
+}
