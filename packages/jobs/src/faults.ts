@@ -2,10 +2,13 @@ import type { Job } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
 import { scheduleOf } from './schedule/schedule.ts';
 import { zoneNamed } from './schedule/zone.ts';
+import { teamFaults } from './team/faults.ts';
 
 export interface JobFault {
   /** The field to correct, unless the fault is the whole job's. */
   key?: keyof Job;
+  /** The way to the value inside that field. */
+  within?: string[];
   message: string;
 }
 
@@ -28,10 +31,12 @@ export function faultsByKey(job: Job, nowMs?: number): JobFault[] {
   };
   const faults = scheduleFaults(job, nowMs);
   const add = (key: keyof Job | undefined, message: string): void => void faults.push({ key, message });
-  if (!has('script') && !has('prompt')) add(undefined, 'It has neither a script nor a prompt. Give it one, or both.');
+  if (job.team) faults.push(...teamFaults(job, job.team, has));
+  else if (!has('script') && !has('prompt'))
+    add(undefined, 'It has neither a script nor a prompt. Give it one, or both.');
   if (job.schedule === undefined && !has('after'))
     add(undefined, 'It has neither a schedule nor after, so it would never run. Add a schedule, such as "every 5m".');
-  for (const [needed, keys] of NEEDS)
+  for (const [needed, keys] of NEEDS.filter(([needed]) => !job.team || needed === 'after'))
     for (const key of has(needed) ? [] : keys.filter(has))
       add(key, `It has ${key} but no ${needed}. Add ${needed}, or remove ${key}.`);
   if (job.deliver?.includes('origin') && !job.origin)

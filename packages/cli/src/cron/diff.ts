@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Applied, JobChange, Jobs } from '@agent-cpr/client';
+import { isRecord } from '@agent-cpr/protocol';
 import { counted } from '../recovery/view.ts';
 import { clean, indent, labelled, roomOn, type Style } from '../style.ts';
 import { timeLines, zoneHint } from './words.ts';
@@ -7,8 +9,24 @@ const TIMING_KEYS = ['schedule', 'timezone', 'repeat', 'paused'];
 
 /** A field of a job, with a text of several lines set below its key. */
 export function fieldLines(key: string, value: unknown): string[] {
+  if (key === 'team' && isRecord(value)) return blockLines(key, value);
   const text = clean(valueText(value)).trimEnd();
   return text.includes('\n') ? [`${key}:`, ...indent([text])] : [`${key}: ${text}`];
+}
+
+function blockLines(key: string, block: Record<string, unknown>): string[] {
+  const lines = Object.entries(block).flatMap(([name, value]) =>
+    isRecord(value) ? blockLines(clean(name), value) : fieldLines(clean(name), value),
+  );
+  return [`${key}:`, ...indent(lines)];
+}
+
+/** A team is compared value by value, so that a new model shows as one line. */
+function narrowed({ key, before, after }: JobChange['fields'][number]): JobChange['fields'] {
+  if (!/^team\b/.test(key) || !isRecord(before) || !isRecord(after)) return [{ key, before, after }];
+  return Object.keys({ ...before, ...after })
+    .filter((name) => !isDeepStrictEqual(before[name], after[name]))
+    .flatMap((name) => narrowed({ key: `${key}.${clean(name)}`, before: before[name], after: after[name] }));
 }
 
 function valueText(value: unknown): string {
@@ -30,7 +48,7 @@ export function appliedLines({ changes, counts }: Applied, jobs: Jobs, isDryRun:
 
 function changeLines(change: JobChange, jobs: Jobs, style: Style): string[] {
   const mark = { added: style.green('+'), changed: style.yellow('~'), removed: style.red('-') }[change.change];
-  const fields = change.fields.flatMap(({ key, before, after }) => {
+  const fields = change.fields.flatMap(narrowed).flatMap(({ key, before, after }) => {
     if (change.change === 'added') return fieldLines(key, after);
     return [
       ...(before === undefined ? [] : fieldLines(key, before).map((line) => style.red(`- ${line}`))),

@@ -4,16 +4,19 @@ import { isName, isRecord, MeshError, NAME_RULE, nameSchema } from '@agent-cpr/p
 import { secretsInVariables } from '@agent-cpr/redact';
 import * as z from 'zod';
 import { typedJobSchema } from './typed-job.ts';
-import { keepsVariables, mapFields, mapTexts } from './values.ts';
+import { mapFields, mapFillable, mapTexts } from './values.ts';
 
 export const JOB_FILE_BYTES_MAX = 16 * 1024 * 1024;
 const WARNINGS_MAX = 20;
 
 /** Lines that YAML reads without complaint, but seldom as they were meant. */
 const TRAPS: [RegExp, string][] = [
-  [/^\s+(prompt|script): +[^\s"'|>#][^#]* #\S/i, 'YAML drops the text from # on. Put the value in quotes to keep it.'],
   [
-    /^\s+(prompt|script): +[!&]/i,
+    /^\s+(prompt|script|task): +[^\s"'|>#][^#]* #\S/i,
+    'YAML drops the text from # on. Put the value in quotes to keep it.',
+  ],
+  [
+    /^\s+(prompt|script|task|setup|test): +[!&]/i,
     'YAML drops a first word that starts with ! or &. Put the value in quotes to keep it.',
   ],
   [/^\s+workdir: +~\s*$/i, 'YAML reads a bare ~ as no value. Write "~" for the home folder.'],
@@ -108,6 +111,6 @@ function withVariables(typed: unknown, env: Variables, context: z.RefinementCtx)
       if (found === undefined) context.addIssue({ code: 'custom', path: [key], message });
       return found ?? '';
     };
-    return keepsVariables(key, value) ? value : mapTexts(value, (text) => fillVariables(text, valueOf));
+    return mapFillable(key, value, (text) => fillVariables(text, valueOf));
   });
 }

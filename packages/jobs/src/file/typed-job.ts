@@ -1,10 +1,11 @@
-import { AGENT_NAMES, JOB_LIMITS, jobSchema, type Job } from '@agent-cpr/calls';
+import { JOB_LIMITS, jobSchema, type Job } from '@agent-cpr/calls';
 import { fields, normalKey } from '@agent-cpr/config';
-import { DURATION_RULE, isRecord, nameSchema, parseDuration } from '@agent-cpr/protocol';
+import { isRecord } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { faultsByKey } from '../faults.ts';
 import { isBuiltInTarget } from '../placement.ts';
-import { lengthMsOf } from '../schedule/phrases.ts';
+import { commonFields } from './typed-fields.ts';
+import { typedTeam } from './typed-team.ts';
 import { mapFields } from './values.ts';
 
 /** What other schedulers call our keys. */
@@ -23,7 +24,6 @@ const OTHER_NAMES: [RegExp, keyof Job][] = [
 ];
 
 const REFUSED_KEYS = new Map([
-  ['team', 'is not in this release. Remove it, and give the job a prompt or a script'],
   ['name', "is not a known key. A job's name is the key above its fields"],
   ['no_agent', 'is not needed: a job with a script and no prompt runs no agent. Remove it'],
 ]);
@@ -52,7 +52,8 @@ export function typedJobSchema(): z.ZodType<Job> {
     const json = JSON.stringify(read);
     const { data: job, error } = jobSchema.safeParse(JSON.parse(json));
     for (const { path, message } of error?.issues ?? []) refuse(path, message);
-    for (const { key, message } of job ? faultsByKey(job) : []) refuse(key ? [key] : [], message);
+    for (const { key, within = [], message } of job ? faultsByKey(job) : [])
+      refuse(key ? [key, ...within] : [], message);
     if (Buffer.byteLength(json) > JOB_LIMITS.jobBytes)
       refuse([], `It is over ${JOB_LIMITS.jobBytes / 1024} KiB. Move its script or prompt into a file`);
     return job ?? z.NEVER;
@@ -61,22 +62,15 @@ export function typedJobSchema(): z.ZodType<Job> {
 
 function typedFields(): Record<keyof Job, z.ZodType> {
   const { list, oneOf, section, text, wholeNumber, yesOrNo } = fields;
-  const word = z.string('must be given, as one value').trim().min(1, 'must not be empty');
-  const name = word.pipe(nameSchema);
-  const length = word.transform(durationOf).refine((typed) => !!parseDuration(typed), `must be ${DURATION_RULE}`);
-  const dollars = word.regex(/^\$?\d*\.?\d+(e-\d+)?$/, 'must be a number of dollars, such as 5 or 0.25');
-  const [agentName, agentCommand] = [oneOf(AGENT_NAMES), section({ command: text })];
+  const common = commonFields();
+  const { word, name, length, variable, dollars, agent } = common;
   return {
     schedule: word,
     timezone: word,
     host: name,
     script: text,
     prompt: text,
-    agent: z.unknown().transform((typed, context) => {
-      const { data, error } = (isRecord(typed) ? agentCommand : agentName).safeParse(typed);
-      for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
-      return data;
-    }),
+    agent,
     model: word,
     provider: word,
     skills: list(word),
@@ -84,10 +78,7 @@ function typedFields(): Record<keyof Job, z.ZodType> {
     workdir: text,
     env: z.preprocess(
       variablesOf,
-      fields.named(
-        z.string().regex(/^[A-Za-z_]\w*$/, 'must be a name of letters, digits and _'),
-        z.string('must be one value, as in NAME: value or NAME=value'),
-      ),
+      fields.named(variable, z.string('must be one value, as in NAME: value or NAME=value')),
     ),
     hermes_home: text,
     script_style: oneOf(['shell', 'hermes']),
@@ -104,17 +95,10 @@ function typedFields(): Record<keyof Job, z.ZodType> {
     repeat: wholeNumber(0, 1_000_000),
     run_as: word.refine((user) => jobSchema.shape.run_as.safeParse(user).success, "must be a user's name"),
     identity: name,
-    budget: section({ usd_per_day: dollars.transform((typed) => Number(typed.replace('$', ''))) }),
-    team: z.never(),
+    budget: section({ usd_per_day: dollars }),
+    team: typedTeam(common),
     paused: yesOrNo,
   };
-}
-
-/** "10 minutes" and "1h30m" are stored in the one-unit form that every service reads. */
-function durationOf(typed: string): string {
-  const ms = parseDuration(typed) === undefined ? lengthMsOf(typed.toLowerCase()) : undefined;
-  if (ms === undefined) return typed;
-  return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
 }
 
 /** A block, or NAME=value once or in a list. */

@@ -1,6 +1,6 @@
 import { jobSchema, type Job, type Jobs } from '@agent-cpr/calls';
 import { Scalar, stringify } from 'yaml';
-import { keepsVariables } from './values.ts';
+import { mapFillable } from './values.ts';
 
 const VARIABLE = /\$\{[A-Za-z_]\w*(?::-[^}]{0,1000})?\}/g;
 
@@ -11,7 +11,7 @@ export function writeJobFile(jobs: Jobs): string {
     .toSorted(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, job]) => {
       const given = keys.filter((key) => job[key] !== undefined);
-      const written = given.map((key) => [key, keepsVariables(key, job[key]) ? job[key] : escaped(job[key])]);
+      const written = given.map((key) => [key, mapFillable(key, job[key], (text) => text.replace(VARIABLE, '$$$&'))]);
       return [name, Object.fromEntries(written)] as [string, unknown];
     });
   return stringify({ jobs: new Map(sorted) }, quotedIfBlank, {
@@ -26,10 +26,4 @@ export function writeJobFile(jobs: Jobs): string {
 function quotedIfBlank(_key: unknown, value: unknown): unknown {
   if (typeof value !== 'string' || value.trim() !== '') return value;
   return Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE });
-}
-
-function escaped(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value), (_key, item: unknown) =>
-    typeof item === 'string' ? item.replace(VARIABLE, '$$$&') : item,
-  );
 }

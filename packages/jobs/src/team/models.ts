@@ -1,0 +1,50 @@
+import type { Member, Team } from '@agent-cpr/calls';
+
+/** What each member runs on, by the member's name. */
+export type Drivers = Readonly<Record<string, Pick<Member, 'model' | 'provider'>>>;
+
+/** Whether the whole text fits a pattern in which `*` stands for any text. Letter case is ignored. */
+export function fitsPattern(pattern: string, text: string): boolean {
+  const [head = '', ...parts] = pattern.toLowerCase().split('*');
+  const subject = text.toLowerCase();
+  const tail = parts.pop();
+  if (tail === undefined) return subject === head;
+  let from = head.length;
+  for (const part of parts) {
+    const at = subject.indexOf(part, from);
+    if (at < 0) return false;
+    from = at + part.length;
+  }
+  return subject.startsWith(head) && subject.endsWith(tail) && from <= subject.length - tail.length;
+}
+
+/** How these members, running at once, would break the policy. Each is a sentence with its fix. */
+export function modelFaults(policy: Team['models'], drivers: Drivers): string[] {
+  const denied = policy?.deny ?? [];
+  const caps = Object.entries(policy?.at_most ?? {});
+  if (denied.length + caps.length === 0) return [];
+  const members = Object.entries(drivers);
+  const faults = members.flatMap(([name, driver]) => {
+    if (driver.model === undefined)
+      return `${name} names no model, so it cannot be shown to keep to the model policy. Give it a model.`;
+    const pattern = denied.find((candidate) => runsOn(driver, candidate));
+    return pattern === undefined
+      ? []
+      : `${name} would run ${driver.model}, which models.deny forbids with "${pattern}". Choose another model.`;
+  });
+  for (const [pattern, most] of caps) {
+    const names = members.filter(([, driver]) => runsOn(driver, pattern)).map(([name]) => name);
+    if (names.length > most)
+      faults.push(
+        `${names.join(' and ')} would run a model like "${pattern}", and models.at_most allows ${most}. Choose another model.`,
+      );
+  }
+  return faults;
+}
+
+/** A model is the same one with or without its provider in front. */
+function runsOn({ model, provider }: Drivers[string], pattern: string): boolean {
+  if (model === undefined) return false;
+  const parts = [...(provider === undefined ? [] : [provider]), ...model.split('/')];
+  return parts.some((_, index) => fitsPattern(pattern, parts.slice(index).join('/')));
+}
