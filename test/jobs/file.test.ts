@@ -49,7 +49,7 @@ test.each([
   [FILE.replace(/script.*/, ''), /:2: .*neither a script nor a prompt/],
   [plus('timout: 5m'), /:7: .*Did you mean timeout\?/],
   [plus('timeout: 300'), /:7: .*a number and a unit/],
-  [plus('Team: {}'), /:7: .*not in this release/],
+  [plus('Team: {}'), /:7: .*team.projects must name the folder/],
   [plus('model: small'), /:7: .*no prompt/],
   [plus('prompt: Go.', 'agent: claud'), /:8: .*Did you mean claude\?/],
   [plus('host: ${WHERE}'), /:7: .*\$\{WHERE\}, which is not set/],

@@ -73,7 +73,7 @@ describe('a team in a job file', () => {
     ['host: rbm4', 'overlap: queue', /Remove overlap/],
     ['reviewer:', 'tester:', /team.yaml:11.*Give tester a task/],
     ['reviewer: {', 'Broadcast: { role: reviewer,', /No member can be named Broadcast/],
-    ['reviewer: {', 'supervisor: { role: reviewer,', /No member can be named supervisor/],
+    ['reviewer: {', 'cpr: { role: reviewer,', /No member can be named cpr/],
     [/members:\n.*\n.*/, 'members: {}', /1 to 8 members, and this has 0/],
     ['claude-sonnet-4-6', 'Claude-OPUS-4', /builder would run Claude-OPUS-4/],
     ['claude-haiku', 'claude-sonnet', /builder and reviewer would run .* allows 1/],

@@ -1,6 +1,6 @@
 import { PUBLIC_REPLY_PREFIX, subjects, type Role } from '@agent-cpr/protocol';
 import { calls, VERBS, type CallDefinition } from './calls.ts';
-import { jobSubjects } from './subjects.ts';
+import { jobSubjects, teamSubjects } from './subjects.ts';
 
 interface Rights {
   publish?: string[];
@@ -16,10 +16,12 @@ const asks = (name: string): Rights => ({ publish: [subjects.recoveryFrom('*', n
 const observes = (): Rights => ({ publish: [subjects.rollCall], subscribe: [subjects.beat('>'), 'mesh.event.>'] });
 const reports = (name: string): Rights => ({ publish: [subjects.event(name, '>')] });
 const followsRuns = (name: string): Rights => ({
-  publish: [jobSubjects.tail('*', name)],
+  publish: [jobSubjects.tail('*', name), teamSubjects.log('*', name)],
   subscribe: [jobSubjects.leader],
 });
 const hearsTicks = (): Rights => ({ subscribe: [jobSubjects.tick('*'), jobSubjects.spawn('*')] });
+const usesBuses = (name: string): Rights => ({ publish: [teamSubjects.bus('*', name), teamSubjects.open('*', name)] });
+const probesTeams = (name: string): Rights => ({ publish: [teamSubjects.probe('*', name)] });
 
 const callsFor =
   (...kinds: CallDefinition['access'][]) =>
@@ -44,20 +46,31 @@ const works = (name: string): Rights => ({
   subscribe: [...hintsFor(name), jobSubjects.tail(name, '*')],
 });
 
+const servesTeams = (name: string): Rights => ({
+  subscribe: [
+    teamSubjects.bus('*', '*'),
+    teamSubjects.open(name, '*'),
+    teamSubjects.open('all', '*'),
+    teamSubjects.log(name, '*'),
+    teamSubjects.probe(name, '*'),
+  ],
+});
+
 const orchestrates = (): Rights => ({
   publish: ['$JS.API.>', 'store.>', jobSubjects.tick('*'), ...hintsFor('*'), jobSubjects.leader, jobSubjects.stored],
   subscribe: [jobSubjects.call('*', '*'), jobSubjects.worker('*'), 'mesh.event.>', jobSubjects.stored],
 });
 
 const MEMBER = [hasInbox, asks, observes];
-const RESCUER = [...MEMBER, asksPlainly, reports, followsRuns];
+const RESCUER = [...MEMBER, asksPlainly, reports, followsRuns, usesBuses];
 
 /** Who may do what. No role has `allow_responses`, with which its holder could publish anywhere. */
 const RIGHTS: Record<Role, ((name: string) => Rights)[]> = {
-  operator: [...RESCUER, hearsTicks, callsFor('read', 'change', 'admin')],
+  operator: [...RESCUER, hearsTicks, probesTeams, callsFor('read', 'change', 'admin')],
   agent: [rescues, answers, ...RESCUER, callsFor('read', 'change')],
-  worker: [works, answers, hasInbox, callsFor('work')],
+  worker: [works, servesTeams, answers, hasInbox, callsFor('work')],
   orchestrator: [orchestrates, answers, hasInbox, reports],
+  team: [hasInbox, usesBuses],
   viewer: [...MEMBER, callsFor('read')],
   guest: [asksPlainly],
 };

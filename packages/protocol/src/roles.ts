@@ -9,6 +9,7 @@ const GRANTS = {
   agent: 'recovery',
   worker: [],
   orchestrator: [],
+  team: [],
   viewer: ['ping', 'status'],
   guest: ['ping', 'status'],
 } satisfies Record<string, RoleGrant>;
