@@ -42,6 +42,7 @@ export function simulation(jobs: Jobs) {
       definitionOf,
       stateOf: (job: string) => states.get(job),
       hasWorkerFor: () => mesh.hasWorker,
+      courierOf: () => undefined,
       meshBudget: () => (mesh.limitUsd === undefined ? undefined : { usd: spent, limitUsd: mesh.limitUsd }),
     };
     const draft: Draft = {
@@ -78,7 +79,7 @@ export function simulation(jobs: Jobs) {
         quiet: true,
         ...more,
       };
-      if (run) finish(draft, run, result as RunResult, () => undefined);
+      if (run) finish(draft, run, result as RunResult);
     });
   const work = (name: string, more: Partial<RunResult> = {}) => start(name) && end(name, more);
   const runs = (name: string) =>

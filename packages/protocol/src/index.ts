@@ -1,3 +1,4 @@
+export * from './amounts.ts';
 export * from './commands.ts';
 export * from './duration.ts';
 export * from './errors.ts';

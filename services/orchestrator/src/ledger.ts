@@ -64,6 +64,7 @@ export class Ledger {
       definitionOf: (name) => this.definitionOf(name),
       stateOf: (name) => mirror.get('job', name),
       hasWorkerFor: (spec) => workers.ableToRun(spec).length > 0,
+      courierOf: (target, usual) => workers.courierOf(target, usual),
       meshBudget: () => (limitUsd === undefined ? undefined : { usd: this.meshSpend(nowMs).usd, limitUsd }),
     };
   }

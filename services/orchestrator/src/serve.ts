@@ -25,13 +25,20 @@ import { changeHandlers } from './calls/changes.ts';
 import type { Handlers } from './calls/handler.ts';
 import { readHandlers } from './calls/reads.ts';
 import { forbidden, reachOf } from './calls/rights.ts';
+import { teamHandlers } from './calls/team.ts';
 import { workHandlers } from './calls/work.ts';
 import { allJobNames, type Core } from './core.ts';
 
 const QUEUE = 'orchestrator';
 const OPEN_CALLS_MAX = 4096;
 const ISSUES_SHOWN = 10;
-const HANDLERS: Handlers<Verb> = { ...changeHandlers, ...readHandlers, ...adminHandlers, ...workHandlers };
+const HANDLERS: Handlers<Verb> = {
+  ...changeHandlers,
+  ...readHandlers,
+  ...adminHandlers,
+  ...workHandlers,
+  ...teamHandlers,
+};
 
 // The server goes on sharing a queue with a frozen member. So only changes, which must be made once, are shared out.
 // Every orchestrator answers a read, and the first answer counts.

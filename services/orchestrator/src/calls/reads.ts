@@ -75,7 +75,7 @@ function namesAfter({ catalog }: Core, after: string = ''): string[] {
 }
 
 /** A removed job's history can still be read. */
-async function* newestFirst(core: Core, job: string, batchSize: number): AsyncGenerator<Run> {
+export async function* newestFirst(core: Core, job: string, batchSize: number): AsyncGenerator<Run> {
   if (!core.mirror.get('job', job)) requireJob(core, job);
   const { runs, nextNumber } = core.ledger.stateOf(job);
   const oldest = Math.max(0, nextNumber - JOB_LIMITS.runsKept);

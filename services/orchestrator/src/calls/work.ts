@@ -2,6 +2,8 @@ import type { Order, Parcel } from '@agent-cpr/calls';
 import type { Core } from '../core.ts';
 import { reportDelivery, takeDelivery } from '../rules/deliveries.ts';
 import { isRunning, type Run } from '../rules/state.ts';
+import { endedSession } from '../rules/team/sessions.ts';
+import { sessionLines } from '../rules/team/wording.ts';
 import { awaitsResult, claim, failedWords, finish } from '../rules/work.ts';
 import type { Handlers } from './handler.ts';
 import { timeOf } from './views.ts';
@@ -27,15 +29,18 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
         attempt: run.attempts,
         spec,
         context,
+        team: run.teamOrder,
       },
     };
   },
 
-  async finish({ ledger, history, workers }, result, { sender }) {
-    const { job, number, token } = result;
+  async finish({ ledger, history }, sent, { sender }) {
+    const { job, number, token } = sent;
     const isIt = (run: Run): boolean => run.number === number;
     const known = ledger.stateOf(job).runs.find(isIt) ?? (await history.run(job, number));
     if (!known || !awaitsResult(known, sender, token)) return { stored: false };
+    const session = known.teamOrder && endedSession(ledger.stateOf(job), known, sent);
+    const result = session ? { ...sent, output: `${sessionLines(session).join('\n')}\n` } : sent;
     // First, so that whoever sees the run ended can read its output.
     if (result.output !== '') await history.saveOutput(job, number, result.output);
     const stored = await ledger.update(job, (draft) => {
@@ -44,7 +49,7 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
       const run = inHand ?? (known.outcome === 'lost' ? structuredClone(known) : undefined);
       if (!run || !awaitsResult(run, sender, token)) return false;
       if (!inHand) draft.state.runs.unshift(run);
-      finish(draft, run, result, (target) => workers.courierOf(target, sender));
+      finish(draft, run, result);
       return true;
     });
     return { stored };
@@ -68,8 +73,8 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
     const due = await core.ledger.update(job, (draft) => takeDelivery(draft, sender));
     if (!due) return { parcel: null };
     const { run, delivery } = due;
-    const output = run.hasOutput ? await core.history.output(job, run.number) : '';
-    const { target, origin } = delivery;
+    const output = delivery.note ?? (run.hasOutput ? await core.history.output(job, run.number) : '');
+    const { target, origin, note } = delivery;
     if (output === undefined && run.outcome === 'ok') {
       await core.ledger.update(job, (draft) =>
         reportDelivery(draft, sender, {
@@ -83,13 +88,13 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
       return { parcel: null };
     }
     const content: Pick<Parcel, 'kind' | 'text'> =
-      run.outcome === 'ok'
+      run.outcome === 'ok' || note !== undefined
         ? { kind: 'output', text: output ?? '' }
         : { kind: 'failure', text: failureNotice(job, run, output) };
     const home = sender === run.worker ? core.catalog.jobs.get(job)?.spec.hermes_home : undefined;
     return {
       parcel: {
-        id: `${run.id}-${run.outcome}-${target}`,
+        id: `${run.id}-${note === undefined ? run.outcome : run.deliveries.indexOf(delivery)}-${target}`,
         job,
         run: run.id,
         slot: timeOf(run.slotMs) ?? '',

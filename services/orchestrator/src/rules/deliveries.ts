@@ -1,8 +1,9 @@
 import { JOB_LIMITS, type CallParams } from '@agent-cpr/calls';
 import { noteEnded } from './runs.ts';
-import type { Delivery, Draft, Run } from './state.ts';
+import { isOpen, type Delivery, type Draft, type Run } from './state.ts';
 
 const ATTEMPT_LASTS_MS = 300_000;
+const NOTE_CHARS_MAX = 2000;
 const RETRY_MAX_MS = 300_000;
 const GIVE_UP_AFTER_MS = 86_400_000;
 /** Runs of one job with deliveries still to make. Their output must still be in the store. */
@@ -10,31 +11,41 @@ const WAITING_RUNS_MAX = JOB_LIMITS.outputsKept / 2;
 
 const isWaiting = ({ status }: Delivery): boolean => status === 'pending';
 
-/** `courierOf` names the worker that has a target, where the one that ran the job does not. */
-export function planDeliveries(
-  { job, world }: Draft,
-  run: Run,
-  all: string[],
-  courierOf: (target: string) => string | undefined,
-): void {
-  const { origin, deliver = origin ? ['origin'] : [] } = job?.spec ?? {};
+/** Adds a delivery of the run's output, or of `note`, for each of the job's targets. */
+export function planDeliveries({ job, world }: Draft, run: Run, all: string[], note?: string): void {
+  const { origin, host = '', deliver = origin ? ['origin'] : [] } = job?.spec ?? {};
   const targets = new Set(deliver.flatMap((target) => (target === 'all' && all.length > 0 ? all : target)));
-  run.deliveries = [...targets].map((target) => ({
+  const usual = run.worker ?? host;
+  const planned = [...targets].map((target): Delivery => ({
     target,
     ...(target === 'origin' && origin
       ? { origin, worker: origin.agent }
-      : { worker: courierOf(target) ?? run.worker ?? '' }),
+      : { worker: world.courierOf(target, usual) ?? usual }),
     status: 'pending',
     attempts: 0,
     dueMs: world.nowMs,
+    note,
   }));
+  run.deliveries = [...run.deliveries.filter((earlier) => earlier.note !== undefined), ...planned];
+}
+
+/** Only a worker's result says what `all` means, so a note goes where the last one did. */
+export function planNote(draft: Draft, run: Run, note: string): void {
+  planDeliveries(draft, run, draft.state.team?.all ?? [], note.slice(0, NOTE_CHARS_MAX));
+  if (isOpen(run)) run.deliveries = run.deliveries.filter(({ target }) => target !== 'all');
+  noteEnded(draft, run);
 }
 
 export function dueDeliveries(runs: readonly Run[], nowMs: number): { run: Run; delivery: Delivery }[] {
   // A time far ahead was set by a clock that has since gone back.
   const isDue = (delivery: Delivery): boolean =>
     isWaiting(delivery) && (delivery.dueMs <= nowMs || delivery.dueMs > nowMs + GIVE_UP_AFTER_MS);
-  return runs.flatMap((run) => run.deliveries.filter(isDue).map((delivery) => ({ run, delivery })));
+  // A report names only the run and the target, so a run's notes to one target go one at a time.
+  const isFirst = ({ deliveries }: Run, delivery: Delivery): boolean =>
+    deliveries.find((one) => isWaiting(one) && one.target === delivery.target) === delivery;
+  return runs.flatMap((run) =>
+    run.deliveries.filter((one) => isDue(one) && isFirst(run, one)).map((delivery) => ({ run, delivery })),
+  );
 }
 
 export function takeDelivery({ state, world }: Draft, worker: string): { run: Run; delivery: Delivery } | undefined {
@@ -60,7 +71,7 @@ export function reportDelivery(draft: Draft, worker: string, report: CallParams<
     });
     return;
   }
-  Object.assign(delivery, { status: 'delivered', reason: undefined });
+  Object.assign(delivery, { status: 'delivered', reason: undefined, note: delivery.note && '' });
   state.undelivered = state.undelivered.filter((target) => target !== delivery.target);
   noteEnded(draft, run);
 }
@@ -69,7 +80,7 @@ export function expireDeliveries(draft: Draft): void {
   const waiting = draft.state.runs.filter(({ deliveries }) => deliveries.some(isWaiting));
   for (const [index, run] of waiting.entries()) {
     const isCrowdedOut = index < waiting.length - WAITING_RUNS_MAX;
-    if (!isCrowdedOut && draft.world.nowMs - (run.endedMs ?? 0) <= GIVE_UP_AFTER_MS) continue;
+    if (!isCrowdedOut && draft.world.nowMs - (run.endedMs ?? run.waitingSinceMs) <= GIVE_UP_AFTER_MS) continue;
     for (const delivery of run.deliveries.filter(isWaiting)) {
       const cause = delivery.reason ?? `Worker ${delivery.worker} did not take it.`;
       giveUp(

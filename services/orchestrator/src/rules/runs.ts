@@ -1,5 +1,5 @@
 import type { RunOutcome } from '@agent-cpr/calls';
-import type { Draft, Run } from './state.ts';
+import { isOpen, type Draft, type Run } from './state.ts';
 
 const RECENT_KEPT = 8;
 
@@ -35,6 +35,7 @@ export function endRun(
 
 /** Keeps the short record of an ended run in step with it. */
 export function noteEnded({ state }: Draft, run: Run): void {
+  if (isOpen(run)) return;
   const { number, id, outcome, endedMs = 0 } = run;
   const delivery = (['failed', 'pending', 'delivered'] as const).find((worst) =>
     run.deliveries.some(({ status }) => status === worst),

@@ -3,6 +3,8 @@ import { missUnclaimed, recordMissed } from './missed.ts';
 import { addRun, cancelRun, endRun } from './runs.ts';
 import { isOpen, isPending, isRunning, type Definition, type Draft, type JobState, type Run } from './state.ts';
 import { backoffReason } from './streak.ts';
+import { countTick } from './team/rotation.ts';
+import { rotationOf } from './team/sessions.ts';
 
 const DAY_MS = 86_400_000;
 /** Even without catching up, a slot outlasts a failover. */
@@ -73,6 +75,7 @@ export function admit(draft: Draft, slotMs: number, isBacklog: boolean): void {
   const queues = isBacklog || overlap === 'queue' || (job?.spec.catch_up === 'all' && !earlier.some(isRunning));
   const run = addRun(draft, slotMs);
   draft.ticks.push(run);
+  if (job?.spec.team && !world.halt) countTick(rotationOf(state), earlier.some(isRunning));
 
   const reason = (world.halt && `The mesh was halted by ${world.halt.by}.`) ?? backoffReason(draft);
   if (reason) return endRun(draft, run, 'skipped', reason);

@@ -1,3 +1,5 @@
+import { callsModel } from '@agent-cpr/calls';
+import { formatDollars } from '@agent-cpr/protocol';
 import type { Draft, JobState } from './state.ts';
 
 export const dayOf = (ms: number): string => new Date(ms).toISOString().slice(0, 10);
@@ -13,28 +15,31 @@ export function addSpend({ state, world }: Draft, costUsd: number | null): void 
   else spend.usd += costUsd;
 }
 
-const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+type Spender = Pick<Draft, 'name' | 'job' | 'state' | 'world'>;
 
-/** Why the job may not call a model again today, if it may not. */
-export function spendLimit({
-  name,
-  job,
-  state,
-  world,
-}: Pick<Draft, 'name' | 'job' | 'state' | 'world'>): { whose: string; reason: string } | undefined {
-  if (!job?.spec.prompt) return undefined;
+function budgetsOf({ name, job, state, world }: Spender): { whose: string; usd: number; limitUsd: number }[] {
   const own = {
     whose: `Job ${name}`,
     usd: spendOn(dayOf(world.nowMs), state).usd,
-    limitUsd: job.spec.budget?.usd_per_day ?? Infinity,
+    limitUsd: job?.spec.budget?.usd_per_day ?? Infinity,
   };
-  const over = [own, { whose: 'The mesh', usd: 0, limitUsd: Infinity, ...world.meshBudget() }].find(
-    ({ usd, limitUsd }) => usd >= limitUsd,
-  );
+  return [own, { whose: 'The mesh', usd: 0, limitUsd: Infinity, ...world.meshBudget() }];
+}
+
+/** Undefined when no budget applies. */
+export function budgetLeft(spender: Spender): number | undefined {
+  const leftUsd = Math.min(...budgetsOf(spender).map(({ usd, limitUsd }) => limitUsd - usd));
+  return Number.isFinite(leftUsd) ? leftUsd : undefined;
+}
+
+/** Why the job may not call a model again today, if it may not. */
+export function spendLimit(spender: Spender): { whose: string; reason: string } | undefined {
+  if (!spender.job || !callsModel(spender.job.spec)) return undefined;
+  const over = budgetsOf(spender).find(({ usd, limitUsd }) => usd >= limitUsd);
   return (
     over && {
       whose: over.whose,
-      reason: `${over.whose} has spent ${dollars(over.usd)} of its daily budget of ${dollars(over.limitUsd)}.`,
+      reason: `${over.whose} has spent ${formatDollars(over.usd)} of its daily budget of ${formatDollars(over.limitUsd)}.`,
     }
   );
 }

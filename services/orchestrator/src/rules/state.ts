@@ -1,6 +1,16 @@
-import { FAILURES, originSchema, OUTCOMES, tokensSchema, type Halt, type Job } from '@agent-cpr/calls';
+import {
+  FAILURES,
+  originSchema,
+  OUTCOMES,
+  sessionSchema,
+  teamOrderSchema,
+  tokensSchema,
+  type Halt,
+  type Job,
+} from '@agent-cpr/calls';
 import type { Schedule } from '@agent-cpr/jobs';
 import * as z from 'zod';
+import { rotationSchema } from './team/state.ts';
 
 const deliverySchema = z.object({
   target: z.string(),
@@ -12,6 +22,8 @@ const deliverySchema = z.object({
   dueMs: z.number(),
   partsAccepted: z.number().optional(),
   reason: z.string().optional(),
+  /** What to deliver in place of the run's output. */
+  note: z.string().optional(),
 });
 export type Delivery = z.infer<typeof deliverySchema>;
 
@@ -47,6 +59,10 @@ export const storedRunSchema = z.object({
   quiet: z.boolean().optional(),
   hasOutput: z.boolean().optional(),
   deliveries: z.array(deliverySchema),
+  /** For a team: what the claim was told, whether the tick has been reported, and the session once it has ended. */
+  teamOrder: teamOrderSchema.optional(),
+  isReported: z.boolean().optional(),
+  session: sessionSchema.optional(),
 });
 export type Run = z.infer<typeof storedRunSchema>;
 
@@ -89,6 +105,7 @@ export const jobStateSchema = z.object({
   spend: z.object({ day: z.string(), usd: z.number(), unknownRuns: z.number(), isTold: z.boolean() }),
   /** The ids of the latest requests to run it by hand, with their runs' numbers. */
   requests: z.array(z.object({ id: z.string(), number: z.number() })),
+  team: rotationSchema.optional(),
 });
 export type JobState = z.infer<typeof jobStateSchema>;
 
@@ -123,6 +140,8 @@ export interface World {
   definitionOf(job: string): Definition | undefined;
   stateOf(job: string): JobState | undefined;
   hasWorkerFor(spec: Job): boolean;
+  /** The worker that has a named target, where `usual` does not. */
+  courierOf(target: string, usual: string): string | undefined;
   /** Today's spend and its limit, when the mesh has one. */
   meshBudget(): { usd: number; limitUsd: number } | undefined;
 }

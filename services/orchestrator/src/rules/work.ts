@@ -7,6 +7,8 @@ import { addRun, cancelRun, endRun } from './runs.ts';
 import { addSpend, spendLimit, tellOfLimit } from './spend.ts';
 import { isOpen, isPending, isRunning, type Draft, type JobState, type Run } from './state.ts';
 import { noteFailure, noteSuccess, tellOnce } from './streak.ts';
+import { beginSession, endSession, presumeSessionLost } from './team/sessions.ts';
+import { supervise } from './team/supervise.ts';
 
 const UNCLAIMED_MAX_MS = 3_600_000;
 const RETRY_MAX_MS = 300_000;
@@ -37,10 +39,12 @@ export function settle(draft: Draft): void {
     else if (limit) endRun(draft, run, 'skipped', limit.reason);
     else missUnclaimed(draft, run);
   }
+  supervise(draft);
   expireDeliveries(draft);
 }
 
-export function claim({ job, state, world }: Draft, worker: string, token: string): Run | undefined {
+export function claim(draft: Draft, worker: string, token: string): Run | undefined {
+  const { job, state, world } = draft;
   const again = state.runs.find((run) => isRunning(run) && run.worker === worker && run.token === token);
   if (again || !job) return again;
   const run = readyRun(state, world.nowMs);
@@ -52,6 +56,7 @@ export function claim({ job, state, world }: Draft, worker: string, token: strin
       anchorMs: job.anchorMs,
       count: (state.started.anchorMs === job.anchorMs ? state.started.count : 0) + 1,
     };
+  if (job.spec.team) beginSession(draft, run, job.spec.team);
   return Object.assign(run, {
     outcome: 'running',
     worker,
@@ -69,12 +74,7 @@ export function awaitsResult(run: Run, worker: string, token: string): boolean {
   return run.worker === worker && run.token === token && (isRunning(run) || run.isPresumedLost === true);
 }
 
-export function finish(
-  draft: Draft,
-  run: Run,
-  result: RunResult,
-  courierOf: (target: string) => string | undefined,
-): void {
+export function finish(draft: Draft, run: Run, result: RunResult): void {
   const { job, state, world, name } = draft;
   const wasLost = run.outcome === 'lost';
   const endedMs = Date.parse(result.ended_at);
@@ -94,11 +94,12 @@ export function finish(
     hasOutput: result.output !== '',
     quiet: result.outcome === 'ok' && result.quiet,
   });
+  if (run.teamOrder) return finishSession(draft, run, result);
   if (result.outcome === 'cancelled') return endRun(draft, run, 'cancelled', run.stop ?? result.reason, endedMs);
   if (result.outcome === 'ok') {
     if (run.hasOutput && run.number >= (state.lastOutput?.number ?? 0))
       state.lastOutput = { number: run.number, endedMs };
-    if (!result.quiet) planDeliveries(draft, run, result.all ?? [], courierOf);
+    if (!result.quiet) planDeliveries(draft, run, result.all ?? []);
     noteSuccess(draft, run);
     return endRun(draft, run, 'ok', result.reason, endedMs);
   }
@@ -118,8 +119,21 @@ export function finish(
   run.outcome = result.outcome;
   if (!wasLost) noteFailure(draft, run);
   if (tellOnce(draft, run, `Job ${name} ${failedWords(run)}`, reason, { isDelivered: true }))
-    planDeliveries(draft, run, result.all ?? [], courierOf);
+    planDeliveries(draft, run, result.all ?? []);
   endRun(draft, run, result.outcome, reason, endedMs);
+}
+
+/** A session is never retried, and is reported however it ended. Its concerns take the place of a failure's alert. */
+function finishSession(draft: Draft, run: Run, result: RunResult): void {
+  const { outcome, reason, ended_at } = result;
+  const wasLost = run.outcome === 'lost';
+  const endedMs = Date.parse(ended_at);
+  if (outcome === 'ok') {
+    if (run.hasOutput) draft.state.lastOutput = { number: run.number, endedMs };
+    noteSuccess(draft, run);
+  } else if (outcome !== 'cancelled' && !wasLost) noteFailure(draft, run);
+  endRun(draft, run, outcome, (outcome === 'cancelled' ? run.stop : undefined) ?? reason, endedMs);
+  endSession(draft, run, result);
 }
 
 export function failedWords({ outcome, worker = '' }: Run): string {
@@ -132,7 +146,8 @@ export function markLost(draft: Draft, run: Run, silentMs: number): void {
   run.isPresumedLost = true;
   endRun(draft, run, 'lost', reason);
   noteFailure(draft, run);
-  tellOnce(draft, run, `Job ${draft.name} ${failedWords(run)}`, reason);
+  if (run.teamOrder) presumeSessionLost(draft, run);
+  else tellOnce(draft, run, `Job ${draft.name} ${failedWords(run)}`, reason);
 }
 
 /** Returns the run's number. It waits for a run in progress, but not for `after`, a pause or a backoff. */

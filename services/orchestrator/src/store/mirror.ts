@@ -35,6 +35,8 @@ const KINDS = {
     renewedMs: z.number(),
   }),
   worker: workerBeatSchema.pick({ agents: true, targets: true }).extend({ seenMs: z.number() }),
+  /** The worker that keeps an a2a project. */
+  bus: z.object({ worker: z.string() }),
   restore: z.object({ id: z.string(), catalog: z.string().optional(), isDone: z.boolean() }),
 };
 
