@@ -1,3 +1,3 @@
 export { agentVariables, availableAgents } from './adapters/index.ts';
-export { checkAgent, runPrompt } from './run-prompt.ts';
+export { checkAgent, checkLogin, runPrompt } from './run-prompt.ts';
 export type { Agent, HermesPlace, PromptRequest, PromptResult, Tokens } from './types.ts';

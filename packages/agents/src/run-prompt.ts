@@ -1,7 +1,7 @@
 import { runTree } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { adapterOf } from './adapters/index.ts';
-import { cannot, findAsUser } from './as-user.ts';
+import { askShell, cannot, findAsUser } from './as-user.ts';
 import { lineSplitter, parseJson } from './events.ts';
 import { promptWithSkills } from './skills.ts';
 import type { Adapter, Launch, Problem, PromptRequest, PromptResult, Report, Session } from './types.ts';
@@ -29,6 +29,15 @@ export async function runPrompt(request: PromptRequest): Promise<PromptResult> {
   } catch (error) {
     return refusal(reasonOf(error));
   }
+}
+
+/** What the CLI shows of its login, without a model call. `ok` is undefined for one that cannot show it. */
+export async function checkLogin(request: PromptRequest): Promise<{ ok?: boolean; fix: string }> {
+  const { adapter, program } = await plan(request);
+  const { login, loginHint: fix } = adapter;
+  if (!login) return { fix };
+  const { stdout } = await askShell(request, 'NO_COLOR=1 "$@" 2>&1', [program, ...login.args]);
+  return { ok: login.isShown(stdout, request), fix };
 }
 
 function reasonOf(error: unknown): string {
@@ -72,9 +81,14 @@ async function carryOut({ name, adapter, program, request }: Plan): Promise<Prom
   const readers = readersOf(launch, session, request.budgetUsd);
   if (request.signal?.aborted) cancel();
   request.signal?.addEventListener('abort', cancel);
+  const heard = (read: (text: string) => void) => (text: string) => {
+    read(text);
+    request.onActivity?.(report);
+  };
   const tree = await runTree({
     ...request,
-    ...readers,
+    onStdout: heard(readers.onStdout),
+    onStderr: heard(readers.onStderr),
     command: [program, ...launch.args],
     env: { ...request.env, PWD: request.cwd, NO_COLOR: '1', ...launch.env },
     input: launch.input,
@@ -87,7 +101,7 @@ async function carryOut({ name, adapter, program, request }: Plan): Promise<Prom
   await launch.finish?.();
   if (report.answer.length > ANSWER_CHARS_MAX)
     report.answer = `${report.answer.slice(0, ANSWER_CHARS_MAX)}\n[The answer was cut here.]`;
-  return judge({ name, hints: adapter, tree, report, gaveUp: held.gaveUp });
+  return judge({ name, hints: adapter, tree, report, gaveUp: held.gaveUp, needsNoAnswer: request.needsNoAnswer });
 }
 
 function readersOf(

@@ -23,6 +23,10 @@ export interface PromptRequest extends Pick<
   budgetUsd?: number;
   /** Progress for people to follow. It is not the answer. */
   onOutput(text: string): void;
+  /** Called whenever the CLI prints anything, with what it has told of its use of the model so far. */
+  onActivity?(usage: { costUsd?: number; tokens?: Tokens }): void;
+  /** For a run that is judged by what it does. It may end with no answer, or after a tool was denied. */
+  needsNoAnswer?: boolean;
 }
 
 export interface Tokens {
@@ -36,6 +40,8 @@ export interface PromptResult {
   /** Empty unless the outcome is `ok`. */
   answer: string;
   failure?: Failure;
+  /** It was stopped at `budgetUsd`. */
+  isOverBudget?: boolean;
   reason?: string;
   exitCode?: number;
   /** Null when it is not known. */
@@ -98,5 +104,7 @@ export interface Adapter {
   skillFolders?(request: PromptRequest): string[];
   /** Throws when the request asks for what this CLI cannot do. */
   check(request: PromptRequest, program: string): Promise<void> | void;
+  /** Arguments that show the login without a model call, and how to read what they print. */
+  login?: { args: string[]; isShown(stdout: string, request: PromptRequest): boolean };
   launch(request: PromptRequest, session: Session): Promise<Launch> | Launch;
 }

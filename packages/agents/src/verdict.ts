@@ -30,6 +30,7 @@ export interface Ending {
   report: Report;
   /** Why the CLI was stopped from here, if it was. */
   gaveUp: Problem | undefined;
+  needsNoAnswer?: boolean;
 }
 
 export function judge(ending: Ending): PromptResult {
@@ -46,6 +47,7 @@ export function judge(ending: Ending): PromptResult {
   }
   if (tree.ending === 'aborted' && !gaveUp) return result({ outcome: 'cancelled' });
   const problem = gaveUp ?? problemOf(ending);
+  if (problem?.kind === 'budget') return result({ outcome: 'failed', isOverBudget: true, ...explain(problem, ending) });
   if (problem) return result({ outcome: 'failed', ...explain(problem, ending) });
   return result({ outcome: 'ok', answer: report.answer });
 }
@@ -55,8 +57,9 @@ export function refusal(reason: string): PromptResult {
   return { outcome: 'failed', answer: '', failure: 'setup', reason, costUsd: 0 };
 }
 
-function problemOf({ tree, report }: Ending): Problem | undefined {
+function problemOf({ tree, report, needsNoAnswer }: Ending): Problem | undefined {
   if (report.problem) return report.problem;
+  if (needsNoAnswer && tree.exitCode === 0 && report.finished) return undefined;
   if (report.denied !== undefined) return { kind: 'denied', detail: report.denied };
   if (tree.exitCode === 0 && report.finished && report.answer.trim()) return undefined;
   const said = [report.stdout, report.stderr].map((text) => text.trim().slice(-DETAIL_CHARS_MAX + 50));

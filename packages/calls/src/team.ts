@@ -42,6 +42,8 @@ export const teamSchema = z.object({
   max_sessions: z.int().min(1).max(100).optional(),
   /** How long the reviewer has once the target is reached. */
   last_look: duration.optional(),
+  /** How long a member may print and send nothing before it is taken to hang. */
+  max_silence: duration.optional(),
   /** For the set-up command, and for each run of the tests. */
   test_timeout: duration.optional(),
   /** By project. `none` as a command means that there is none. */
@@ -69,5 +71,6 @@ export const TEAM_DEFAULTS = {
   retry_after_ticks: 10,
   timeoutMs: 2 * 3_600_000,
   lastLookMs: 5 * 60_000,
+  silenceMs: 20 * 60_000,
   testTimeoutMs: 15 * 60_000,
 } as const;

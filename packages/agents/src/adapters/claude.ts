@@ -29,6 +29,7 @@ export const claude: Adapter = {
     if (request.provider !== undefined && request.provider.toLowerCase() !== 'anthropic')
       throw cannot(`claude cannot switch to the provider "${request.provider}".`, 'Take provider out of the job.');
   },
+  login: { args: ['auth', 'status'], isShown: (stdout) => /"loggedIn":\s*true/.test(stdout) },
   launch(request, session) {
     const tools = toolsFor('claude', request, TOOLSETS);
     return {

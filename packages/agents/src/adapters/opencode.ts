@@ -28,6 +28,8 @@ export const opencode: Adapter = {
     if (request.provider && !request.model)
       throw cannot('opencode takes a provider only together with a model.', 'Add model to the job.');
   },
+  // It lists only the models of providers that it has a key for.
+  login: { args: ['models'], isShown: (stdout, { model = '/' }) => stdout.includes(model) },
   launch(request, session) {
     const { model = '', provider, cwd } = request;
     const allowed = toolsFor('opencode', request, TOOLSETS)?.map((tool) => [tool, 'allow']);

@@ -17,6 +17,8 @@ export const pi: Adapter = {
     join(env.PI_CODING_AGENT_DIR ?? join(env.HOME ?? cwd, '.pi/agent'), 'skills'),
   ],
   check: (request) => void toolsFor('pi', request, TOOLSETS),
+  // It lists only the models of providers that it has a key for.
+  login: { args: ['--list-models'], isShown: (stdout) => /^provider\s+model\b/m.test(stdout) },
   launch(request, session) {
     const values = {
       '--provider': request.provider,

@@ -1,0 +1,137 @@
+import { runPrompt, type PromptRequest, type PromptResult } from '@agent-cpr/agents';
+import type { Member, TeamSession } from '@agent-cpr/calls';
+import { sleep } from '@agent-cpr/proc';
+import { REVIEWER, sumOfCosts, type Dismissal, type MemberFacts } from '@agent-cpr/teams';
+import type { SessionLog } from './log.ts';
+
+export type Driver = Pick<Member, 'agent' | 'model' | 'provider'>;
+export type MemberView = TeamSession['members'][number];
+
+export interface MemberPlan {
+  id: string;
+  role: string;
+  request: Omit<PromptRequest, keyof Driver | 'onOutput'>;
+  /** What it starts on, and then what it may turn to. */
+  drivers: readonly [Driver, ...Driver[]];
+  /** Why the model policy forbids this driver now, if it does. */
+  refusalOf(driver: Driver): string | undefined;
+  onFault(fault: NonNullable<TeamSession['cli_fault']>): void;
+  onChange(): void;
+  log: SessionLog;
+}
+
+/** opencode sets up its database at first use, and those that start together with it can lose the race. */
+const DATABASE_RACE = /database is locked|SQLITE_BUSY|Failed (query|to run the query)|table .* already exists/i;
+const RACE_TRIES = 5;
+const RACE_PAUSE_MS = 500;
+const TAIL_CHARS = 4096;
+
+export const cliOf = ({ agent }: Driver): string => (typeof agent === 'string' ? agent : 'command');
+
+/** One member of a session, from its start to its end, on one driver after another. */
+export class RunningMember {
+  readonly view: MemberView;
+  /** Set while it runs on that driver, and afterwards. */
+  driver: Driver | undefined;
+  /** Why it could not work at all, if it could not. */
+  startFailure: 'auth' | 'setup' | undefined;
+  readonly #plan: MemberPlan;
+  readonly #stop = new AbortController();
+  readonly #earlierCosts: (number | null)[] = [];
+  #dismissal: Dismissal | undefined;
+  #isCapped = false;
+  #activeAtMs = performance.now();
+  #tail = '';
+
+  constructor(plan: MemberPlan) {
+    const [first] = plan.drivers;
+    this.#plan = plan;
+    this.view = { id: plan.id, role: plan.role, cli: cliOf(first), model: first.model, state: 'running', cost_usd: 0 };
+  }
+
+  get facts(): MemberFacts {
+    const { id, role, state } = this.view;
+    const silentMs = performance.now() - this.#activeAtMs;
+    return { id, isReviewer: role === REVIEWER, isRunning: state === 'running', isCapped: this.#isCapped, silentMs };
+  }
+
+  noteActivity(): void {
+    this.#activeAtMs = performance.now();
+  }
+
+  dismiss(state: Dismissal['state'], reason: string): void {
+    this.#dismissal ??= { id: this.view.id, state, reason };
+    this.#stop.abort();
+  }
+
+  /** Resolves once none of its processes is left. It does not throw. */
+  async run(): Promise<void> {
+    const { id, drivers, log } = this.#plan;
+    for (const driver of drivers) {
+      const result = await this.#runOn(driver);
+      const { failure, reason = '' } = result;
+      this.startFailure = failure === 'auth' || failure === 'setup' ? failure : undefined;
+      if (this.startFailure) this.#plan.onFault({ kind: this.startFailure, cli: cliOf(driver), reason });
+      if (!this.startFailure || driver === drivers.at(-1) || this.#dismissal) return this.#end(result);
+      log.say(`${id} turns to the fallback. ${reason}`);
+    }
+  }
+
+  async #runOn(driver: Driver): Promise<PromptResult> {
+    Object.assign(this.view, { cli: cliOf(driver), model: driver.model, pid: undefined });
+    this.driver = undefined;
+    const refusal = this.#plan.refusalOf(driver);
+    if (refusal !== undefined) return { outcome: 'failed', failure: 'setup', reason: refusal, answer: '', costUsd: 0 };
+    this.driver = driver;
+    for (let tries = 1; ; tries++) {
+      const result = await this.#runOnce(driver);
+      const hasLostRace = driver.agent === 'opencode' && result.outcome === 'failed' && !result.tokens;
+      if (!hasLostRace || tries === RACE_TRIES || !DATABASE_RACE.test(`${this.#tail} ${result.reason ?? ''}`))
+        return result;
+      this.#earlierCosts.pop();
+      this.#plan.log.say(`${this.view.id} is started again: the database of opencode was in use.`);
+      await sleep(tries * RACE_PAUSE_MS * (1 + Math.random()));
+    }
+  }
+
+  async #runOnce({ agent, model, provider }: Driver): Promise<PromptResult> {
+    const { id, request, log } = this.#plan;
+    const spentUsd = sumOfCosts(this.#earlierCosts) ?? 0;
+    this.#tail = '';
+    this.noteActivity();
+    const result = await runPrompt({
+      ...{ ...request, agent, model, provider },
+      budgetUsd: request.budgetUsd === undefined ? undefined : request.budgetUsd - spentUsd,
+      needsNoAnswer: true,
+      signal: this.#stop.signal,
+      onStarted: ({ pid }) => {
+        this.view.pid = pid;
+        this.view.cost_usd = sumOfCosts([...this.#earlierCosts, null]);
+        this.#plan.onChange();
+      },
+      onActivity: ({ costUsd = null }) => {
+        this.noteActivity();
+        this.view.cost_usd = sumOfCosts([...this.#earlierCosts, costUsd]);
+      },
+      onOutput: (text) => {
+        this.#tail = (this.#tail + text).slice(-TAIL_CHARS);
+        log.printed(id, text);
+      },
+    });
+    log.flush(id);
+    const wasTurnedAway = (result.failure === 'auth' || result.failure === 'setup') && !result.tokens;
+    this.#earlierCosts.push(result.costUsd ?? (wasTurnedAway ? 0 : null));
+    this.view.cost_usd = sumOfCosts(this.#earlierCosts);
+    return result;
+  }
+
+  #end({ outcome, reason, isOverBudget = false }: PromptResult): void {
+    const { view } = this;
+    this.#isCapped = isOverBudget;
+    if (isOverBudget) Object.assign(view, { state: 'stopped', reason: 'It reached its share of the spend limit.' });
+    else if (outcome === 'cancelled' && this.#dismissal) Object.assign(view, this.#dismissal);
+    else Object.assign(view, { state: outcome === 'ok' ? 'done' : 'dead', reason });
+    this.#plan.log.say(`${view.id} is ${view.state}. ${view.reason ?? ''}`);
+    this.#plan.onChange();
+  }
+}
