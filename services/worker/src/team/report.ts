@@ -1,0 +1,40 @@
+import { REASON_CHARS_MAX, TEAM_LIMITS, type TeamSession } from '@agent-cpr/calls';
+import { MeshError, messageOf } from '@agent-cpr/protocol';
+import type { Redactor } from '@agent-cpr/redact';
+import type { Conclusion } from '@agent-cpr/teams';
+
+const LINE_CHARS_MAX = 300;
+
+export function blankSession(): TeamSession {
+  return {
+    ...{ project: null, phase: 'preparing', members: [], uses_fallback: false, messages: 0, commits: 0, target: 0 },
+    ...{ commit_lines: [], false_claims: [], deleted_files: [], cost_usd: 0, notes: [] },
+  };
+}
+
+export function addConclusion(session: TeamSession, { notes, tests, ...rest }: Conclusion): void {
+  Object.assign(session, rest, { tests: tests ?? session.tests, notes: [...session.notes, ...notes] });
+}
+
+export function wordsOf(error: unknown): string {
+  return [messageOf(error), error instanceof MeshError && error.nextStep].filter(Boolean).join(' ');
+}
+
+/** A copy that may leave this worker: redacted, and then cut to what the orchestrator accepts. */
+export function presentable(session: TeamSession, redactor: Redactor): TeamSession {
+  const text = (raw: string, charsMax = REASON_CHARS_MAX): string => redactor.text(raw).slice(0, charsMax);
+  const lines = (all: string[]): string[] => all.slice(0, TEAM_LIMITS.listed).map((one) => text(one, LINE_CHARS_MAX));
+  const { members, cli_fault, tests, work, notes, reason } = session;
+  return {
+    ...session,
+    members: members.map((member) => ({ ...member, reason: member.reason && text(member.reason) })),
+    cli_fault: cli_fault && { ...cli_fault, reason: text(cli_fault.reason) },
+    commit_lines: lines(session.commit_lines),
+    false_claims: lines(session.false_claims),
+    deleted_files: lines(session.deleted_files),
+    tests: tests && { ...tests, command: tests.command && text(tests.command) },
+    work: work && { ...work, where: text(work.where), fault: work.fault && text(work.fault) },
+    notes: notes.slice(-TEAM_LIMITS.listed).map((note) => text(note)),
+    reason: reason && text(reason),
+  };
+}

@@ -1,0 +1,76 @@
+import { realpath } from 'node:fs/promises';
+import { nextProject, type Team } from '@agent-cpr/calls';
+import { makePrivateFolder } from '@agent-cpr/files';
+import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { deathsOf, discoverProjects, verdictOf, type RepoContext, type Verdict } from '@agent-cpr/teams';
+import type { Floor, Run } from '../run/attempt.ts';
+import { notStarted, stopped, type Ending } from '../run/ending.ts';
+import { credentialsOf } from './credentials.ts';
+import { pruneSessions } from './folder.ts';
+import { postGuard } from './markers.ts';
+import { wordsOf } from './report.ts';
+import { Session } from './session.ts';
+import { pathOnWorker, redactorWith, repoContext } from './setting.ts';
+import { COMMANDS, hasNeverWorked, workOn } from './work.ts';
+
+/** Carries out one session of a team. It does not throw. */
+export async function runSession(run: Run, team: Team, floor: Floor): Promise<Ending> {
+  const { claim, worker } = run;
+  const { config, log } = worker.service;
+  // It lasts for hours, most of them spent waiting for a model.
+  floor.leaveSeat(claim);
+  claim.startedAt = new Date().toISOString();
+  const { credentials, fault } = await credentialsOf(config, team);
+  const session = new Session(run, team, credentials, redactorWith(await run.redactor(), credentials));
+  const dismissGuard = postGuard(claim.token, run.runAs, (error) => log.warn(`A session has no guard: ${error.message}`));
+  let verdict: Verdict;
+  try {
+    await makePrivateFolder(session.folder);
+    await session.save();
+    await pruneSessions(config).catch((error: unknown) => log.warn(`Cannot remove old logs: ${messageOf(error)}`));
+    if (fault) throw fault;
+    verdict = await takeTurn(session, floor);
+  } catch (error) {
+    const hasWorked = session.view.working_since !== undefined;
+    verdict = hasWorked ? { outcome: 'failed', failure: 'crash', reason: wordsOf(error) } : notStarted(wordsOf(error));
+    Object.assign(session.view, { end: hasWorked ? 'lost' : 'not_started', reason: verdict.reason });
+  }
+  dismissGuard();
+  // A stop that came too late to keep the work from being pushed has stopped nothing.
+  if (claim.stop.signal.aborted && session.view.work?.status !== 'pushed') {
+    verdict = stopped(claim.stop.signal);
+    Object.assign(session.view, { end: 'stopped', reason: verdict.reason });
+  }
+  const report = await session.close();
+  const reason = verdict.reason && session.redactor.text(verdict.reason);
+  return { ...verdict, reason, cost_usd: report.session.cost_usd, team: report };
+}
+
+async function takeTurn(session: Session, { workdirs }: Floor): Promise<Verdict> {
+  const { run, team, view } = session;
+  const { token, stop } = run.claim;
+  const repo: RepoContext = {
+    ...repoContext(run.worker.service.config, run, team, session.credentials, token),
+    signal: stop.signal,
+    onOutput: (text) => session.log.printed(COMMANDS, text),
+  };
+  const folder = pathOnWorker(team.projects);
+  const projects = await discoverProjects(repo, folder, team.exclude);
+  session.projects = projects.map(({ name }) => name);
+  const name = nextProject(session.projects, session.order);
+  const project = projects.find((one) => one.name === name);
+  if (!project)
+    throw new MeshError('config', `There is no git repository in ${folder} that the job does not exclude.`, {
+      nextStep: "Clone one there, or correct the job's projects and exclude.",
+    });
+  view.project = project.name;
+  session.enter('preparing', `Preparing ${project.name}.`);
+  const key = `project ${await realpath(project.path).catch(() => project.path)}`;
+  if (workdirs.isTaken(key)) session.note(`It had to wait for another team's session on ${project.name}.`);
+  if (!(await workdirs.take(key, stop.signal))) return stopped(stop.signal);
+  const crew = await workOn(session, project, repo).finally(() => workdirs.release(key));
+  if (!hasNeverWorked(session, crew)) return verdictOf(view);
+  Object.assign(view, { end: 'not_started', reason: `No member could start. ${deathsOf(view)}` });
+  const failure = crew.some(({ startFailure }) => startFailure === 'auth') ? 'auth' : 'setup';
+  return { outcome: 'failed', failure, reason: view.reason };
+}
