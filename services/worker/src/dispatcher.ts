@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Order, RunResult } from '@agent-cpr/calls';
+import { callsModel, type Order, type RunResult } from '@agent-cpr/calls';
 import { pollUntil } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
 import { attempt, type Claim, type Floor } from './run/attempt.ts';
@@ -102,7 +102,7 @@ export class Dispatcher {
     const ending = await attempt(this.#worker, this.#floor, claim, order).catch((error: unknown): Ending => {
       this.#worker.service.log.error({ job, run }, `Unexpected failure: ${messageOf(error)}`);
       const reason = 'The worker failed. Its log has the cause.';
-      return { outcome: 'failed', failure: 'crash', reason, cost_usd: order.spec.prompt ? null : 0 };
+      return { outcome: 'failed', failure: 'crash', reason, cost_usd: callsModel(order.spec) ? null : 0 };
     });
     const { outcome, reason } = ending;
     this.#worker.service.log[outcome === 'ok' ? 'debug' : 'warn']({ job, run, outcome, reason }, 'A run ended.');

@@ -17,6 +17,7 @@ import { Mesh } from './mesh.ts';
 import { Presence } from './presence.ts';
 import { closeInterrupted } from './recovery.ts';
 import { tailServer } from './tail.ts';
+import { serveTeams } from './team/serve.ts';
 import { workerFolder, type Worker } from './worker.ts';
 
 const HINT_BYTES_MAX = 1024;
@@ -54,6 +55,7 @@ async function start(service: Service): Promise<ServiceEvents> {
       listen(connection, jobSubjects.deliver(name), ({ data }) => withJob(data, (job) => courier.hint(job)));
       listen(connection, jobSubjects.stop(name), () => presence.checkIn());
       listen(connection, jobSubjects.muster, () => presence.beat());
+      serveTeams(connection, worker, dispatcher);
       listen(connection, jobSubjects.tail(name, '*'), (message) => {
         // `cpr up` takes an answer to mean that this worker has accepted the server.
         if (worker.mesh.connection) serveTail(connection, message);

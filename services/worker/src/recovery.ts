@@ -1,5 +1,6 @@
 import { sweepMarked } from '@agent-cpr/proc';
 import { removeContextFiles } from './run/context.ts';
+import { recoverSession } from './team/recover.ts';
 import type { Worker } from './worker.ts';
 
 /** Ends whatever an earlier process of this worker left running, and gives each such run its result. */
@@ -8,6 +9,7 @@ export async function closeInterrupted({ journal, service }: Worker): Promise<vo
     if (!start) return;
     const isGone = await sweepMarked(token, start.runAs);
     const rest = isGone ? 'Nothing of the run is left.' : 'Some of its processes could not be ended.';
+    const team = await recoverSession(service, { job, token, run: start.run, runAs: start.runAs });
     await removeContextFiles(token);
     service.log.warn({ job, run: start.run }, 'A run was in progress when the worker last ended. It is lost.');
     journal.note({
@@ -21,9 +23,10 @@ export async function closeInterrupted({ journal, service }: Worker): Promise<vo
         reason: `The worker ended while this ran, so whether it finished is not known. ${rest}`,
         started_at: start.at,
         ended_at: new Date().toISOString(),
-        cost_usd: start.callsModel ? null : 0,
+        cost_usd: team ? team.session.cost_usd : start.callsModel ? null : 0,
         output: '',
         quiet: false,
+        team,
       },
     });
   });

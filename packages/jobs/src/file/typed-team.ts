@@ -33,6 +33,7 @@ export function typedTeam({ word, name, length, variable, dollars, agent }: Comm
     max_usd: dollars.refine((usd) => usd > 0, 'must be more than 0'),
     max_sessions: wholeNumber(1, 100),
     last_look: length,
+    max_silence: length,
     test_timeout: length,
     overrides: named(word, block({}, { setup: text, test: text, ...perProject })),
   };

@@ -37,9 +37,7 @@ export interface Dismissal {
   reason: string;
 }
 export type SessionStep =
-  | { kind: 'end'; end: WorkEnd; reason: string }
-  | { kind: 'announce-target' }
-  | { kind: 'go-on'; dismiss: Dismissal[] };
+  { kind: 'end'; end: WorkEnd; reason: string } | { kind: 'announce-target' } | { kind: 'go-on'; dismiss: Dismissal[] };
 
 export function decideSession(facts: SessionFacts, limits: SessionLimits): SessionStep {
   const running = facts.members.filter(({ isRunning }) => isRunning);

@@ -1,7 +1,5 @@
 export const ITERATIONS_MAX = 14;
 export const EMPTY_RECEIVES_MAX = 3;
-/** The sender of what the worker says on a session's bus. */
-export const SUPERVISOR = 'cpr';
 export const REVIEWER = 'reviewer';
 
 export const ROLE_TASKS: ReadonlyMap<string, string> = new Map([
@@ -28,7 +26,7 @@ Nobody is here to answer questions.
 
 ## The team
 {{peers}}
-- ${SUPERVISOR}: the program that runs this session. Do as it says. It does not read replies.
+- supervisor: the program that runs this session. Do as it says. It does not read replies.
 
 The team is to make {{target}} commit(s). They are counted from git.
 

@@ -1,9 +1,10 @@
-import { REASON_CHARS_MAX, timeoutMsOf, type Order } from '@agent-cpr/calls';
+import { callsModel, REASON_CHARS_MAX, timeoutMsOf, type Order } from '@agent-cpr/calls';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
 import { allTargets } from '../delivery/all.ts';
 import { LOCAL_HALT_REASON } from '../local-halt.ts';
 import { startKey } from '../memory.ts';
+import { runSession } from '../team/run-session.ts';
 import type { Turns } from '../turns.ts';
 import { workerFolder, type Worker } from '../worker.ts';
 import { removeContextFiles } from './context.ts';
@@ -85,14 +86,13 @@ async function startOnce(worker: Worker, floor: Floor, claim: Claim, order: Orde
       reason:
         'This worker has started this run before, and the store has lost the record of that. It was not started again.',
     };
-  const callsModel = spec.prompt !== undefined;
   const start = {
     run: id,
     number,
     attempt: order.attempt,
     at: new Date().toISOString(),
     runAs: place.runAs,
-    callsModel,
+    callsModel: callsModel(spec),
   };
   try {
     await journal.commit({ kind: 'start', token, job, start });
@@ -107,7 +107,8 @@ async function startOnce(worker: Worker, floor: Floor, claim: Claim, order: Orde
     const redactor = async (): Promise<Redactor> => (await homes.read(place.hermes.home)).redactor;
     claim.redactor = redactor;
     const run: Run = { ...place, worker, claim, order, redactor, deadlineMs: performance.now() + timeoutMsOf(spec) };
-    return await (callsModel ? runWithPrompt(run) : runScriptAlone(run));
+    if (spec.team) return await runSession(run, spec.team, floor);
+    return await (callsModel(spec) ? runWithPrompt(run) : runScriptAlone(run));
   } finally {
     floor.countRunning(-1);
     if (order.context.length > 0) await removeContextFiles(token);

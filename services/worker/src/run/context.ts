@@ -7,15 +7,19 @@ import { MeshError, messageOf } from '@agent-cpr/protocol';
 
 const folderOf = (token: string): string => join(tmpdir(), `agent-cpr-run-${token}`);
 
-/**
- * Writes JOB.txt for each job that has output, dated as that run's end, and returns the folder. Another user
- * reaches it by its random name, inside a folder that only the worker can list.
- */
-export async function writeContextFiles(token: string, context: Order['context'], isShared: boolean): Promise<string> {
+/** Another user reaches it by its random name, inside a folder that only the worker can list. */
+export async function makeRunFolder(token: string, isShared: boolean): Promise<string> {
   const folder = join(folderOf(token), randomUUID());
+  await mkdir(folderOf(token), { mode: 0o700 });
+  await mkdir(folder);
+  if (isShared) await Promise.all([chmod(folder, 0o755), chmod(folderOf(token), 0o711)]);
+  return folder;
+}
+
+/** Writes JOB.txt for each job that has output, dated as that run's end, and returns the folder. */
+export async function writeContextFiles(token: string, context: Order['context'], isShared: boolean): Promise<string> {
   try {
-    await mkdir(folderOf(token), { mode: 0o700 });
-    await mkdir(folder);
+    const folder = await makeRunFolder(token, isShared);
     for (const { job, text, ended_at } of context) {
       if (text === null) continue;
       const path = join(folder, `${job}.txt`);
@@ -23,7 +27,6 @@ export async function writeContextFiles(token: string, context: Order['context']
       await writeFile(path, text);
       await Promise.all([chmod(path, 0o644), utimes(path, endedAt, endedAt)]);
     }
-    if (isShared) await Promise.all([chmod(folder, 0o755), chmod(folderOf(token), 0o711)]);
     return folder;
   } catch (error) {
     throw new MeshError('failed', `The files for context_from cannot be written: ${messageOf(error)}.`);

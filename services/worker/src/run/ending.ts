@@ -2,7 +2,9 @@ import type { RunResult } from '@agent-cpr/calls';
 
 /** How a run ended. What is left out is as for a run that printed nothing and cost nothing. */
 export type Ending = Pick<RunResult, 'outcome'> &
-  Partial<Pick<RunResult, 'failure' | 'reason' | 'exit_code' | 'cost_usd' | 'tokens' | 'output' | 'quiet' | 'all'>>;
+  Partial<
+    Pick<RunResult, 'failure' | 'reason' | 'exit_code' | 'cost_usd' | 'tokens' | 'output' | 'quiet' | 'all' | 'team'>
+  >;
 
 export const WORKER_STOPPED = 'The worker was stopped before the run had ended.';
 

@@ -1,8 +1,16 @@
-import { agentVariables, availableAgents, checkAgent, runPrompt, type PromptRequest } from '@agent-cpr/agents';
+import {
+  agentVariables,
+  availableAgents,
+  checkAgent,
+  runPrompt,
+  type HermesPlace,
+  type PromptRequest,
+} from '@agent-cpr/agents';
 import { timeoutMsOf } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import { formatDuration } from '@agent-cpr/protocol';
 import { hermesOf } from '../homes.ts';
+import type { Worker } from '../worker.ts';
 import type { Run } from './attempt.ts';
 import { notStarted, stopped, type Ending } from './ending.ts';
 import { basicEnvironment, passable, pick } from './environment.ts';
@@ -66,17 +74,20 @@ async function runPrelude(run: Run): Promise<Prelude | Ending> {
   return { hasFailed: false, text: output };
 }
 
+/** Another user may have a Hermes of their own, and may not reach the worker's. */
+export function hermesFor({ service }: Worker, { runAs, hermes }: Pick<Run, 'runAs' | 'hermes'>): HermesPlace {
+  const { gateway } = service.config;
+  return runAs === undefined ? hermes : { home: hermes.home, bin: gateway.kind === 'hermes' ? gateway.bin : undefined };
+}
+
 async function requestOf({ worker, claim, order: { spec }, env, cwd, runAs, hermes }: Run): Promise<PromptRequest> {
   const { agent, prompt = '', model, provider, skills, toolsets } = spec;
-  const { gateway } = worker.service.config;
   const variables = await passable(worker.service.config);
   const wanted = agentVariables(agent);
   const names = wanted instanceof RegExp ? Object.keys(variables).filter((name) => wanted.test(name)) : wanted;
   return {
     ...{ agent, prompt, model, provider, skills, toolsets, cwd, runAs },
-    // Another user may have a Hermes of their own, and may not reach the worker's.
-    hermes:
-      runAs === undefined ? hermes : { home: hermes.home, bin: gateway.kind === 'hermes' ? gateway.bin : undefined },
+    hermes: hermesFor(worker, { runAs, hermes }),
     env: { ...pick(variables, names), ...env },
     marker: claim.token,
     timeoutMs: timeoutMsOf(spec),

@@ -63,7 +63,12 @@ function shareOf({ limits }: Stage, crew: readonly RunningMember[]): number | un
   return crew.some(({ view }) => view.cli === 'claude') ? limits.spendUsd / crew.length : undefined;
 }
 
-function refusalOf({ session }: Stage, crew: RunningMember[], member: RunningMember, wanted: Driver): string | undefined {
+function refusalOf(
+  { session }: Stage,
+  crew: RunningMember[],
+  member: RunningMember,
+  wanted: Driver,
+): string | undefined {
   const others = crew.flatMap(({ view, driver }): [string, Driver][] =>
     driver && view.state === 'running' ? [[view.id, driver]] : [],
   );

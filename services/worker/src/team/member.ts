@@ -1,6 +1,7 @@
 import { runPrompt, type PromptRequest, type PromptResult } from '@agent-cpr/agents';
 import type { Member, TeamSession } from '@agent-cpr/calls';
 import { sleep } from '@agent-cpr/proc';
+import { messageOf } from '@agent-cpr/protocol';
 import { REVIEWER, sumOfCosts, type Dismissal, type MemberFacts } from '@agent-cpr/teams';
 import type { SessionLog } from './log.ts';
 
@@ -13,10 +14,12 @@ export interface MemberPlan {
   request: Omit<PromptRequest, keyof Driver | 'onOutput'>;
   /** What it starts on, and then what it may turn to. */
   drivers: readonly [Driver, ...Driver[]];
+  /** The most that it may spend, where it has a limit of its own. */
+  capUsd(): number | undefined;
   /** Why the model policy forbids this driver now, if it does. */
   refusalOf(driver: Driver): string | undefined;
   onFault(fault: NonNullable<TeamSession['cli_fault']>): void;
-  onChange(): void;
+  onStarted(driver: Driver, pid: number): void;
   log: SessionLog;
 }
 
@@ -94,20 +97,26 @@ export class RunningMember {
     }
   }
 
-  async #runOnce({ agent, model, provider }: Driver): Promise<PromptResult> {
+  async #runOnce(driver: Driver): Promise<PromptResult> {
+    const { agent, model, provider } = driver;
+    const capUsd = this.#plan.capUsd();
     const { id, request, log } = this.#plan;
     const spentUsd = sumOfCosts(this.#earlierCosts) ?? 0;
     this.#tail = '';
     this.noteActivity();
     const result = await runPrompt({
       ...{ ...request, agent, model, provider },
-      budgetUsd: request.budgetUsd === undefined ? undefined : request.budgetUsd - spentUsd,
+      budgetUsd: capUsd === undefined ? undefined : capUsd - spentUsd,
       needsNoAnswer: true,
       signal: this.#stop.signal,
       onStarted: ({ pid }) => {
         this.view.pid = pid;
         this.view.cost_usd = sumOfCosts([...this.#earlierCosts, null]);
-        this.#plan.onChange();
+        try {
+          this.#plan.onStarted(driver, pid);
+        } catch (error) {
+          log.say(`The bus does not know the process of ${id}: ${messageOf(error)}`);
+        }
       },
       onActivity: ({ costUsd = null }) => {
         this.noteActivity();
@@ -132,6 +141,5 @@ export class RunningMember {
     else if (outcome === 'cancelled' && this.#dismissal) Object.assign(view, this.#dismissal);
     else Object.assign(view, { state: outcome === 'ok' ? 'done' : 'dead', reason });
     this.#plan.log.say(`${view.id} is ${view.state}. ${view.reason ?? ''}`);
-    this.#plan.onChange();
   }
 }

@@ -22,7 +22,9 @@ export async function runSession(run: Run, team: Team, floor: Floor): Promise<En
   claim.startedAt = new Date().toISOString();
   const { credentials, fault } = await credentialsOf(config, team);
   const session = new Session(run, team, credentials, redactorWith(await run.redactor(), credentials));
-  const dismissGuard = postGuard(claim.token, run.runAs, (error) => log.warn(`A session has no guard: ${error.message}`));
+  const dismissGuard = postGuard(claim.token, run.runAs, (error) =>
+    log.warn(`A session has no guard: ${error.message}`),
+  );
   let verdict: Verdict;
   try {
     await makePrivateFolder(session.folder);

@@ -13,7 +13,11 @@ import { probeTeam } from './probe.ts';
 export function serveTeams(connection: NatsConnection, worker: Worker, { active }: Dispatcher): void {
   const { config, log } = worker.service;
   const throttle = new Throttle();
-  const serve = <Request>(pattern: string, schema: z.ZodType<Request>, answer: (request: Request) => Promise<object>): void =>
+  const serve = <Request>(
+    pattern: string,
+    schema: z.ZodType<Request>,
+    answer: (request: Request) => Promise<object>,
+  ): void =>
     void listen(connection, pattern, ({ subject, data, reply }) => {
       const sender = subject.split('.').at(-1) ?? '';
       const route = worker.mesh.connection && isName(sender) && routeReply(sender, reply, undefined).subject;

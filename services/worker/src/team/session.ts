@@ -23,7 +23,7 @@ export class Session {
   readonly view: TeamSession;
   projects: string[] | undefined;
   workspace: Workspace | undefined;
-  readonly #redactor: Redactor;
+  readonly redactor: Redactor;
   readonly #timer: NodeJS.Timeout;
   #told = { text: '', atMs: -Infinity };
   #asking = 0;
@@ -37,13 +37,13 @@ export class Session {
     this.log = new SessionLog(this.folder, run.claim.output, redactor);
     this.credentials = credentials;
     this.view = { ...blankSession(), folder: this.folder };
-    this.#redactor = redactor;
+    this.redactor = redactor;
     this.#timer = setInterval(() => this.#tell(), LOOK_EVERY_MS);
   }
 
   get report(): TeamReport {
     const cost_usd = sumOfCosts(this.view.members.map((member) => member.cost_usd));
-    return { session: presentable({ ...this.view, cost_usd }, this.#redactor), projects: this.projects };
+    return { session: presentable({ ...this.view, cost_usd }, this.redactor), projects: this.projects };
   }
 
   enter(phase: TeamSession['phase'], words: string): void {

@@ -65,7 +65,8 @@ export class Watch {
     if (step.kind === 'end') return step;
     if (step.kind === 'announce-target') this.#announceTarget();
     else
-      for (const { id, state, reason } of step.dismiss) this.#crew.find(({ view }) => view.id === id)?.dismiss(state, reason);
+      for (const { id, state, reason } of step.dismiss)
+        this.#crew.find(({ view }) => view.id === id)?.dismiss(state, reason);
     return undefined;
   }
 
