@@ -23,6 +23,7 @@ const PROGRAMS: Record<string, string> = {
 
 const REHEARSALS: Record<string, Rehearsal> = {
   cpr: { args: ['ping', 'rune'] },
+  a2a: { args: ['send', 'bob', 'hello', '--from', 'alice', '--project', 'trial'] },
   'agent-cpr': { args: ['--once'], input: '{"command": "ping"}' },
 };
 

@@ -1,5 +1,6 @@
 import { isCommandName, VERSION } from '@agent-cpr/protocol';
 import { Command, type OutputConfiguration } from 'commander';
+import { addA2aCommands } from './commands/a2a.ts';
 import { addAlertCommand } from './commands/alert.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCompletionCommand } from './commands/completion.ts';
@@ -57,6 +58,7 @@ function addEveryCommand(program: Command): void {
   addAlertCommand(program);
   addCompletionCommand(program.commandsGroup('Other:'));
   addMcpCommand(program);
+  addA2aCommands(program);
   program.helpCommand('help [command]', "Show a command's help.");
   addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
 }

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import { ownProgram } from '@agent-cpr/proc';
+import { join } from 'node:path';
+import { packageRoot } from '@agent-cpr/proc';
 
 interface Launcher {
   launch(name: string, args: string[]): void;
@@ -14,7 +15,11 @@ export function takeOver(
     if (value === undefined || value === false) return [];
     return value === true ? `--${flag}` : `--${flag}=${value}`;
   });
-  const [, launcher = ''] = ownProgram(name);
+  return launchInPlace(name, args);
+}
+
+export function launchInPlace(name: string, args: string[]): Promise<void> {
+  const launcher = join(packageRoot(), 'dist', 'launch.cjs');
   (createRequire(import.meta.url)(launcher) as Launcher).launch(name, args);
   return new Promise<void>(() => undefined);
 }

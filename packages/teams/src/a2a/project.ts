@@ -1,11 +1,19 @@
 import { basename } from 'node:path';
+import { projectNameFault } from '../bus/wire.ts';
 import { Failure } from './failure.ts';
 
-/** The flag, else A2A_PROJECT, else the name of the working directory. */
-export function projectName(flag: string | undefined, variable: string | undefined, cwd: () => string): string {
-  if (flag?.trim() === '') throw new Failure('project name must not be empty');
-  const name = flag?.trim() ?? (variable?.trim() || basename(cwd()) || 'default');
-  if (/^\.|[/\\]/.test(name))
-    throw new Failure(`invalid project name '${name}' — must not contain path separators or start with '.'`);
+/** The flag, else A2A_PROJECT. */
+export function namedProject(flag: string | undefined, variable: string | undefined): string | undefined {
+  const name = flag?.trim() ?? (variable?.trim() || undefined);
+  return name === undefined ? undefined : checked(name);
+}
+
+export function projectOfFolder(cwd: string): string {
+  return checked(basename(cwd) || 'default');
+}
+
+function checked(name: string): string {
+  const fault = projectNameFault(name);
+  if (fault) throw new Failure(fault);
   return name;
 }

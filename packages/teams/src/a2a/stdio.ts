@@ -1,4 +1,5 @@
-import { writeSync } from 'node:fs';
+import { write as writeBytes } from 'node:fs';
+import { promisify } from 'node:util';
 import { MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
 import { Failure, STATUS } from './failure.ts';
 
@@ -6,17 +7,27 @@ export const STDOUT = 1;
 export const STDERR = 2;
 const FULL_PIPE_WAIT_MS = 5;
 
-/** Resolves once the kernel has every byte, and rejects otherwise. It also spares the loading of process.stdout. */
+const writeSome = promisify(writeBytes);
+
+/** Resolves once the kernel has every byte, and rejects otherwise. Timers go on running while a pipe is full. */
 export async function write(descriptor: number, text: string): Promise<void> {
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length;) {
     try {
-      written += writeSync(descriptor, bytes, written);
+      written += (await writeSome(descriptor, bytes, written)).bytesWritten;
     } catch (error) {
-      if (systemCodeOf(error) !== 'EAGAIN') throw new Failure(`cannot write the output (${messageOf(error)})`);
+      if (systemCodeOf(error) !== 'EAGAIN')
+        throw new Error(`cannot write the output (${messageOf(error)})`, { cause: error });
       await new Promise((resolve) => setTimeout(resolve, FULL_PIPE_WAIT_MS));
     }
   }
+}
+
+/** For output that nothing depends on: a reader who has left, as with `| head`, is no fault. */
+export async function print(text: string): Promise<void> {
+  await write(STDOUT, text).catch((error: unknown) => {
+    if (!(error instanceof Error && systemCodeOf(error.cause) === 'EPIPE')) throw error;
+  });
 }
 
 export async function warn(program: string, text: string): Promise<void> {
