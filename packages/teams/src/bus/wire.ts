@@ -37,7 +37,7 @@ export const BUS_LIMITS = {
   recvMax: 10_000,
   agents: 1000,
   tasks: 10_000,
-  messages: 1_000_000,
+  messages: 200_000,
   fileBytes: 1024 ** 3,
   requestBytes: 1_000_000,
   pageBytes: 900_000,
