@@ -2,3 +2,4 @@ export * from './config/index.ts';
 export * from './gateway/index.ts';
 export * from './mcp/index.ts';
 export * from './sessions/index.ts';
+export { openSqlite } from './sessions/sqlite.ts';

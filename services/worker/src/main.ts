@@ -33,13 +33,14 @@ async function start(service: Service): Promise<ServiceEvents> {
   const { name } = service.config;
   checkSender(service.config);
   const lock = await lockFolder(service.config);
+  const mesh = new Mesh(service);
   const worker: Worker = {
     service,
-    mesh: new Mesh(service),
+    mesh,
     journal: new Journal(join(workerFolder(service.config), 'journal.jsonl'), service.log),
     homes: new Homes(service),
     localHalt: new LocalHalt(service.config),
-    buses: new Buses(),
+    buses: new Buses(service, mesh),
   };
   await closeInterrupted(worker);
   const dispatcher = new Dispatcher(worker);
@@ -51,6 +52,7 @@ async function start(service: Service): Promise<ServiceEvents> {
   return {
     opened(connection) {
       worker.mesh.opened(connection);
+      worker.buses.down();
       listen(connection, jobSubjects.spawn(name), ({ data }) => withJob(data, (job) => dispatcher.hint(job)));
       listen(connection, jobSubjects.deliver(name), ({ data }) => withJob(data, (job) => courier.hint(job)));
       listen(connection, jobSubjects.stop(name), () => presence.checkIn());
@@ -63,13 +65,18 @@ async function start(service: Service): Promise<ServiceEvents> {
     },
     up: () =>
       void worker.mesh.up(() => {
+        worker.buses.up();
         presence.beat();
         presence.checkIn();
         dispatcher.pump();
       }),
-    down: () => worker.mesh.down(),
+    down() {
+      worker.mesh.down();
+      worker.buses.down();
+    },
     async stop() {
       await Promise.all([dispatcher.stop(STOP_GRACE_MS), courier.stop(STOP_GRACE_MS)]);
+      worker.buses.down();
       presence.leave();
       await worker.journal.sync().catch(() => undefined);
       await lock.release();

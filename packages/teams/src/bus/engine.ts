@@ -91,7 +91,11 @@ export class BusEngine {
     const [first] = this.#store.all<{ result: string }>('SELECT result FROM answered WHERE request = ?', request);
     if (first) return JSON.parse(first.result) as Result;
     const result = act();
-    const kept = this.#store.run('INSERT INTO answered (request, result) VALUES (?, ?)', request, JSON.stringify(result));
+    const kept = this.#store.run(
+      'INSERT INTO answered (request, result) VALUES (?, ?)',
+      request,
+      JSON.stringify(result),
+    );
     this.#store.run('DELETE FROM answered WHERE place <= ?', Number(kept.lastInsertRowid) - ANSWERS_KEPT);
     return result;
   }

@@ -47,7 +47,8 @@ export function messagesWhere(
 
 export function peek(context: Context, { limit = 20, cursor }: BusParams<'peek'>): BusResult<'peek'> {
   const count = Math.min(limit, BUS_LIMITS.peekMax);
-  const before = cursor?.after ?? context.store.number('SELECT id FROM messages ORDER BY id DESC LIMIT 1 OFFSET ?', count);
+  const before =
+    cursor?.after ?? context.store.number('SELECT id FROM messages ORDER BY id DESC LIMIT 1 OFFSET ?', count);
   return messagesWhere(context, ['id > ?', before], cursor, count);
 }
 

@@ -1,4 +1,17 @@
-import type { BusMessage, BusParams } from '@agent-cpr/teams';
+import {
+  countUnread,
+  DOOR_LOGIN,
+  DOOR_VARIABLE,
+  messagesWhere,
+  SUPERVISOR,
+  SUPERVISOR_LOGIN,
+  type BusEngine,
+  type BusMessage,
+  type BusParams,
+} from '@agent-cpr/teams';
+import { openDoor, type Door } from './door.ts';
+
+const MESSAGES_AT_ONCE = 200;
 
 export interface BusActivity {
   /** Sent through the door, and so by members. */
@@ -25,6 +38,45 @@ export interface SessionBus {
   unread(agent: string): number;
   /** Calls back after each change. Returns a function that stops it. */
   onChange(listener: () => void): () => void;
-  /** Closes the door. The bus stays as history, and this object can still read it. */
+  /** Closes the door. The bus stays as history, and this object can read it for a minute more. */
   close(): Promise<void>;
+}
+
+export function sessionBus(engine: BusEngine, db: string, onClosed: () => void): SessionBus {
+  const caller = { login: SUPERVISOR_LOGIN };
+  let door: Promise<Door> | undefined;
+  const register: SessionBus['register'] = (agent) => void engine.run('register', { ...agent, upsert: true }, caller);
+  register({ id: SUPERVISOR, role: SUPERVISOR });
+  return {
+    name: engine.project,
+    register,
+    post: (to, body, priority) => engine.run('send', { from: SUPERVISOR, to, body, priority }, caller).id,
+    async openDoor() {
+      const { address } = await (door ??= openDoor(engine, db));
+      return { [DOOR_VARIABLE]: address, A2A_PROJECT: engine.project };
+    },
+    activity: () => activityOf(engine),
+    messagesAfter(afterId) {
+      const from = { after: afterId, taken: 0 };
+      return messagesWhere(engine.context(caller.login), ['login = ?', DOOR_LOGIN], from, MESSAGES_AT_ONCE).items;
+    },
+    unread: (agent) => countUnread(engine.context(caller.login), { as: agent }),
+    onChange: (listener) => engine.onChange(listener),
+    async close() {
+      await door?.then((opened) => opened.close()).catch(() => undefined);
+      door = undefined;
+      onClosed();
+    },
+  };
+}
+
+function activityOf(engine: BusEngine): BusActivity {
+  const { store } = engine.context(SUPERVISOR_LOGIN);
+  const lastS = store.number('SELECT door_message_at FROM bus');
+  const agents = store.all<{ id: string; status: string }>('SELECT id, status FROM agents WHERE id != ?', SUPERVISOR);
+  return {
+    messages: store.number('SELECT door_messages FROM bus'),
+    lastMessageAt: lastS ? new Date(lastS * 1000).toISOString() : undefined,
+    statuses: Object.fromEntries(agents.map(({ id, status }) => [id, status])),
+  };
 }
