@@ -13,7 +13,8 @@ export async function loginOptions(settings: NatsSettings): Promise<NodeConnecti
   return { ...(await credentials(settings)), tls: await tlsOptions(settings) };
 }
 
-async function credentials({ creds, nkey, user, password, token }: NatsSettings): Promise<NodeConnectionOptions> {
+async function credentials(settings: NatsSettings): Promise<NodeConnectionOptions> {
+  const { creds, nkey, user, password, token } = settings;
   if (creds) {
     const [, jwt, seed = ''] = await readKeyFile(creds, 'creds file', CREDS_PATTERN);
     return { authenticator: signer(creds, seed, jwt) };
@@ -22,6 +23,7 @@ async function credentials({ creds, nkey, user, password, token }: NatsSettings)
     const [seed] = await readKeyFile(nkey, 'user nkey seed', SEED_PATTERN);
     return { authenticator: signer(nkey, seed) };
   }
+  if (settings.seed) return { authenticator: signer('NATS_SEED', settings.seed.trim()) };
   if (user && password) return { user, pass: password };
   // The nats CLI takes a user without a password as a token.
   return { token: token ?? user };
@@ -38,7 +40,9 @@ async function tlsOptions({ servers, ca, cert, key }: NatsSettings): Promise<Nod
   // A tls:// URL alone would still talk to a plain server in the clear; only this option refuses.
   if (!ca && !cert && !servers.some((url) => url.startsWith('tls:'))) return undefined;
   const pem = async (path: string | undefined): Promise<string | undefined> =>
-    path && (await readKeyFile(path, 'PEM certificate or key', /-----BEGIN /)).input;
+    !path || path.startsWith('-----BEGIN ')
+      ? path
+      : (await readKeyFile(path, 'PEM certificate or key', /-----BEGIN /)).input;
   const hosts = servers.map((url) => new URL(url).hostname.replace(/[[\]]/g, ''));
   // Dialling an IP address, the client checks the certificate against "localhost", and does not say whom it dialled.
   const isOneOfOurs = (_: string, certificate: PeerCertificate): Error | undefined => {

@@ -15,6 +15,7 @@ import { addRecoverCommand } from './commands/recover.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addSetupCommands } from './commands/setup.ts';
+import { addTeamCommands } from './commands/team.ts';
 import { addGlobalOptions } from './globals.ts';
 import { addExamples } from './help.ts';
 import { styleFor, wantsColour } from './style.ts';
@@ -50,6 +51,7 @@ function addEveryCommand(program: Command): void {
   addRecoveryCommands(program);
   addRecoverCommand(program.commandsGroup('Repair:'));
   addCronCommands(program.commandsGroup('Jobs:'));
+  addTeamCommands(program);
   addHaltCommands(program);
   addBackupCommands(program);
   addSetupCommands(program);

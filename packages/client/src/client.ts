@@ -20,6 +20,8 @@ import type { RecoverOptions, Recovery } from './ladder/types.ts';
 import { excerpt, parseReply, readReply, type AnyReply } from './reply.ts';
 import type { Router } from './router.ts';
 import { ROUTES, type Via } from './routes.ts';
+import { lazyTeams } from './team/lazy.ts';
+import type { Teams } from './team/types.ts';
 
 export interface CallOptions {
   /** How long to wait for the reply. Each command has its own default. */
@@ -72,6 +74,8 @@ export interface Client {
   watchFleet(options?: WatchFleetOptions): AsyncGenerator<Fleet>;
   /** Jobs, their runs, halt and backup. Needs NATS and an orchestrator. */
   cron: Cron;
+  /** The rotations and sessions of team jobs. Needs the same. */
+  team: Teams;
   /** Ends the connection. Calls that are still waiting fail with `no_server`. */
   close(): Promise<void>;
 }
@@ -122,6 +126,7 @@ export function createClient(router: Router): Client {
     },
     ...fleetMethods(router, (agent, timeoutMs) => callRaw(agent, 'ping', {}, { timeoutMs, via: 'nats' })),
     cron: lazyCron(router),
+    team: lazyTeams(router),
     close: () => router.close(),
   };
 }

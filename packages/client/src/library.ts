@@ -12,3 +12,5 @@ export type { CommandName, ErrorCode, Finding, GatewayState, ParamsInput, Reply,
 export { refuseInsideRun } from './cron/inside-run.ts';
 export type * from './cron/types.ts';
 export type { Job, JobChange, JobSummary, Jobs, Origin, RunView } from '@agent-cpr/calls';
+export type * from './team/types.ts';
+export type { Place, ProjectTotals, SessionView, Team, TeamProbeReply, TeamStatus } from '@agent-cpr/calls';

@@ -4,6 +4,9 @@ import { formatDuration, isRecord, MeshError, parseJson, subjects } from '@agent
 
 const USUAL_WAIT_MS = 15_000;
 
+export const REFUSAL_ADVICE =
+  "Use the operator's key, or check this identity's roles. After an upgrade, run `cpr init --update-permissions` on each server's host.";
+
 /** One call to any orchestrator, tried once. Returns its result, or throws a MeshError. */
 export async function callOrchestrator<Name extends Verb>(
   connection: NatsConnection,
@@ -35,7 +38,7 @@ export async function callOrchestrator<Name extends Verb>(
       throw new MeshError('no_server', `Lost the NATS server while waiting for ${verb}.`, { nextStep: 'cpr doctor' });
     case 'refused':
       throw new MeshError('forbidden', `The NATS server does not let ${sender} call ${verb}.`, {
-        nextStep: "Use the operator's key, or check this identity's roles.",
+        nextStep: REFUSAL_ADVICE,
       });
     case 'reply': {
       const reply = parseJson(outcome.text);

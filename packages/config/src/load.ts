@@ -62,7 +62,9 @@ export async function loadConfig(
         .flatMap((login) => [login?.password, login?.token])
         .filter((secret) => secret !== undefined),
       ...delivery.secrets,
-      ...[nats.password, nats.token, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined),
+      ...[nats.password, nats.token, nats.seed, file.gateway?.telegram_queue?.token].filter(
+        (secret) => secret !== undefined,
+      ),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),
       ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),
     ],

@@ -28,8 +28,8 @@ export function callerSettings({ nats, operator }: Pick<Config, 'nats' | 'operat
   return operator ?? nats;
 }
 
-export function hasLogin({ creds, nkey, user, token }: Partial<NatsSettings>): boolean {
-  return Boolean(creds ?? nkey ?? user ?? token);
+export function hasLogin({ creds, nkey, seed, user, token }: Partial<NatsSettings>): boolean {
+  return Boolean(creds ?? nkey ?? seed ?? user ?? token);
 }
 
 /** Who the daemon is, and who `cpr` is. A login in the environment or in a URL is that of both. */

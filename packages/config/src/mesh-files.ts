@@ -13,6 +13,8 @@ export interface MeshFiles {
   keysFolder: string;
   key(name: string): string;
   practiceKey(name: string): string;
+  /** A key that came by `cpr join` for jobs to use as their identity. */
+  runKey(name: string): string;
   /** Public keys, roles and servers, on the host that ran `cpr init`. */
   record: string;
   /** Which mesh this host has joined, on the others. */
@@ -33,6 +35,7 @@ export function meshFiles({ paths }: Pick<Config, 'paths'>): MeshFiles {
     keysFolder,
     key: (name) => join(keysFolder, `${name}.nk`),
     practiceKey: (name) => join(keysFolder, 'practice', `${name}.nk`),
+    runKey: (name) => join(keysFolder, 'runs', `${name}.nk`),
     record: join(folder, 'mesh.json'),
     membership: join(folder, MEMBERSHIP),
     serverConfig: join(folder, SERVER_CONFIG),

@@ -6,7 +6,7 @@ import type { ConfigFlags, NatsSettings } from './types.ts';
 
 export const DEFAULT_SERVER = 'nats://127.0.0.1:4222';
 
-type Login = Pick<NatsSettings, 'sender' | 'creds' | 'nkey' | 'user' | 'password' | 'token'>;
+type Login = Pick<NatsSettings, 'sender' | 'creds' | 'nkey' | 'seed' | 'user' | 'password' | 'token'>;
 
 export function natsSettingsFrom(
   file: FileConfig['nats'],
@@ -31,6 +31,7 @@ export function natsSettingsFrom(
   const inEnv: Login = {
     creds: fromEnv('NATS_CREDS'),
     nkey: fromEnv('NATS_NKEY'),
+    seed: env.NATS_SEED || undefined,
     user: env.NATS_USER || undefined,
     password: env.NATS_PASSWORD || undefined,
     token: env.NATS_TOKEN || undefined,
@@ -38,7 +39,8 @@ export function natsSettingsFrom(
   const inFile: Login = { creds: fromFile(file.creds), nkey: fromFile(file.nkey), user: file.user, token: file.token };
   // A login is taken whole from one place: the file's key must not ride along with the environment's user.
   const candidates = flags.nats ? [inUrl, inEnv, inFile] : given ? [inEnv, inUrl, inFile] : [inEnv, inFile, inUrl];
-  const login = candidates.find(({ creds, nkey, user, token }) => creds ?? nkey ?? user ?? token) ?? inFile;
+  const login =
+    candidates.find(({ creds, nkey, seed, user, token }) => creds ?? nkey ?? seed ?? user ?? token) ?? inFile;
 
   const sender = flags.as ?? (env.CPR_AS || undefined) ?? (login === inEnv ? undefined : file.sender);
   if (sender !== undefined && !isName(sender))
@@ -48,7 +50,7 @@ export function natsSettingsFrom(
     ...login,
     password: login.password ?? (login === inFile ? (inEnv.password ?? file.password) : undefined),
     sender,
-    ca: fromEnv('NATS_CA') ?? fromFile(file.ca),
+    ca: env.NATS_CA?.startsWith('-----BEGIN ') ? env.NATS_CA : (fromEnv('NATS_CA') ?? fromFile(file.ca)),
     cert: fromEnv('NATS_CERT') ?? fromFile(file.cert),
     key: fromEnv('NATS_KEY') ?? fromFile(file.key),
   };

@@ -17,7 +17,9 @@ export interface NatsSettings {
   sender?: string;
   /** Nobody asked for that name, so where it is refused the plain subject is tried. */
   isSenderGuessed?: boolean;
-  /** Paths of files. */
+  /** An nkey's seed itself, for a run that cannot read the key's file. */
+  seed?: string;
+  /** Paths of files. `ca` may also be the certificate itself. */
   creds?: string;
   nkey?: string;
   ca?: string;

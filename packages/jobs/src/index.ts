@@ -7,3 +7,4 @@ export { isBuiltInTarget, needsHost } from './placement.ts';
 export { scheduleOf } from './schedule/schedule.ts';
 export type { Schedule } from './schedule/types.ts';
 export { fitsPattern, modelFaults, type Drivers } from './team/models.ts';
+export { readRotationState, starterJob, type RotationState } from './team/state-file.ts';

@@ -9,3 +9,4 @@ export { invite, type Invited, type InviteOptions } from './mesh/invite.ts';
 export * from './mesh/join.ts';
 export * from './mesh/revoke.ts';
 export type { StaleServer } from './mesh/stale-servers.ts';
+export { updatePermissions, type PermissionsUpdate } from './mesh/permissions.ts';

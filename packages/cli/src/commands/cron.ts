@@ -52,7 +52,7 @@ function addDefining(define: Define): void {
   ])
     .option('--tz <zone>', 'The time zone, such as Europe/Berlin; UTC by default.')
     .option('--from <time>', 'Count from this ISO time instead of now.')
-    .option('--count <number>', 'How many times, up to 10000; 5 by default.', parseCount);
+    .option('--count <number>', 'How many times, up to 10000; 5 by default.', (text) => parseCount(text));
 }
 
 function addLooking(define: Define): void {
@@ -61,7 +61,7 @@ function addLooking(define: Define): void {
   define('runs <job>', 'runs', "List a job's runs, the newest first.", ['briefing', 'briefing --json']).option(
     '--limit <number>',
     'How many; 20 by default, and with --json all that are kept.',
-    parseCount,
+    (text) => parseCount(text),
   );
   define('output <job> [run]', 'output', 'Print the output of a run, by default of the latest that started.', [
     'briefing',
@@ -81,8 +81,8 @@ function addControlling(define: Define): void {
   define('remove <job>', 'remove', 'Remove a job, and stop its runs.', ['briefing']);
 }
 
-function parseCount(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 10_000)
-    throw new InvalidArgumentError('It must be a whole number from 1 to 10000.');
+export function parseCount(text: string, most: number = 10_000): number {
+  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > most)
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
   return Number(text);
 }

@@ -26,9 +26,11 @@ function addInit(program: Command): void {
     .option('--guest', 'Admit clients without credentials, to the plain subject only.')
     .option('--no-guest', 'Stop admitting them.')
     .option('--print-permissions', 'Only print the permissions for a NATS server of your own.')
-    .action(async (options: InitOptions & { printPermissions?: boolean }) => {
-      const { runInit, printPermissions } = await import('../mesh/run.ts');
-      await (options.printPermissions ? printPermissions : runInit)(globalsOf(command), options);
+    .option('--update-permissions', "Only bring this host's server up to this version's permissions, and reload it.")
+    .action(async (options: InitOptions & { printPermissions?: boolean; updatePermissions?: boolean }) => {
+      const { runInit, printPermissions, runUpdatePermissions } = await import('../mesh/run.ts');
+      const action = options.updatePermissions ? runUpdatePermissions : runInit;
+      await (options.printPermissions ? printPermissions : action)(globalsOf(command), options);
     });
   addExamples(command, ['init --name rune --listen 10.0.0.5', 'init --cluster 10.0.0.5,10.0.0.6,10.0.0.7']);
 }

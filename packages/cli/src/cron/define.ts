@@ -85,7 +85,7 @@ function showApplied({ globals }: Session, applied: Applied & { jobs?: Jobs }, j
 }
 
 /** A stream, so that a pipe such as <(...) serves as well as a file. */
-async function readInput(file: string): Promise<string> {
+export async function readInput(file: string, what: string = 'a YAML file of jobs'): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
@@ -95,7 +95,7 @@ async function readInput(file: string): Promise<string> {
     }
   } catch (error) {
     throw new MeshError('usage', `Cannot read ${file} (${systemCodeOf(error) ?? 'unknown error'}).`, {
-      nextStep: 'Name a YAML file of jobs, or - for stdin.',
+      nextStep: `Name ${what}, or - for stdin.`,
     });
   }
   if (bytes > JOB_FILE_BYTES_MAX)

@@ -57,6 +57,7 @@ export async function show(command: Command): Promise<void> {
       '',
       ...indent(Object.entries(job.spec).flatMap(([key, value]) => fieldLines(key, value))),
       ...(findings.length > 0 ? ['', ...findings] : []),
+      ...(job.spec.team ? ['', ...nextStepLines(`cpr team status ${job.name}`, globals, style)] : []),
     ];
   });
 }

@@ -1,3 +1,4 @@
+import { callsModel } from '@agent-cpr/calls';
 import type { RunOutput, RunView } from '@agent-cpr/client';
 import { EXIT, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
@@ -18,7 +19,7 @@ export async function run(command: Command): Promise<void> {
   const started = await cron.run(job, options);
   if (command.opts<{ wait?: boolean }>().wait) {
     const ended = await follow(session, started, {
-      answerOnly: !process.stdout.isTTY && (await session.cron.show(job, session.options)).spec.prompt !== undefined,
+      answerOnly: !process.stdout.isTTY && callsModel((await cron.show(job, options)).spec),
     });
     if (ended.outcome !== 'ok') raiseExitStatus(EXIT.failed);
     return;
@@ -92,7 +93,7 @@ async function follow(session: Session, { job, run: id }: RunView, { answerOnly 
 const jsonOf = (found: RunOutput): string => JSON.stringify({ ...found.run, output: found.output });
 
 /** A pipe gets the output as it is. A terminal must not obey it. */
-function write(text: string): void {
+export function write(text: string): void {
   process.stdout.write(process.stdout.isTTY ? clean(text) : text);
 }
 

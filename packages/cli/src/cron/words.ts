@@ -50,7 +50,7 @@ export function outcomePaint(outcome: RunView['outcome'], style: Style): Paint {
   return outcome === 'skipped' || outcome === 'cancelled' ? style.yellow : style.red;
 }
 
-export function tookOf({ started_at, ended_at }: RunView): string | undefined {
+export function tookOf({ started_at, ended_at }: Pick<RunView, 'started_at' | 'ended_at'>): string | undefined {
   return started_at && ended_at ? formatDuration(Date.parse(ended_at) - Date.parse(started_at)) : undefined;
 }
 

@@ -6,6 +6,7 @@ import {
   invite,
   joinMesh,
   revoke,
+  updatePermissions,
   type InitOptions,
   type InviteOptions,
   type StaleServer,
@@ -50,6 +51,22 @@ export async function printPermissions(globals: Globals, options: InitOptions): 
   report(globals, { ok: true, identities }, () => blocks);
 }
 
+export async function runUpdatePermissions(globals: Globals): Promise<void> {
+  const update = await updatePermissions({ config: globals.config, timeoutMs: globals.timeout });
+  const { server_config, changed, reloaded, verified, other_servers } = update;
+  const seen = verified
+    ? 'The server has reloaded, and grants the calls of this version.'
+    : 'The server was told to reload.';
+  const lines = [
+    `${server_config} ${changed ? 'now has' : 'already has'} the permissions of this version.`,
+    reloaded ? seen : 'No server runs from it. They apply when one starts.',
+    ...(verified === false ? ['It still refuses some calls. Restart it, and read its log.'] : []),
+    ...(changed && reloaded ? ['Restart each worker that was upgraded before this, so that it subscribes anew.'] : []),
+    ...(other_servers.length > 0 ? [`Do the same on ${other_servers.join(' and ')}.`] : []),
+  ];
+  tell(globals, update, lines, verified === false ? EXIT.failed : EXIT.done);
+}
+
 function staleLines(servers: readonly StaleServer[]): string[] {
   const saw = { accepted: 'still accepts the key', refused: 'refuses the key', unreachable: 'could not be checked' };
   const lines = servers.map(({ server, login, next_step }) => `  ${server} ${saw[login]}. ${next_step}`);
@@ -81,7 +98,7 @@ export async function runJoin(globals: Globals, file: string): Promise<void> {
   const isRefused = !joined.verified && joined.logins.some(({ login }) => login === 'refused');
   const next = joined.roles.includes('agent')
     ? 'Then `cpr install` runs the daemon as a service.'
-    : 'Then try `cpr fleet`.';
+    : `Then try \`${joined.roles.includes('team') ? 'cpr a2a --help' : 'cpr fleet'}\`.`;
   const lines = [
     `Set up ${joined.name} as ${joined.roles.join(' and ')} in ${joined.config}.`,
     ...joined.logins.map(

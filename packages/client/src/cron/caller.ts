@@ -1,10 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exchange, newInbox } from '@agent-cpr/bus';
 import { jobSubjects, tailReplySchema, type CallInput, type CallResult, type Verb } from '@agent-cpr/calls';
-import { MeshError, parseJson, subjects, type ErrorCode } from '@agent-cpr/protocol';
+import {
+  formatDuration,
+  isRecord,
+  MeshError,
+  parseJson,
+  subjects,
+  type ErrorBody,
+  type ErrorCode,
+} from '@agent-cpr/protocol';
 import type * as z from 'zod';
 import type { Mesh } from '../mesh.ts';
-import { callOrchestrator } from '../orchestrator-call.ts';
+import { callOrchestrator, REFUSAL_ADVICE } from '../orchestrator-call.ts';
 import type { CronOptions } from './types.ts';
 
 const RETRY_FOR_MS = 10_000;
@@ -69,6 +77,47 @@ export class Caller {
     const outcome = await exchange(connection, subject, inbox, { run, offset }, TAIL_WAIT_MS);
     return outcome.kind === 'reply' ? tailReplySchema.safeParse(parseJson(outcome.text)).data : undefined;
   }
+
+  /** One request to a worker. Returns its reply, or throws a MeshError. */
+  async askWorker<Reply>(
+    worker: string,
+    subjectOf: (worker: string, sender: string) => string,
+    request: unknown,
+    schema: z.ZodType<Reply>,
+    timeoutMs: number,
+  ): Promise<Reply> {
+    const { connection } = await this.#mesh();
+    const subject = subjectOf(worker, this.#sender);
+    const outcome = await exchange(connection, subject, newInbox(subjects.inbox(this.#sender)), request, timeoutMs);
+    const nextStep = `Check that it runs, and is of this version: \`cpr doctor\` on ${worker}'s host.`;
+    switch (outcome.kind) {
+      case 'refused':
+        throw new MeshError('forbidden', `The NATS server does not let ${this.#sender} use ${subject}.`, {
+          nextStep: REFUSAL_ADVICE,
+        });
+      case 'no_responders':
+        throw new MeshError('no_daemon', `The worker ${worker} does not take that request.`, { nextStep });
+      case 'timeout':
+        throw new MeshError('timeout', `The worker ${worker} did not answer within ${formatDuration(timeoutMs)}.`, {
+          nextStep,
+        });
+      case 'disconnected':
+        throw new MeshError('no_server', `Lost the NATS server while waiting for ${worker}.`, {
+          nextStep: 'cpr doctor',
+        });
+      case 'reply': {
+        const reply = parseJson(outcome.text);
+        if (isRefusal(reply)) throw MeshError.fromBody(reply.error);
+        const read = schema.safeParse(reply);
+        if (read.success) return read.data;
+        throw new MeshError('foreign_reply', `The answer of the worker ${worker} has another form.`, { nextStep });
+      }
+    }
+  }
+}
+
+function isRefusal(reply: unknown): reply is { error: ErrorBody } {
+  return isRecord(reply) && isRecord(reply.error) && typeof reply.error.message === 'string';
 }
 
 function noJetStream({ config }: Mesh): MeshError {

@@ -1,14 +1,9 @@
+import { lazyMethods } from '../lazy.ts';
 import type { Router } from '../router.ts';
 import type { Cron } from './types.ts';
 
-/** Loads the schemas of jobs on first use, so that a caller who only pings does not pay for them. */
 export function lazyCron(router: Router): Cron {
-  let loading: Promise<Cron> | undefined;
-  const method = <Name extends keyof Cron>(name: Name): Cron[Name] =>
-    (async (...args: unknown[]) => {
-      const cron = await (loading ??= import('./methods.ts').then(({ createCron }) => createCron(router)));
-      return Reflect.apply(cron[name], cron, args) as unknown;
-    }) as Cron[Name];
+  const method = lazyMethods(async () => (await import('./methods.ts')).createCron(router));
   return {
     apply: method('apply'),
     list: method('list'),

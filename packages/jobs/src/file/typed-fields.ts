@@ -4,7 +4,8 @@ import { DURATION_RULE, isRecord, nameSchema, parseDuration } from '@agent-cpr/p
 import * as z from 'zod';
 import { lengthMsOf } from '../schedule/phrases.ts';
 
-export interface CommonFields extends Record<'word' | 'name' | 'length' | 'variable', z.ZodType<string, string>> {
+export interface CommonFields extends Record<'name' | 'length' | 'variable', z.ZodType<string, string>> {
+  word: z.ZodString;
   dollars: z.ZodType<number>;
   agent: z.ZodType;
 }

@@ -9,8 +9,10 @@ import {
 import { certificatesCheck, modesCheck, sharedUserCheck, sqliteCheck } from './checks/files.ts';
 import { clocksCheck, nodeCheck, versionsCheck } from './checks/fleet.ts';
 import { jobsCheck } from './checks/jobs.ts';
+import { permissionsCheck } from './checks/permissions.ts';
 import { plainCallersCheck } from './checks/plain-callers.ts';
 import { credentialsCheck, encryptionCheck, openServerCheck, serverCheck } from './checks/server.ts';
+import { teamsCheck } from './checks/teams.ts';
 import { lingeringCheck, unitsCheck } from './checks/units.ts';
 import type { Facts } from './facts.ts';
 import type { Check, Verdict } from './verdict.ts';
@@ -24,8 +26,10 @@ export const CHECKS = {
   units: unitsCheck,
   server: serverCheck,
   credentials: credentialsCheck,
+  permissions: permissionsCheck,
   daemon: daemonCheck,
   jobs: jobsCheck,
+  teams: teamsCheck,
   versions: versionsCheck,
   clocks: clocksCheck,
   'health-signal': healthSignalCheck,

@@ -15,6 +15,8 @@ import { VERSION } from '@agent-cpr/protocol';
 import { isLingering } from '../install/manager.ts';
 import { splitWords } from '../install/unit-syntax.ts';
 import { homeUrls } from '../mesh/addresses.ts';
+import { ownServerConfig, refusedReads } from '../mesh/permissions.ts';
+import { withCurrentPermissions } from '../mesh/server-config.ts';
 import { diagnose, type Diagnosis } from './diagnose.ts';
 import type { Facts } from './facts.ts';
 import { readConfig } from './probes/config.ts';
@@ -22,11 +24,14 @@ import { certificates, privateFiles, trySqlite } from './probes/files.ts';
 import { probeJobs } from './probes/jobs.ts';
 import { NO_MESH, probeMesh } from './probes/mesh.ts';
 import { observe } from './probes/observe.ts';
+import { probeTeams } from './probes/teams.ts';
 import { findInstallation, probeUnits } from './probes/units.ts';
 
 export type { Diagnosis } from './diagnose.ts';
 
 const PROBE_TIMEOUT_MS = 10_000;
+/** Beyond the limits of its own steps. */
+const TEAMS_DEADLINE_MS = 120_000;
 
 export interface DoctorOptions extends ConfigFlags {
   /** How long each probe may take. */
@@ -46,7 +51,7 @@ export async function doctor(options: DoctorOptions): Promise<Diagnosis> {
   });
 }
 
-async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts> {
+async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Facts> {
   const installation = await observe(timeoutMs, findInstallation);
   const { value: found, failure = 'failed' } = installation;
   const unit = found?.daemon;
@@ -55,7 +60,7 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
   const expectsDaemon = unit !== undefined || (hasPatient(config) && !onlyGivesOrders(config));
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
-  const [mesh, units, files, certificateFiles, sqlite, jobs] = await Promise.all([
+  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls] = await Promise.all([
     knowsServer
       ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs)
       : NO_MESH,
@@ -64,7 +69,9 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
     observe(timeoutMs, () => certificates(config)),
     observe(timeoutMs, () => trySqlite(command, timeoutMs)),
     knowsServer ? observe(timeoutMs, () => probeJobs(config, timeoutMs)) : { failure: 'config' as const },
+    knowsServer ? observe(timeoutMs, () => refusedReads(config, timeoutMs)) : { failure: 'config' as const },
   ]);
+  const serverConfig = await ownServerConfig(config);
   return {
     nowMs: Date.now(),
     version: VERSION,
@@ -73,6 +80,11 @@ async function gatherFacts(flags: ConfigFlags, timeoutMs: number): Promise<Facts
     configError,
     ...mesh,
     jobs,
+    teams: 'value' in jobs && jobs.value?.status.value
+      ? await observe(TEAMS_DEADLINE_MS + timeoutMs, () => probeTeams(config, timeoutMs, flags.timeoutMs))
+      : { failure: 'no_daemon' },
+    refusedCalls,
+    isServerConfigStale: serverConfig && withCurrentPermissions(serverConfig.text) !== serverConfig.text,
     record: await recordOf(config),
     isServedElsewhere: isServedElsewhere(operator),
     expectsDaemon: expectsDaemon || (mesh.daemon.value !== undefined && !onlyGivesOrders(config)),

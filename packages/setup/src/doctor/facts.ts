@@ -1,4 +1,4 @@
-import type { CallResult } from '@agent-cpr/calls';
+import type { CallResult, TeamProbeReply, Verb } from '@agent-cpr/calls';
 import type { FleetAgent } from '@agent-cpr/client';
 import type { Config } from '@agent-cpr/config';
 import type { ErrorCode, Result } from '@agent-cpr/protocol';
@@ -48,6 +48,15 @@ export interface JobFacts {
   status: Seen<CallResult<'status'>>;
 }
 
+export interface TeamFacts {
+  job: string;
+  host: string;
+  /** Whether its members run as the worker's own OS user. */
+  sharesUser: boolean;
+  /** What its worker tried. */
+  checks: Seen<TeamProbeReply['checks']>;
+}
+
 /** Everything that the checks decide on. */
 export interface Facts {
   nowMs: number;
@@ -66,6 +75,11 @@ export interface Facts {
   fleet: Seen<Pick<FleetAgent, 'agent' | 'version' | 'host' | 'clock_skew_ms'>[]>;
   daemon: Seen<{ version: string; status: Result<'status'> | undefined }>;
   jobs: Seen<JobFacts>;
+  teams: Seen<TeamFacts[]>;
+  /** Undefined on a host without a server config that cpr wrote. */
+  isServerConfigStale?: boolean;
+  /** The reading calls that the server refuses, where the login is one that should have them all. */
+  refusedCalls: Seen<Verb[] | undefined>;
   /** False on a host that only gives orders. */
   expectsDaemon: boolean;
   units: Seen<UnitFacts[]>;

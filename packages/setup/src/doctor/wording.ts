@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { shellQuote } from '@agent-cpr/proc';
 import { isName } from '@agent-cpr/protocol';
-import { createRedactor } from '@agent-cpr/redact';
+import { createRedactor, stripEscapes } from '@agent-cpr/redact';
 import { DAEMON_UNIT } from '../install/manager.ts';
 import type { Facts } from './facts.ts';
 
@@ -28,6 +28,8 @@ export interface Wording {
   /** Edits the config, and has the daemon's unit read it. */
   editConfig: string;
   redact(text: string): string;
+  /** A worker's words, on one line, without this user's home or the name of a known host. */
+  text(text: string): string;
 }
 
 const hostOf = (url: string): string => new URL(url).hostname.replace(/[[\]]/g, '').toLowerCase();
@@ -58,6 +60,12 @@ export function wordingFor(facts: Facts, asker: Asker): Wording {
     path,
     edit,
     redact,
+    text: (text) =>
+      asker.homes
+        .filter((home) => home.length > 1)
+        .reduce((rest, home) => rest.replaceAll(`${home}/`, '~/'), redact(stripEscapes(text)))
+        .replace(hosts, '<host>')
+        .replace(/\s+/g, ' '),
     editConfig: `${prepare}${edit(configFile)}${runsUnit ? ' && systemctl --user reload agent-cpr' : ''}`,
     server: (url) => (isLoopback(url) ? url : `remote server ${config.nats.servers.indexOf(url) + 1}`),
     name: (name) => (isName(name) && redact(name) === name ? name.replace(hosts, '<host>') : '<hidden>'),

@@ -7,6 +7,7 @@ import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { createRedactor } from '@agent-cpr/redact';
 import { LOG_LINES, readableLogLine } from '../daemon-log.ts';
 import { interruptibly } from '../interruption.ts';
+import { refreshPermissions } from '../mesh/permissions.ts';
 import { planDaemonUnit, type DaemonUnit } from './daemon-unit.ts';
 import {
   control,
@@ -24,6 +25,7 @@ import {
 } from './manager.ts';
 import { readInvocation, type Invocation } from './old-unit.ts';
 import { awaitDaemon, awaitUnit, type Patience, type Proof } from './proof.ts';
+import { runsServer } from './server-unit.ts';
 import { carryOut, isForeignUnit, planSteps, requireUnmasked, type Step } from './steps.ts';
 import { backupFolder, isPresent, restoreUnit, saveUnit, withUnitFolderLock } from './unit-files.ts';
 
@@ -53,6 +55,8 @@ export async function install(options: InstallOptions): Promise<Installed> {
     await control('daemon-reload');
     const daemon = await planDaemon(place, manager, options);
     const steps = await planSteps(place.folder, daemon, options.say ?? (() => undefined));
+    // Before the services start, since a subscription that was refused is not tried again.
+    if (await runsServer(daemon.config)) await refreshPermissions(daemon.config);
     const proof = await interruptibly((signal) =>
       applyOrUndo(steps, daemon.config, { timeoutMs: options.timeoutMs, signal }),
     );

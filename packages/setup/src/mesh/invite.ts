@@ -149,7 +149,10 @@ async function invitationFor(
     seed: key.seed,
     orchestrator: standby && { name: standby.name, seed: (await keyOfMember(files, standby, undefined)).seed },
     ca: mesh.tls ? await readPem(files.ca) : undefined,
-    members: membersOf(mesh).map((member) => ({ name: member.name, roles: member.roles })),
+    // A key for the bus is nothing to another host, and an older cpr there would not know its role.
+    members: membersOf(mesh)
+      .filter((member) => !member.roles.includes('team'))
+      .map((member) => ({ name: member.name, roles: member.roles })),
     server: paths && {
       name: server.name,
       cert: await readPem(paths.cert),
@@ -181,6 +184,8 @@ function notesOn(mesh: Mesh, name: string, roles: Role[]): string[] {
     ...(mesh.servers.every(({ address }) => isLoopback(address))
       ? ['The mesh is on loopback, so only this machine can join. `cpr init --listen ADDRESS` opens it to others.']
       : []),
-    ...(names ? [`For ${names} to ${verbs} ${name}, invite and join them again; their keys stay.`] : []),
+    ...(names && !roles.includes('team')
+      ? [`For ${names} to ${verbs} ${name}, invite and join them again; their keys stay.`]
+      : []),
   ];
 }

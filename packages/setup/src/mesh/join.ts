@@ -51,6 +51,7 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
     const config = isHost ? { ...saved, name } : saved;
     const edit = await ConfigEdit.open(config.paths.configFile);
     const earlier = await readMembership(files.membership);
+    if (await isForRuns(files, invitation, earlier)) return keepForRuns(files, invitation, edit.path, options);
     await requireRoom(files, edit, saved, invitation, earlier);
 
     if (isHost) edit.add(['name'], name);
@@ -83,6 +84,43 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
       notes,
     };
   });
+}
+
+/** On a worker's host, a key for the bus is one more key, and does not take the place of the host's own. */
+async function isForRuns(
+  files: MeshFiles,
+  { mesh, roles }: Invitation,
+  earlier: Membership | undefined,
+): Promise<boolean> {
+  if (!roles.includes('team')) return false;
+  return earlier
+    ? earlier.mesh === mesh && !earlier.roles?.includes('team')
+    : (await readMesh(files.record))?.id === mesh;
+}
+
+async function keepForRuns(
+  files: MeshFiles,
+  invitation: Invitation,
+  config: string,
+  options: JoinOptions,
+): Promise<Joined> {
+  const { name, roles, seed, servers, ca } = invitation;
+  await writeAtomically(files.runKey(name), `${seed}\n`);
+  const logins = await tryLogins(servers, {
+    nkey: files.runKey(name),
+    ca: ca && files.ca,
+    timeoutMs: options.timeoutMs,
+  });
+  return {
+    name,
+    roles,
+    config,
+    server_config: undefined,
+    server_reloaded: false,
+    verified: logins.some(({ login }) => login === 'accepted'),
+    logins,
+    notes: [`This host keeps its own login. A job here gets the key with \`identity: ${name}\`.`],
+  };
 }
 
 async function requireRoom(

@@ -2,12 +2,15 @@ import { permissionsOf } from '@agent-cpr/calls';
 import type { Mesh, MeshServer } from '@agent-cpr/config';
 import { MESH_BYTES_MAX } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
-import { MeshError } from '@agent-cpr/protocol';
+import { isRecord, MeshError, parseJson, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
 import { hostAndPort, routePort } from './addresses.ts';
 
 const BEGIN = '# BEGIN agent-cpr. cpr rewrites this block; put your own settings below it.';
 const END = '# END agent-cpr';
 const BLOCK = /^# BEGIN agent-cpr\b[^]*^# END agent-cpr\b/m;
+const GUEST_LABEL = 'without credentials';
+/** A user's entry, under the comment that gives its name and roles. */
+const USER = /^([ \t]*# (.+)\r?\n[ \t]*)(\{.*\})/gm;
 const CONFIG_BYTES_MAX = 4 * MESH_BYTES_MAX;
 
 /** With this, a write that was acknowledged survives a power cut. */
@@ -37,7 +40,7 @@ export function renderServerConfig(
         entry: { nkey: public_key, permissions: permissionsOf(name, roles) },
       })),
     ...(mesh.guest
-      ? [{ label: 'without credentials', entry: { user: 'guest', permissions: permissionsOf('guest', ['guest']) } }]
+      ? [{ label: GUEST_LABEL, entry: { user: 'guest', permissions: permissionsOf('guest', ['guest']) } }]
       : []),
   ];
   const certificate = `cert_file: ${quote(paths.cert)}, key_file: ${quote(paths.key)}, timeout: 10`;
@@ -72,6 +75,21 @@ export function renderServerConfig(
     '}',
     END,
   ].join('\n');
+}
+
+/**
+ * A server config with each user's permissions as this version gives them to its roles. It needs no record of the mesh,
+ * which only the first host has. A user with a role that is not known here is left as it is.
+ */
+export function withCurrentPermissions(text: string): string {
+  const isRole = (word: string): word is Role => ROLE_NAMES.some((role) => role === word);
+  const renewed = (whole: string, head: string, label: string, json: string): string => {
+    const [name = '', ...roles] = label === GUEST_LABEL ? ['guest', 'guest'] : label.split(/[:,] /);
+    const entry = parseJson(json);
+    if (!isRecord(entry) || roles.length === 0 || !roles.every(isRole)) return whole;
+    return head + quote({ ...entry, permissions: permissionsOf(name, roles) });
+  };
+  return text.replace(BLOCK, (block) => block.replace(USER, renewed));
 }
 
 /** The file's text, or undefined when there is none. Throws when it is not one that cpr wrote. */

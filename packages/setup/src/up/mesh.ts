@@ -8,6 +8,7 @@ import { ConfigEdit } from '../mesh/config-edit.ts';
 import { isSameServers, pointAt, savedConfig, UP_HEADER, wasWrittenByUp } from '../mesh/host-config.ts';
 import { readMembership } from '../mesh/invitation.ts';
 import { HOST_ROLES, keepAgentsToRecovery, predatesJobs, withJobRoles } from '../mesh/job-roles.ts';
+import { refreshPermissions } from '../mesh/permissions.ts';
 import { findServer, reloadServer } from '../mesh/reload.ts';
 import { readServerConfig } from '../mesh/server-config.ts';
 import {
@@ -70,7 +71,7 @@ export async function prepareServer(config: Config, wish: Wish): Promise<Venue> 
   });
 }
 
-/** The server of a cluster that this host joined, which runs from its file as that is. */
+/** The server of a cluster that this host joined, which runs from its file with this version's permissions. */
 export async function memberServer(config: Config): Promise<Venue | undefined> {
   const files = meshFiles(config);
   if (!(await readMembership(files.membership))) return undefined;
@@ -78,6 +79,7 @@ export async function memberServer(config: Config): Promise<Venue | undefined> {
     /^listen: "\[?(.+?)\]?:(\d+)"/m.exec((await readServerConfig(files.serverConfig)) ?? '') ?? [];
   if (!listen) return undefined;
   await requireFreePort(listen, Number(port));
+  await refreshPermissions(config);
   return { servers: config.nats.servers, own: { file: files.serverConfig, port: Number(port) } };
 }
 
@@ -87,6 +89,7 @@ export async function foreignServer(config: Config, port: number | undefined): P
   const mesh = await readMesh(meshFiles(config).record);
   const isOurs =
     mesh && isSameServers(servers, homeUrls(mesh)) && (await findServer(serverConfigOf(config, mesh.made_by)));
+  if (isOurs) await refreshPermissions(config);
   return { servers, mesh: isOurs ? mesh : undefined };
 }
 

@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Order } from '@agent-cpr/calls';
-import { membersOf, meshFiles, readMesh, secretsOfTarget, type Config } from '@agent-cpr/config';
+import { membersOf, meshFiles, readMesh, readUserKey, secretsOfTarget, type Config } from '@agent-cpr/config';
 import { readText } from '@agent-cpr/files';
 import { foreignEnvironment, SYSTEM_PATH, type Environment } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
@@ -17,6 +16,8 @@ export interface User {
 }
 
 const DOTENV_BYTES_MAX = 256 * 1024;
+/** What fits in one variable. */
+const CA_BYTES_MAX = 100 * 1024;
 /** The roles that a run may hold. Neither can change jobs. */
 const RUN_ROLES: readonly string[] = ['ops', 'team'];
 
@@ -39,7 +40,7 @@ export async function runEnvironment(
     ...basicEnvironment(user),
     ...(pass_env.length > 0 ? pick(await passable(config), pass_env) : {}),
     ...env,
-    ...(identity === undefined ? {} : await loginOf(config, identity)),
+    ...(identity === undefined ? {} : await loginOf(config, identity, isOtherUser)),
     // Without this, `cpr` in a run would find the operator's key in the usual config folder.
     CPR_HOME: isOtherUser ? '/nonexistent' : join(workerFolder(config), 'empty'),
     CPR_JOB: order.job,
@@ -68,21 +69,28 @@ export async function passable(config: Config): Promise<Environment> {
   return Object.fromEntries(variables.filter(([name, value = '']) => !kept.has(value) && name !== 'CPR_AS'));
 }
 
-async function loginOf(config: Config, identity: string): Promise<Variables> {
+/** Another user cannot enter the folder of keys, so it gets the key and the certificate themselves. */
+async function loginOf(config: Config, identity: string, isOtherUser: boolean): Promise<Variables> {
   const files = meshFiles(config);
   const mesh = await readMesh(files.record);
   const roles = mesh && membersOf(mesh).find(({ name }) => name === identity)?.roles;
-  if (!roles?.every((role) => RUN_ROLES.includes(role)) || !existsSync(files.key(identity)))
+  const file = roles?.every((role) => RUN_ROLES.includes(role)) ? files.key(identity) : files.runKey(identity);
+  const key = await readUserKey(file);
+  if (!key)
     throw new MeshError(
       'config',
       `A run may have only a key whose roles are ${RUN_ROLES.join(' or ')}, and this host has no such key named ${identity}.`,
-      { nextStep: 'Remove identity from the job.' },
+      {
+        nextStep:
+          'Make one with `cpr invite NAME --role team` and `cpr join` it here, or remove identity from the job.',
+      },
     );
   const { servers, ca } = config.nats;
+  const trusted = ca && isOtherUser ? /-----BEGIN [^]*/.exec((await readText(ca, CA_BYTES_MAX))?.text ?? '')?.[0] : ca;
   return {
     NATS_URL: servers.join(','),
-    NATS_NKEY: files.key(identity),
+    ...(isOtherUser ? { NATS_SEED: key.seed } : { NATS_NKEY: file }),
     CPR_AS: identity,
-    ...(ca ? { NATS_CA: ca } : {}),
+    ...(trusted ? { NATS_CA: trusted } : {}),
   };
 }
