@@ -42,7 +42,11 @@ describe('the decision', () => {
     ['goes on', {}, { kind: 'go-on', dismiss: [] }],
     ['goes on while one member is left', { members: [gone, reviewer] }, { kind: 'go-on', dismiss: [] }],
     ['announces the target', { commits: 3 }, { kind: 'announce-target' }],
-    ['stops only the builder after its grace', { commits: 3, sinceTargetMs: FINISH_GRACE_MS }, { dismiss: [{ id: 'b' }] }],
+    [
+      'stops only the builder after its grace',
+      { commits: 3, sinceTargetMs: FINISH_GRACE_MS },
+      { dismiss: [{ id: 'b' }] },
+    ],
     ['ends after the last look', { commits: 3, sinceTargetMs: 30_000 }, { end: 'target' }],
     ['ends when the members are gone', { commits: 2, members: [gone] }, { end: 'members_gone' }],
     ['takes a capped member for the spend limit', { members: [{ ...gone, isCapped: true }] }, { end: 'spend_limit' }],
@@ -86,7 +90,13 @@ test('a cost is unknown only when nothing of it is known', () =>
   expect([[], [0], [0, null], [2, null, 1]].map(sumOfCosts)).toEqual([0, 0, null, 3]));
 
 test('a claim is false when git lacks its id, or when it gives none and no commit is left over', () => {
-  const bodies = ['COMMIT: abc1234 fix', '**commit:** fix in 99fe0aa', 'COMMIT: defaced? no', 'COMMIT: one', 'no COMMIT: x'];
+  const bodies = [
+    'COMMIT: abc1234 fix',
+    '**commit:** fix in 99fe0aa',
+    'COMMIT: defaced? no',
+    'COMMIT: one',
+    'no COMMIT: x',
+  ];
   const claims = [...bodies, 'COMMIT: fix the defaced page'].flatMap((body) => commitClaimIn('b', body) ?? []);
   expect(claims.map(({ id }) => id)).toEqual(['abc1234', '99fe0aa', 'defaced', undefined, undefined]);
   expect(falseClaims(claims, ['99fe0aa', 'defaced'], 2)).toEqual([

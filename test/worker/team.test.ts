@@ -34,7 +34,9 @@ async function teamMesh() {
   };
   const ask = async (subject: string, body: object) => {
     const reply = `mesh.reply.operator.${Math.random().toString(36).slice(2)}`;
-    return (await mesh.connection.request(subject, JSON.stringify(body), { timeout: 60_000, reply, noMux: true })).json<any>();
+    return (
+      await mesh.connection.request(subject, JSON.stringify(body), { timeout: 60_000, reply, noMux: true })
+    ).json<any>();
   };
   /** Starts a session whose builder commits, leaves a process in the background, and waits. */
   const hold = async () => {
@@ -59,7 +61,8 @@ test('a builder reaches the target, the reviewer has its last look, and the bran
     credentials: ['MODEL_KEY'],
     overrides: { app: { setup: 'env > "$OUT/setup-env"; exit 3', test: 'true' } },
     members: {
-      builder: member(`cat > "$OUT/kit"; cmp "$OUT/kit" "$CPR_KIT" && echo "key $MODEL_KEY/$OTHER_API_KEY."; ${commit('a')}
+      builder:
+        member(`cat > "$OUT/kit"; cmp "$OUT/kit" "$CPR_KIT" && echo "key $MODEL_KEY/$OTHER_API_KEY."; ${commit('a')}
         for id in $(git rev-parse --short HEAD) 0123abc; do a2a send all "COMMIT: $id a" --from $CPR_MEMBER; done`),
       reviewer: member(`until a2a recv --as reviewer --wait 30 | grep 'LAST LOOK'; do :; done
         "$A2A_BIN" send all APPROVED --from $CPR_ROLE`),
@@ -99,8 +102,13 @@ test('a refused login turns a member to the fallback, and without one the sessio
   expect(session).toMatchObject({ end: 'members_gone', commits: 1, uses_fallback: true, cli_fault: { kind: 'auth' } });
 
   const kit = write(join(root, 'kit.md'), '{{id}} {{nope}}');
-  for (const [team, words] of [[{ kit }, '{{nope}}'], [{ credentials: ['NO_SUCH'] }, 'NO_SUCH']] as [Team, string][])
-    expect(await play({ members, fallback: member('true'), kit: team.kit, credentials: team.credentials })).toMatchObject({
+  for (const [team, words] of [
+    [{ kit }, '{{nope}}'],
+    [{ credentials: ['NO_SUCH'] }, 'NO_SUCH'],
+  ] as [Team, string][])
+    expect(
+      await play({ members, fallback: member('true'), kit: team.kit, credentials: team.credentials }),
+    ).toMatchObject({
       run: { failure: 'setup', reason: expect.stringContaining(words) },
       session: { end: 'not_started' },
     });
@@ -116,6 +124,20 @@ test('a silent member is dead, and a busy one is stopped at the time limit', asy
   expect(await play({ members }, { timeout: '1s' })).toMatchObject({
     run: { outcome: 'ok' },
     session: { end: 'time_limit', members: [{ state: 'stopped' }] },
+  });
+});
+
+test('opencode is started again when its database is locked, and is stopped at the spend limit', async () => {
+  const { play, root } = await teamMesh();
+  const standIn = `#!/bin/sh
+    mkdir "$OUT/tried" 2>/dev/null && { echo 'Error: database is locked' >&2; exit 1; }
+    echo '{"type":"step_finish","part":{"cost":0.75,"tokens":{"input":1}}}'; sleep 600`;
+  write(join(root, 'bin/opencode'), standIn, 0o755);
+  const members = { builder: { agent: 'opencode' }, reviewer: { agent: 'opencode' } } as const;
+  const env = { OUT: root, PATH: `${root}/bin:${process.env.PATH}` };
+  expect(await play({ members, max_usd: 1 }, { env })).toMatchObject({
+    run: { outcome: 'ok', cost_usd: 1.5 },
+    session: { end: 'spend_limit', members: [{ state: 'stopped' }, { state: 'stopped' }] },
   });
 });
 

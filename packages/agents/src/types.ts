@@ -21,6 +21,8 @@ export interface PromptRequest extends Pick<
   hermes: HermesPlace;
   /** The most that this run may spend, where the CLI tells its cost as it goes. */
   budgetUsd?: number;
+  /** How long the CLI may go on retrying one request. A run with much work behind it should wait longer. */
+  retryWaitMs?: number;
   /** Progress for people to follow. It is not the answer. */
   onOutput(text: string): void;
   /** Called whenever the CLI prints anything, with what it has told of its use of the model so far. */

@@ -46,7 +46,7 @@ export const claude: Adapter = {
       input: request.prompt,
       // On this signal it still reports its cost.
       stopSignal: 'SIGINT',
-      onEvent: eventReader(session),
+      onEvent: eventReader(session, request.retryWaitMs),
     };
   },
 };
@@ -55,7 +55,7 @@ function budgetWord(budgetUsd: number = Infinity): string | undefined {
   return Number.isFinite(budgetUsd) ? Math.max(budgetUsd, 0.0001).toFixed(4) : undefined;
 }
 
-function eventReader(session: Session): (event: unknown) => void {
+function eventReader(session: Session, waitMsMax: number = RETRY_WAIT_MS_MAX): (event: unknown) => void {
   let waitedMs = 0;
   return (event) => {
     const type = textAt(event, 'type');
@@ -71,7 +71,7 @@ function eventReader(session: Session): (event: unknown) => void {
     waitedMs = (attempt > 1 ? waitedMs : 0) + (numberAt(event, 'retry_delay_ms') ?? 0);
     session.show(`[retry: ${problem.detail}]\n`);
     // Its first retry may renew an expired login.
-    if (waitedMs > RETRY_WAIT_MS_MAX || (problem.kind === 'auth' && attempt > 1)) session.giveUp(problem);
+    if (waitedMs > waitMsMax || (problem.kind === 'auth' && attempt > 1)) session.giveUp(problem);
   };
 }
 

@@ -46,20 +46,25 @@ export const opencode: Adapter = {
         if (textAt(event, 'type') === 'step_finish') failures.inARow = 0;
         readEvent(event, session);
       },
-      onStderrLine: (line) => readLogLine(line, session, failures),
+      onStderrLine: (line) => readLogLine(line, session, failures, request.retryWaitMs),
     };
   },
 };
 
 /** The log gives the provider's words for a failed request, but not its status. */
-function readLogLine(line: string, session: Session, failures: { inARow: number }): boolean {
+function readLogLine(
+  line: string,
+  session: Session,
+  failures: { inARow: number },
+  waitMsMax: number = RETRY_WAIT_MS_MAX,
+): boolean {
   const words = /message="stream error".*\bsmall=false\b.*? error\S*="?(.*?)"?$/.exec(line)?.[1];
   // A subagent prints no events, so nothing would show that it has recovered.
   if (words === undefined || line.includes('mode=subagent')) return false;
   const problem = classify(words);
   // Left to itself it tries again within seconds. If it does not, the provider has told it to wait.
   const isToldToWait = ++failures.inARow === 1 && problem.kind === 'crash';
-  session.giveUp(isToldToWait ? { kind: 'rate_limit', detail: words } : problem, RETRY_WAIT_MS_MAX);
+  session.giveUp(isToldToWait ? { kind: 'rate_limit', detail: words } : problem, waitMsMax);
   session.show(`[provider: ${words}]\n`);
   return true;
 }

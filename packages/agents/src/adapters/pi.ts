@@ -34,12 +34,12 @@ export const pi: Adapter = {
         ...Object.entries(values).flatMap(([flag, value]) => (value ? [flag, value] : [])),
       ],
       input: request.prompt,
-      onEvent: eventReader(session),
+      onEvent: eventReader(session, request.retryWaitMs),
     };
   },
 };
 
-function eventReader(session: Session): (event: unknown) => void {
+function eventReader(session: Session, waitMsMax: number = RETRY_WAIT_MS_MAX): (event: unknown) => void {
   let waitedMs = 0;
   return (event) => {
     const type = textAt(event, 'type');
@@ -47,7 +47,7 @@ function eventReader(session: Session): (event: unknown) => void {
     if (type === 'turn_end') readTurn(at(event, 'message'), session);
     if (type !== 'auto_retry_start') return;
     waitedMs = (numberAt(event, 'attempt') === 1 ? 0 : waitedMs) + (numberAt(event, 'delayMs') ?? 0);
-    if (waitedMs > RETRY_WAIT_MS_MAX) session.giveUp(classify(textAt(event, 'errorMessage')));
+    if (waitedMs > waitMsMax) session.giveUp(classify(textAt(event, 'errorMessage')));
   };
 }
 

@@ -27,6 +27,8 @@ export interface MemberPlan {
 const DATABASE_RACE = /database is locked|SQLITE_BUSY|Failed (query|to run the query)|table .* already exists/i;
 const RACE_TRIES = 5;
 const RACE_PAUSE_MS = 500;
+/** A provider's short outage is not worth a member. A refused login is not waited for. */
+const RETRY_WAIT_MS = 120_000;
 const TAIL_CHARS = 4096;
 
 export const cliOf = ({ agent }: Driver): string => (typeof agent === 'string' ? agent : 'command');
@@ -108,6 +110,7 @@ export class RunningMember {
       ...{ ...request, agent, model, provider },
       budgetUsd: capUsd === undefined ? undefined : capUsd - spentUsd,
       needsNoAnswer: true,
+      retryWaitMs: RETRY_WAIT_MS,
       signal: this.#stop.signal,
       onStarted: ({ pid }) => {
         this.view.pid = pid;
