@@ -33,10 +33,10 @@ async function teamMesh() {
     return { run, session: await latest() };
   };
   const ask = async (subject: string, body: object) => {
-    const reply = `mesh.reply.operator.${Math.random().toString(36).slice(2)}`;
+    const reply = `mesh.inbox.operator.${Math.random().toString(36).slice(2)}`;
     return (
       await mesh.connection.request(subject, JSON.stringify(body), { timeout: 60_000, reply, noMux: true })
-    ).json<any>();
+    ).json<{ text: string; offset: number; checks: { ok: boolean }[] }>();
   };
   /** Starts a session whose builder commits, leaves a process in the background, and waits. */
   const hold = async () => {
@@ -88,7 +88,7 @@ test('a builder reaches the target, the reviewer has its last look, and the bran
   expect((await log({ member: 'builder' })).text).toMatch(/^key \[redacted\]/);
 
   const { checks } = await ask(teamSubjects.probe('rune', 'operator'), { job: 'team' });
-  expect(checks.filter(({ ok }: { ok: boolean }) => !ok)).toEqual([]);
+  expect(checks.filter(({ ok }) => !ok)).toEqual([]);
   expect(checks).toContainEqual(expect.objectContaining({ name: 'bus' }));
 });
 

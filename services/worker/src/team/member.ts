@@ -77,7 +77,10 @@ export class RunningMember {
       const { failure, reason = '' } = result;
       this.startFailure = failure === 'auth' || failure === 'setup' ? failure : undefined;
       if (this.startFailure) this.#plan.onFault({ kind: this.startFailure, cli: cliOf(driver), reason });
-      if (!this.startFailure || driver === drivers.at(-1) || this.#dismissal) return this.#end(result);
+      if (!this.startFailure || driver === drivers.at(-1) || this.#dismissal) {
+        this.#end(result);
+        return;
+      }
       log.say(`${id} turns to the fallback. ${reason}`);
     }
   }

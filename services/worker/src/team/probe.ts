@@ -46,7 +46,7 @@ async function probeSpec(worker: Worker, job: string, spec: Job, team: Team): Pr
     check('git', () => runAsUser(place, 'git --version', "Install git, or add its folder to the worker's PATH.")),
     found.then(() => probeClone(repo, projects[0])),
     check('kits', async () => `${(await templatesOf(team)).size} can be filled in.`),
-    fault ? failed('credentials', fault) : [],
+    Promise.resolve(fault ? failed('credentials', fault) : []),
     check('bus', () => tryBus(worker, job, place)),
     ...[...distinct].map(([label, driver]) => tryDriver(worker, asMember, label, driver)),
   ]);
