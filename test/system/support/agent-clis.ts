@@ -67,5 +67,13 @@ export async function realCli(context: TestContext, agent: Cli, decide: (request
       onOutput: (text) => output.push(text),
       ...more,
     });
-  return { ask, home, cwd, output, requests: model.requests };
+  return {
+    ask,
+    home,
+    cwd,
+    output,
+    env: { ...setup.env, HOME: home, PATH },
+    model: setup.model,
+    requests: model.requests,
+  };
 }
