@@ -3,7 +3,7 @@ import type { Environment } from '@agent-cpr/proc';
 import * as z from 'zod';
 
 export interface RepoContext {
-  /** Marks every process. Some run as `Workspace.owner`, so sweep for that user too after a dead worker. */
+  /** Marks every process. No member may share it: when a command ends, so does all that carries its mark. */
   marker: string;
   runAs?: string;
   /** The whole environment of the set-up command, the tests and git in the clone. It needs PATH and HOME. */
@@ -44,6 +44,8 @@ export const workspaceSchema = z.object({
   branch: z.string(),
   /** The commit at which the session starts. */
   base: z.string(),
+  /** The upstream's newest commit at that time. */
+  upstreamTip: z.string(),
   commands: z.object({ setup: z.string().nullable(), test: z.string().nullable() }),
   push: z.enum(['branch', 'upstream', 'none']),
   mirror: z.string(),
