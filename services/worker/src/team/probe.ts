@@ -78,13 +78,14 @@ async function runAsUser({ env, runAs }: Place, script: string, nextStep: string
 
 async function tryBus({ buses, service }: Worker, job: string, place: Place): Promise<string> {
   const word = randomUUID();
-  const bus = await buses.forSession(`${job}-probe-${word.slice(0, 8)}`);
+  const bus = await buses.forSession(`${job}-cpr-probe`);
   try {
     const { pathEntry } = await provideTools(service.config, word, place.runAs);
     bus.register({ id: 'probe' });
+    const startId = bus.post('all', 'A trial of this bus begins.');
     const env = { ...place.env, ...(await bus.openDoor()), PATH: `${pathEntry}:${place.env.PATH ?? ''}` };
     await runAsUser({ ...place, env }, `a2a send all ${word} --from probe`, "Read the worker's log.");
-    if (bus.messagesAfter(0).some(({ body }) => body === word)) return 'A message sent with a2a reached the bus.';
+    if (bus.messagesAfter(startId).some(({ body }) => body === word)) return 'A message sent with a2a reached the bus.';
     throw new MeshError('failed', 'a2a reported no error, but its message is not on the bus.');
   } finally {
     await bus.close();
