@@ -61,9 +61,9 @@ test('a builder reaches the target, the reviewer has its last look, and the bran
     credentials: ['MODEL_KEY'],
     overrides: { app: { setup: 'env > "$OUT/setup-env"; exit 3', test: 'true' } },
     members: {
-      builder:
-        member(`cat > "$OUT/kit"; cmp "$OUT/kit" "$CPR_KIT" && echo "key $MODEL_KEY/$OTHER_API_KEY."; ${commit('a')}
-        for id in $(git rev-parse --short HEAD) 0123abc; do a2a send all "COMMIT: $id a" --from $CPR_MEMBER; done`),
+      builder: member(`cat > "$OUT/kit"; cmp "$OUT/kit" "$CPR_KIT" && echo "key $MODEL_KEY/$OTHER_API_KEY."
+        echo x > a; git add a; made=$(git commit-tree -p HEAD -m a $(git write-tree))
+        for id in $made 0123abc; do a2a send all "COMMIT: $id a" --from $CPR_MEMBER; done; git reset -q $made`),
       reviewer: member(`until a2a recv --as reviewer --wait 30 | grep 'LAST LOOK'; do :; done
         "$A2A_BIN" send all APPROVED --from $CPR_ROLE`),
     },
@@ -73,7 +73,7 @@ test('a builder reaches the target, the reviewer has its last look, and the bran
     ...{ project: 'app', end: 'target', commits: 1, messages: 3, false_claims: ['builder: COMMIT: 0123abc a'] },
     members: [{ state: 'done' }, { state: 'done' }],
     work: { status: 'pushed', is_verified: true },
-    notes: [expect.stringMatching(/set-up/i)],
+    notes: expect.arrayContaining([expect.stringMatching(/^The set-up command.*status 3/)]),
   });
   expect(sh('git -C remote.git log -1 --format=%s cpr/hardening')).toBe('a');
   expect(readFileSync(join(root, 'setup-env'), 'utf8')).not.toContain(KEY);
