@@ -44,8 +44,10 @@ test('a conversation over NATS prints what scripts expect', { timeout: 120_000 }
   };
   expect(await a2a('list')).toMatch(/^1 a2a: no a2a project .*a2a init/);
   expect(await a2a('register al --pid 7')).toBe("0 registered agent 'al' in project 'x y.*'\n");
-  await a2a('register bob');
-  expect(await a2a('list --json')).toContain('\n    "pid": 7,\n');
+  await a2a('register bob --role critic');
+  await a2a('register bob --upsert --role=');
+  expect(await a2a('list --json')).toMatch(/\n {4}"pid": 7,\n.*"role": "critic"/s);
+  expect(await a2a('peek --limit 0')).toBe('1 a2a: --limit must be a positive integer\n');
   const waiting = a2a('recv --as bob --wait 100');
   expect(await a2a('send bob - --from al --thread t --require-ack', 'é\r\ntwo\n')).toBe('0 #1 al -> bob (NORMAL)\n');
   expect(await waiting).toBe('0 [TIME] #1 al -> bob [thread:t] [NORM] [ACK]\n    é\n    two\n');

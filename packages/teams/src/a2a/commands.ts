@@ -47,7 +47,8 @@ export const HANDLERS: Record<CommandName, Handler> = {
     return cleared ? `cleared ${project} project database\n` : '(nothing to clear)\n';
   },
   async register(ask, given) {
-    const [role, prompt, cli] = ['role', 'prompt', 'cli'].map((name) => given.text(name));
+    const [role, cli] = ['role', 'cli'].map((name) => given.filled(name)?.trim());
+    const prompt = given.filled('prompt');
     const details = { role, prompt, cli, pid: given.number('pid'), upsert: given.has('upsert') };
     const { id, project } = await ask('register', { id: given.required('id'), ...details });
     return `registered agent '${id}' in project '${project}'\n`;
@@ -102,13 +103,13 @@ export const HANDLERS: Record<CommandName, Handler> = {
   async 'task-create'(ask, given) {
     const task = await ask('task-create', {
       ...{ title: given.required('title'), description: given.text('description') },
-      ...{ assigned_to: given.text('assigned-to'), priority: given.number('priority') },
+      ...{ assigned_to: given.filled('assigned-to'), priority: given.number('priority') },
       depends_on: given.numbers('depends-on'),
     });
     return either(given, task, [`task #${task.id} created: ${task.title} (${task.status})`]);
   },
   async 'task-list'(ask, given) {
-    const params = { status: given.text('status'), assigned_to: given.text('assigned-to') };
+    const params = { status: given.text('status'), assigned_to: given.filled('assigned-to') };
     return listing(given, await allPages((cursor) => ask('task-list', { ...params, cursor })), taskLines, '(no tasks)');
   },
   async 'task-claim'(ask, given) {
@@ -120,7 +121,7 @@ export const HANDLERS: Record<CommandName, Handler> = {
     return `task #${id} released by '${agent}' -> planned\n`;
   },
   async 'task-status'(ask, given) {
-    const as = given.text('as')?.trim() || undefined;
+    const as = given.filled('as')?.trim() || undefined;
     const { id, from, to } = await ask('task-status', { id: taskOf(given).id, status: given.required('state'), as });
     return `task #${id} status: ${from} -> ${to}${as ? ` (${as})` : ''}\n`;
   },

@@ -16,6 +16,11 @@ export class Given {
     return this.values[name]?.toString();
   }
 
+  /** Scripts pass `--role "$ROLE"` whether or not it is set, and mean "none" by the empty text. */
+  filled(name: string): string | undefined {
+    return this.text(name) || undefined;
+  }
+
   required(name: string): string {
     return this.text(name) ?? '';
   }

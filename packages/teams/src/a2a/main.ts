@@ -1,6 +1,7 @@
 import { VERSION } from '@agent-cpr/protocol';
 import { DOOR_VARIABLE } from '../bus/wire.ts';
 import { askerOn, type Ask } from './bus-client.ts';
+import { checkValues } from './checks.ts';
 import { HANDLERS } from './commands.ts';
 import { doorRoute } from './door.ts';
 import { Given } from './given.ts';
@@ -15,6 +16,7 @@ export function main(args: string[]): Promise<void> {
     if (parsed.kind === 'help') return print(helpText(parsed.command));
     if (parsed.kind === 'version') return print(`a2a v${VERSION}\n`);
     const given = new Given(parsed.values);
+    checkValues(parsed.command, given);
     await print((await HANDLERS[parsed.command](await reachBus(given), given)) ?? '');
   });
 }

@@ -78,7 +78,6 @@ async function confirm(ask: Ask, who: { as: string; reader: string }, messages: 
 
 export async function waitForUnread(ask: Ask, given: Given): Promise<string> {
   const [count, timeoutS] = [given.number('count') ?? 1, given.number('timeout') ?? 60];
-  if (timeoutS < 0) throw new Failure('--timeout must be a non-negative number of seconds');
   const { unread } = await holdFor(
     timeoutS,
     (wait_ms) => ask('wait', { as: given.required('as'), count, since: given.number('since'), wait_ms }),

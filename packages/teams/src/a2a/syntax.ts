@@ -112,6 +112,7 @@ export const isCommand = (word: string): word is CommandName => Object.hasOwn(SY
 
 function placeholder(name: string, kind: Kind): string {
   if (typeof kind !== 'string') return kind.join('|');
+  if (name === 'since') return 'UNIX_TIME';
   return { switch: '', text: name.toUpperCase(), integer: 'N', number: 'SECS', integers: 'N...' }[kind];
 }
 
