@@ -208,3 +208,24 @@ test('discovery lists each repository that has a commit once', async () => {
   expect(found.map(({ name }) => name)).toEqual(['-dash', 'Zoo', "it's an app", 'linked', 'é*\nx']);
   await expect(discoverProjects(context, `${root}/none`)).rejects.toThrow('Cannot list');
 });
+
+test('kept work in which a secret is only recognised later is not pushed, and blocks nothing', async () => {
+  const { open, sh, session, context, filesOn } = world({ overrides: {} });
+  const { workspace } = await open();
+  sh(workspace.path, 'add conf open-sesame-77');
+  await salvage(context, workspace);
+  context.secrets = ['open-sesame-77'];
+  expect((await session('add a')).work).toMatchObject({ status: 'kept', fault: saying('conf, line 1') });
+  await session('add b');
+  expect(filesOn(BRANCH)).toBe('README b');
+});
+
+test("the remote is reached with the checkout's own settings, which the clone does not get", async () => {
+  const { session, person, root, remote, filesOn } = world();
+  write(`${root}/ssh`, '#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"', 0o755);
+  person(
+    `git config core.sshCommand ${root}/ssh; git config ssh.variant simple; git remote set-url origin localhost:${remote}`,
+  );
+  await session('test -z "$(git config core.sshCommand)"; add a');
+  expect(filesOn(BRANCH)).toBe('README a');
+});
