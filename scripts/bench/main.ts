@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { EXIT, MeshError, messageOf } from '@agent-cpr/protocol';
 import { isMet, type Benchmark, type Figure } from './figure.ts';
+import { bus } from './groups/bus.ts';
 import { cli } from './groups/cli.ts';
 import { database } from './groups/database.ts';
 import { failover } from './groups/failover.ts';
@@ -20,7 +21,7 @@ import { tableOf } from './table.ts';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   ...{ ping, cli, memory, database, healing, fleet, restraint },
-  ...{ lateness, burst, throughput, failover, scale, history },
+  ...{ lateness, burst, throughput, failover, scale, history, bus },
 };
 
 const names = process.argv.slice(2);
