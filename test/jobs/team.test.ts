@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { memberSchema, teamSchema } from '@agent-cpr/calls';
 import { fitsPattern, jobFaults, modelFaults, needsHost, readJobFile, writeJobFile } from '@agent-cpr/jobs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -73,7 +75,7 @@ describe('a team in a job file', () => {
     ['host: rbm4', 'overlap: queue', /Remove overlap/],
     ['reviewer:', 'tester:', /team.yaml:11.*Give tester a task/],
     ['reviewer: {', 'Broadcast: { role: reviewer,', /No member can be named Broadcast/],
-    ['reviewer: {', 'cpr: { role: reviewer,', /No member can be named cpr/],
+    ['reviewer: {', 'supervisor: { role: reviewer,', /No member can be named supervisor/],
     [/members:\n.*\n.*/, 'members: {}', /1 to 8 members, and this has 0/],
     ['claude-sonnet-4-6', 'Claude-OPUS-4', /builder would run Claude-OPUS-4/],
     ['claude-haiku', 'claude-sonnet', /builder and reviewer would run .* allows 1/],
@@ -100,6 +102,13 @@ describe('a team in a job file', () => {
       { numRuns: 60 },
     );
   });
+});
+
+test('the guide has every field, and its example is valid', () => {
+  const guide = readFileSync(new URL('../../docs/teams.md', import.meta.url), 'utf8');
+  const keys = Object.keys({ ...teamSchema.shape, ...memberSchema.shape });
+  expect(keys.filter((key) => !guide.includes(`\`${key}\``))).toEqual([]);
+  expect(read(/```yaml\n(.*?)```/s.exec(guide)![1]).hardening.team.target_commits).toBe(5);
 });
 
 describe('the model policy', () => {

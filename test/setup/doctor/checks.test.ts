@@ -46,6 +46,17 @@ async function healthy() {
         status: { value: { will_fire: true, workers: [{ name: 'rune', live: true }], findings: [] } },
       },
     },
+    teams: {
+      value: [
+        {
+          job: 'crew',
+          host: 'rune',
+          sharesUser: false,
+          checks: { value: [{ name: 'git', ok: true, detail: '2.39' }] },
+        },
+      ],
+    },
+    refusedCalls: { value: [] },
     expectsDaemon: true,
     units: { value: [{ name: 'agent-cpr.service', ...unit }] },
     isLingering: true,
@@ -97,6 +108,19 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
   ['jobs', 'failed', 'No orchestrator answers', jobs({ status: { failure: 'timeout' } })],
   ['jobs', 'failed', 'rune, is not live', jobs({ status: { value: { workers: [], findings: [] } } })],
   ['jobs', 'failed', 'fire: halted', jobs({ services: [], status: { value: { workers: [], findings: [HALTED] } } })],
+  ['permissions', 'failed', 'another version', (f) => (f.isServerConfigStale = true)],
+  ['permissions', 'warning', 'refuses team-status', (f) => (f.refusedCalls = { value: ['team-status'] })],
+  ['teams', 'warning', 'can read its keys', (f) => (f.teams.value![0].sharesUser = true)],
+  ['teams', 'failed', 'does not try it out', (f) => (f.teams.value![0].checks = { failure: 'no_daemon' })],
+  [
+    'teams',
+    'failed',
+    'crew, clone: ~/p is not on <host>',
+    (f) => {
+      const [detail, fix] = [`${HOME}/p is not on plantedbox`, 'Try plantedsecret'];
+      f.teams.value![0].checks = { value: [{ name: 'clone', ok: false, detail, fix }] };
+    },
+  ],
   ['clocks', 'warning', 'rune is 2m behind', (f) => (f.fleet.value![0].clock_skew_ms = -120_000)],
   ['health-signal', 'warning', 'no health signal', finds('responsiveness_unknown')],
   ['healing', 'warning', 'watch.heal', (f) => (status(f).heals = false)],

@@ -45,7 +45,7 @@ export async function stop(command: Command): Promise<void> {
   const signal = AbortSignal.timeout(globals.timeout ?? STOP_WAIT_MS);
   const ended = await Promise.all(runs.map(({ run }) => cron.wait(job, run, { ...options, signal })));
   const [after] = await team.status(job, options);
-  const next = after?.next_project ? ` on ${after.next_project}` : '';
+  const next = after?.next_project && after.next_project !== skipped ? ` on ${after.next_project}` : '';
   const goesOn = `The next tick starts a session${next}. To prevent that: \`cpr cron pause ${job}\``;
   report(globals, { ok: true, job, runs: ended.map(({ run }) => run), skipped }, (style) => [
     ...(ended.length === 0 ? [`${job} has no session in progress.`] : []),

@@ -23,7 +23,6 @@ export async function readLog(caller: Caller, team: TeamStatus, options: TeamLog
     throw new MeshError('not_found', `${id} has no log: it is ${run.outcome}, and no worker took it.`, {
       nextStep: `cpr team history ${job}`,
     });
-  // A worker that has only just claimed the run does not have it in progress yet.
   for (let offset = 0; !signal?.aborted;) {
     const request = { job, run: id, member, offset };
     const part = await caller.askWorker(worker, teamSubjects.log, request, tailReplySchema, timeoutMs);
@@ -31,6 +30,7 @@ export async function readLog(caller: Caller, team: TeamStatus, options: TeamLog
     const hasMoved = part.offset > offset;
     offset = part.offset;
     if (hasMoved) continue;
+    // A worker that has only just claimed the run does not have it in progress yet.
     if (!follow || (!part.running && run.outcome !== 'running')) break;
     await sleep(PAUSE_MS);
     if (!part.running) run = await read();

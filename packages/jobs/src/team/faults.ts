@@ -5,7 +5,7 @@ import { modelFaults } from './models.ts';
 export const BUILT_IN_ROLES = ['builder', 'reviewer'];
 
 /** Names that mean everyone or the supervisor on a bus, or that a command line would take for a flag. */
-const TAKEN_NAME = /^(all|broadcast|cpr|-.*)$/i;
+const TAKEN_NAME = /^(all|broadcast|supervisor|-.*)$/i;
 
 const FOREIGN_KEYS: [keys: (keyof Job)[], fix: string][] = [
   [['script', 'script_style', 'prompt'], 'Remove it. What a member is to do goes in its task.'],

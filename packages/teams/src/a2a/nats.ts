@@ -19,7 +19,7 @@ export async function natsRoute(flags: ConfigFlags, project: string, worker: str
     if (outcome.kind === 'reply') return { text: outcome.text };
     if (outcome.kind === 'refused')
       throw new Failure(
-        `the NATS server does not let ${sender} use the bus — it takes a key with the role operator, agent or team`,
+        `the NATS server does not let ${sender} use the bus — it takes a key with the role operator, agent or team, and after an upgrade \`cpr init --update-permissions\` on each server's host`,
       );
     const where = settings.servers.join(', ');
     const misses = {

@@ -22,7 +22,7 @@ export async function probeTeam(worker: Worker, job: string): Promise<TeamProbeR
   if (spec?.team)
     return { checks: await probeSpec(worker, job, spec, spec.team).catch((error: unknown) => [failed('user', error)]) };
   const detail = `The orchestrator gave this worker no team job named ${job}.`;
-  return { checks: [{ name: 'job', ok: false, detail, fix: "Check the job's name and host with `cpr jobs`." }] };
+  return { checks: [{ name: 'job', ok: false, detail, fix: "Check the job's name and host with `cpr cron list`." }] };
 }
 
 async function probeSpec(worker: Worker, job: string, spec: Job, team: Team): Promise<Check[]> {
