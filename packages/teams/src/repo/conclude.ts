@@ -1,5 +1,4 @@
 import { TEAM_LIMITS } from '@agent-cpr/calls';
-import { sweepMarked } from '@agent-cpr/proc';
 import { admit } from './admit.ts';
 import { makeClone, removeClone } from './clone.ts';
 import { collect, describeLeftovers } from './collect.ts';
@@ -143,7 +142,5 @@ export async function conclude(context: RepoContext, workspace: Workspace, befor
 
 /** After a stop, a failed start or a dead worker: keeps the work, with no tests and no push. Can be repeated; does not throw. */
 export async function salvage(context: RepoContext, workspace: Workspace): Promise<Conclusion> {
-  // A dead worker's git may still be at work in the mirror, as a user whom the sweep of the members does not cover.
-  if (workspace.owner !== context.runAs) await sweepMarked(context.marker, workspace.owner);
   return present(context, await secure(context, workspace));
 }
