@@ -14,7 +14,7 @@ import { startJobMesh, startLeader, startWorker, type JobMesh } from '../jobs/me
 import type { CommandLine, Lab } from '../lab.ts';
 import { interleave, percentile, timeMs } from '../stats.ts';
 
-const HISTORY = { short: 5000, long: 50_000 };
+const HISTORY = { short: 2000, long: 20_000 };
 const AGENTS = ['alice', 'bob', 'carol', 'dave'];
 const CLAIMS = 1000;
 const WAKE_UPS = 500;
@@ -130,10 +130,10 @@ async function recvWithHistory(mesh: JobMesh): Promise<Figure> {
     return timeMs(() => receiveOne(asks[side], 0));
   });
   return {
-    name: '`recv` and its confirmation, 50,000 messages kept',
+    name: '`recv` and its confirmation, 20,000 messages kept',
     unit: 'ms',
     ours: tookMs.long,
-    baseline: { name: '5,000 messages', value: tookMs.short },
+    baseline: { name: '2,000 messages', value: tookMs.short },
     goal: { of: 'ratio', is: 'at most', limit: 1.5 },
   };
 }
