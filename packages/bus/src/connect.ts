@@ -76,6 +76,8 @@ function refusal({ servers, nkey }: NatsSettings, refusing: string[], cause: unk
   });
 }
 
+const isRefusal = (error: unknown): boolean => error instanceof MeshError && error.code === 'forbidden';
+
 function connectionError(settings: NatsSettings, cause: unknown): MeshError {
   const where = settings.servers.join(', ');
   const detail =
@@ -99,7 +101,8 @@ export interface LinkEvents {
   opened(connection: NatsConnection): void;
   /** The server can be reached, for the first time or again. */
   up(server: string): void;
-  down(reason: string): void;
+  /** `isRefused`: the server is there, and turned the login away. */
+  down(reason: string, isRefused?: boolean): void;
   /** The server refused a publish or a subscription, which shows nowhere else. */
   refused(reason: string): void;
 }
@@ -123,7 +126,7 @@ export async function stayConnected(
         );
       await connection.close();
     } catch (error) {
-      events.down(messageOf(error));
+      events.down(messageOf(error), isRefusal(error));
     }
     await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
   }
@@ -139,8 +142,10 @@ async function follow(
   // The client retries without a word, also when its login is refused. A connection of our own learns why.
   const explain = async (): Promise<void> => {
     outage.isBeingExplained = true;
-    const reason = await tryAnew().then((other) => other.close().then(() => undefined), messageOf);
-    if (reason !== undefined && outage.isOn) events.down(reason);
+    await tryAnew().then(
+      (other) => other.close(),
+      (error: unknown) => outage.isOn && events.down(messageOf(error), isRefusal(error)),
+    );
     await sleep(EXPLAIN_EVERY_MS, undefined, { ref: false });
     outage.isBeingExplained = false;
   };

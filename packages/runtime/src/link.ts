@@ -38,11 +38,11 @@ export class Link {
         this.#log.info({ server }, 'Connected to NATS.');
         this.#events.up(server);
       },
-      down: (reason) => {
+      down: (reason, isRefused) => {
         if (signal.aborted) return;
         this.#isUp = false;
         this.#warnOnce(`${reason} Trying again.`);
-        this.#events.down(reason);
+        this.#events.down(reason, isRefused);
       },
       refused: (reason) => this.#warnOnce(`The NATS server refused something: ${reason}`),
     };

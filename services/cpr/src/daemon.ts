@@ -88,7 +88,7 @@ async function assemble(agent: Agent, log: Logger, stopping: AbortController): P
       tower.linkUp();
       presence.beat();
     },
-    down: (reason) => tower.linkDown(reason),
+    down: (reason, isRefused) => tower.linkDown(reason, isRefused),
   });
   await Promise.all([publisher.follow(agent.events), agent.plainCallers.load()]);
   return { agent, log, repairs, dispatcher, tower, presence, publisher, link, stopServing: () => stopServing?.() };

@@ -8,6 +8,7 @@ export class ServerWatch {
   readonly #incident: Incident;
   /** Why the link is down, while it is. */
   #reason: string | undefined = 'It has not answered since this daemon started.';
+  #isRefused = false;
   #downForMs = 0;
 
   constructor(agent: Agent, incident: Incident) {
@@ -24,7 +25,8 @@ export class ServerWatch {
     this.#downForMs = 0;
   }
 
-  down(reason: string): void {
+  down(reason: string, isRefused: boolean = false): void {
+    this.#isRefused = isRefused;
     this.#reason = reason;
   }
 
@@ -40,7 +42,7 @@ export class ServerWatch {
       );
     this.#incident.notWell();
     if ((this.#downForMs += periodMs) <= watch.graceMs) return;
-    const isRefused = this.#reason.includes('refused the login');
+    const isRefused = this.#isRefused;
     await this.#incident.open({
       title: `${name} on ${hostname()} ${isRefused ? 'is refused by' : 'has lost'} the NATS server`,
       forMs: this.#downForMs,

@@ -28,7 +28,7 @@ export interface Watchtower {
   condition(): Condition;
   attach(connection: NatsConnection): void;
   linkUp(): void;
-  linkDown(reason: string): void;
+  linkDown(reason: string, isRefused?: boolean): void;
   echo(): void;
 }
 
@@ -89,7 +89,7 @@ export async function openWatchtower(
       server.up();
       peers.linkUp();
     },
-    linkDown: (reason) => server.down(reason),
+    linkDown: (reason, isRefused) => server.down(reason, isRefused),
     echo: () => peers.echo(),
   };
 }
