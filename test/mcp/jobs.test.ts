@@ -59,3 +59,15 @@ test('an agent makes, edits, runs and removes its own jobs, with its chat as the
   await call('cron-remove', { job });
   expect(await call('cron-list')).toMatchObject({ jobs: [{ name: 'theirs' }], will_fire: true });
 });
+
+test('a team is saved and shown whole, and its model policy holds', async () => {
+  const { user, store } = await jobMesh({ config: { allow: { operator: 'all', rune: ['own-jobs'] } } });
+  const { call } = await bot(user, store.urls[0]);
+  const members = { builder: { agent: { command: 'run ${X}' }, model: 'big' } };
+  const team = { projects: '/srv', members, target_commits: 2 };
+  expect(await call('cron-save', { job: 'crew', schedule: 'every 300d', team })).toMatchObject({ change: 'added' });
+  expect(await call('cron-show', { job: 'crew' })).toMatchObject({ job: { host: 'rune', spec: { team } } });
+  expect(await call('cron-save', { job: 'crew', team: { ...team, models: { deny: ['B*'] } } })).toMatchObject({
+    error: { message: expect.stringContaining('builder would run big') },
+  });
+});

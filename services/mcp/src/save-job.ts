@@ -19,6 +19,7 @@ const fields = jobSchema.omit({ origin: true }).extend({
   after: shape.after.describe('Jobs that must have succeeded first.'),
   context_from: shape.context_from.describe('Jobs whose latest output joins the prompt.'),
   timeout: shape.timeout.describe('How long a run may take, such as 10m.'),
+  team: shape.team.describe('In place of a script or a prompt: agents that harden git repositories. Give it whole.'),
   repeat: shape.repeat.describe('How many runs in all; 0 is for ever.'),
 });
 

@@ -92,7 +92,11 @@ function sessionRows(session: SessionView, ago: (time: string) => string, style:
       'tests',
       ...(tests ? [tests.command ? oneLine(`${tests.before} before${after} (${tests.command})`) : 'none'] : []),
     ],
-    ['push', workWords(session, style), ...(work?.fault ? [oneLine(work.fault)] : [])],
+    [
+      'push',
+      workWords(session, style),
+      ...[work?.fault ?? [], work?.status === 'kept' ? work.where : []].flat().map(oneLine),
+    ],
     notes,
   ];
 }

@@ -21,7 +21,8 @@ export async function status(command: Command): Promise<void> {
     mesh = await cron.status(options);
   } catch (error) {
     if (!(error instanceof MeshError) || exitStatusOf(error.code) !== EXIT.unreachable) throw error;
-    return reportOutage(globals, error);
+    reportOutage(globals, error);
+    return;
   }
   const teams = (await team.status(job, options)).map((one) => ({ ...one, findings: allFindings(one, mesh) }));
   const ok = teams.every(({ findings }) => findings.every(({ severity }) => severity === 'info'));

@@ -27,6 +27,6 @@ export function workWords({ work, commits, outcome }: SessionView, style: Style)
     return commits > 0 ? style.red('not pushed') : 'nothing to push';
   }
   const where = oneLine(work.where);
-  if (work.status === 'kept') return (work.fault ? style.red : style.yellow)(`not pushed, kept in ${where}`);
+  if (work.status === 'kept') return (work.fault ? style.red : style.yellow)('not pushed, but kept');
   return work.is_verified ? style.green(`pushed to ${where}`) : style.yellow(`pushed to ${where}, unverified`);
 }
