@@ -1,11 +1,10 @@
 import { createReadStream } from 'node:fs';
 import type { Applied, ApplyOptions, Jobs } from '@agent-cpr/client';
 import { importHermesJobs, JOB_FILE_BYTES_MAX, parseJob, readJobFile, writeJobFile } from '@agent-cpr/jobs';
-import { isName, MeshError, NAME_RULE, systemCodeOf } from '@agent-cpr/protocol';
+import { counted, isName, MeshError, NAME_RULE, systemCodeOf } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf } from '../globals.ts';
 import { printJsonText, report } from '../output.ts';
-import { counted } from '../recovery/view.ts';
 import { appliedLines } from './diff.ts';
 import { jobOf, openSession, rethrowAsUsage, type Session } from './session.ts';
 import { typedJob, type JobFlags } from './typed-job.ts';

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Applied, JobChange, Jobs } from '@agent-cpr/client';
-import { isRecord } from '@agent-cpr/protocol';
-import { counted } from '../recovery/view.ts';
+import { counted, isRecord } from '@agent-cpr/protocol';
 import { clean, indent, labelled, roomOn, type Style } from '../style.ts';
 import { timeLines, zoneHint } from './words.ts';
 

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readText, statIfPresent, writeAtomically } from '@agent-cpr/files';
 import { pollUntil } from '@agent-cpr/proc';
-import { isRecord, parseJson, systemCodeOf } from '@agent-cpr/protocol';
-import { counted } from '../recovery/view.ts';
+import { counted, isRecord, parseJson, systemCodeOf } from '@agent-cpr/protocol';
 
 const CONFIRM_WAIT_MS = 15_000;
 /** The worker looks for the file once a second, and may start a run until it has. */

@@ -1,22 +1,13 @@
 import type { JobSummary, RunView } from '@agent-cpr/client';
 import type { Command } from 'commander';
+import { formatDollars, counted } from '@agent-cpr/protocol';
 import { localTime, oneLine } from '../fleet/following.ts';
 import { nextStepLines, report } from '../output.ts';
-import { counted, relativeTime } from '../recovery/view.ts';
+import { relativeTime } from '../recovery/view.ts';
 import { columns, indent, type Style } from '../style.ts';
 import { fieldLines } from './diff.ts';
 import { jobOf, openSession } from './session.ts';
-import {
-  deliveryWords,
-  dollars,
-  findingLines,
-  outcomePaint,
-  remark,
-  spendWords,
-  timeLines,
-  tookOf,
-  warn,
-} from './words.ts';
+import { deliveryWords, findingLines, outcomePaint, remark, spendWords, timeLines, tookOf, warn } from './words.ts';
 
 const RUNS_SHOWN = 20;
 
@@ -124,7 +115,7 @@ function runRow(run: RunView, style: Style): string[] {
     localTime(run.slot),
     outcomePaint(run.outcome, style)(run.outcome),
     tookOf(run) ?? '-',
-    run.cost_usd === null ? unknown : dollars(run.cost_usd),
+    run.cost_usd === null ? unknown : formatDollars(run.cost_usd),
     notes.filter(Boolean).join('; ').replaceAll('.; ', '; '),
   ];
 }

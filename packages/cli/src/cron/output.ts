@@ -1,12 +1,12 @@
 import { callsModel } from '@agent-cpr/calls';
 import type { RunOutput, RunView } from '@agent-cpr/client';
-import { EXIT, MeshError } from '@agent-cpr/protocol';
+import { formatDollars, EXIT, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { oneLine, untilStopped } from '../fleet/following.ts';
 import { nextStepLines, printJsonText, raiseExitStatus, report } from '../output.ts';
 import { clean, indent, labelled, roomOn, type Style } from '../style.ts';
 import { jobOf, openSession, type Session } from './session.ts';
-import { deliveryWords, dollars, outcomePaint, remark, tookOf } from './words.ts';
+import { deliveryWords, outcomePaint, remark, tookOf } from './words.ts';
 
 const PENDING_NOTICE_MS = 2000;
 
@@ -105,7 +105,7 @@ function conclude({ globals }: Session, ended: RunView, lastText: string): void 
 function runLines(view: RunView, style: Style): string[] {
   const { outcome, worker, reason, cost_usd } = view;
   const took = tookOf(view);
-  const cost = cost_usd === null ? (took ? 'cost unknown' : '') : cost_usd > 0 && dollars(cost_usd);
+  const cost = cost_usd === null ? (took ? 'cost unknown' : '') : cost_usd > 0 && formatDollars(cost_usd);
   const facts = [outcomePaint(outcome, style)(outcome), took && `took ${took}`, worker && `on ${worker}`, cost];
   const details = [...(reason ? [oneLine(reason)] : []), ...deliveryWords(view, style)];
   return [

@@ -1,9 +1,9 @@
 import type { CronStatus } from '@agent-cpr/client';
-import { EXIT } from '@agent-cpr/protocol';
+import { counted, EXIT } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { oneLine } from '../fleet/following.ts';
 import { raiseExitStatus, report } from '../output.ts';
-import { counted, relativeTime } from '../recovery/view.ts';
+import { relativeTime } from '../recovery/view.ts';
 import { columns, indent, type Style } from '../style.ts';
 import { openSession } from './session.ts';
 import { findingLines, spendWords } from './words.ts';

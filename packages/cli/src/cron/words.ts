@@ -1,9 +1,9 @@
 import type { Job, RunView } from '@agent-cpr/client';
-import { formatDuration, type Finding } from '@agent-cpr/protocol';
+import { formatDollars, counted, formatDuration, type Finding } from '@agent-cpr/protocol';
 import { oneLine } from '../fleet/following.ts';
 import type { Globals } from '../globals.ts';
 import { nextStepLines, print } from '../output.ts';
-import { counted, relativeTime } from '../recovery/view.ts';
+import { relativeTime } from '../recovery/view.ts';
 import { clean, indent, labelled, roomOn, styleFor, type Paint, type Style } from '../style.ts';
 
 export const hostZone = (): string => new Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -54,12 +54,10 @@ export function tookOf({ started_at, ended_at }: Pick<RunView, 'started_at' | 'e
   return started_at && ended_at ? formatDuration(Date.parse(ended_at) - Date.parse(started_at)) : undefined;
 }
 
-export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
-
 export function spendWords(spend: { usd: number; unknown_runs: number; limit_usd: number | null }): string {
-  const limit = spend.limit_usd === null ? '' : ` of ${dollars(spend.limit_usd)}`;
+  const limit = spend.limit_usd === null ? '' : ` of ${formatDollars(spend.limit_usd)}`;
   const unknown = spend.unknown_runs > 0 ? `, and ${counted(spend.unknown_runs, 'run')} of unknown cost` : '';
-  return `${dollars(spend.usd)}${limit} today (UTC)${unknown}`;
+  return `${formatDollars(spend.usd)}${limit} today (UTC)${unknown}`;
 }
 
 export function deliveryWords({ delivery }: RunView, style: Style): string[] {

@@ -1,10 +1,9 @@
 import { connectWith, followEvents, readEvents, type EventFilter, type EventRecord } from '@agent-cpr/client';
 import type { Config } from '@agent-cpr/config';
-import { EXIT, type MeshEvent } from '@agent-cpr/protocol';
+import { counted, EXIT, type MeshEvent } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf, type Globals } from '../globals.ts';
 import { print, raiseExitStatus, report } from '../output.ts';
-import { counted } from '../recovery/view.ts';
 import { styleFor, type Style } from '../style.ts';
 import { localTime, oneLine, untilStopped } from './following.ts';
 

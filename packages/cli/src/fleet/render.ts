@@ -1,5 +1,6 @@
 import type { Fleet, FleetAgent, FleetState } from '@agent-cpr/client';
-import { counted, formatSeconds, relativeTime } from '../recovery/view.ts';
+import { counted } from '@agent-cpr/protocol';
+import { formatSeconds, relativeTime } from '../recovery/view.ts';
 import { columns, labelled, type Style } from '../style.ts';
 import { oneLine } from './following.ts';
 

@@ -1,7 +1,7 @@
 import type { Fleet, FleetAgent } from '@agent-cpr/client';
+import { counted } from '@agent-cpr/protocol';
 import type { Globals } from '../globals.ts';
 import { report } from '../output.ts';
-import { counted } from '../recovery/view.ts';
 import { roomOn, styleFor } from '../style.ts';
 import { localTime } from './following.ts';
 import { noteOf, stateText, summaryOf, tableLines } from './render.ts';

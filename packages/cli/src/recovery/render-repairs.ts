@@ -1,6 +1,6 @@
-import { formatDuration, isSessionId, type Result } from '@agent-cpr/protocol';
+import { counted, formatDuration, isSessionId, type Result } from '@agent-cpr/protocol';
 import { indent, labelled, roomOn } from '../style.ts';
-import { counted, factLines, relativeTime, type Renderer, type View } from './view.ts';
+import { factLines, relativeTime, type Renderer, type View } from './view.ts';
 
 export const renderRestart: Renderer<'restart-gateway'> = (result, view) => {
   const { old_pid, new_pid, took_ms, warnings } = result;

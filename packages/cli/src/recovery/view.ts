@@ -19,10 +19,6 @@ export interface View {
 /** Turns a result, already free of terminal escapes, into lines for people. */
 export type Renderer<Name extends CommandName> = (result: Result<Name>, view: View) => string[] | Promise<string[]>;
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** "5m ago" or "in 2h". */
 export function relativeTime(time: string, nowMs: number): string {
   const aheadS = Math.round((Date.parse(time) - nowMs) / 1000);

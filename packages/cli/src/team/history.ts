@@ -1,10 +1,10 @@
 import type { SessionView, TeamHistory } from '@agent-cpr/client';
 import type { Command } from 'commander';
+import { formatDollars, counted } from '@agent-cpr/protocol';
 import { openSession } from '../cron/session.ts';
-import { dollars, tookOf } from '../cron/words.ts';
+import { tookOf } from '../cron/words.ts';
 import { localTime, oneLine } from '../fleet/following.ts';
 import { report } from '../output.ts';
-import { counted } from '../recovery/view.ts';
 import { columns, type Style } from '../style.ts';
 import { chooseTeam } from './choose.ts';
 import { costWords, progressWords, workWords } from './words.ts';
@@ -41,7 +41,7 @@ function totalLines({ projects }: TeamHistory, style: Style): string[] {
     oneLine(project),
     String(sessions),
     String(commits),
-    `${dollars(cost_usd)}${unknown_cost > 0 ? `, and ${counted(unknown_cost, 'session')} of unknown cost` : ''}`,
+    `${formatDollars(cost_usd)}${unknown_cost > 0 ? `, and ${counted(unknown_cost, 'session')} of unknown cost` : ''}`,
   ]);
   return rows.length > 0 ? ['', ...columns([['PROJECT', 'SESSIONS', 'COMMITS', 'COST'].map(style.dim), ...rows])] : [];
 }

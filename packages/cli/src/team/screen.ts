@@ -1,7 +1,7 @@
 import type { CronStatus, SessionView, TeamStatus } from '@agent-cpr/client';
-import { dollars } from '../cron/words.ts';
+import { formatDollars, counted } from '@agent-cpr/protocol';
 import { oneLine } from '../fleet/following.ts';
-import { counted, relativeTime } from '../recovery/view.ts';
+import { relativeTime } from '../recovery/view.ts';
 import { columns, indent, labelled, roomOn, type Style } from '../style.ts';
 import { costWords, progressWords, workWords } from './words.ts';
 
@@ -19,7 +19,7 @@ export function screenLines(team: TeamStatus, { leader }: CronStatus, nowMs: num
     : team.next_tick_at
       ? `next ${ago(team.next_tick_at)}`
       : 'none to come';
-  const limit = today.limit_usd === null ? '' : ` of ${dollars(today.limit_usd)}`;
+  const limit = today.limit_usd === null ? '' : ` of ${formatDollars(today.limit_usd)}`;
   const rows: Row[] = [
     [
       'scheduler',
@@ -33,7 +33,7 @@ export function screenLines(team: TeamStatus, { leader }: CronStatus, nowMs: num
     ['CLI', cliWords(team, style)],
     [
       'spend',
-      `${session ? `${costWords(session.cost_usd)} in that session, ` : ''}${dollars(today.usd)}${limit} today (UTC)`,
+      `${session ? `${costWords(session.cost_usd)} in that session, ` : ''}${formatDollars(today.usd)}${limit} today (UTC)`,
     ],
   ];
   const lines = rows.flatMap(([label, ...texts]) =>
@@ -107,7 +107,7 @@ function memberLines({ members }: SessionView, style: Style): string[] {
     oneLine(id),
     paints[state](state === 'running' ? 'alive' : state),
     oneLine(`${cli} ${model ?? ''}`),
-    cost_usd === null ? '-' : dollars(cost_usd),
+    cost_usd === null ? '-' : formatDollars(cost_usd),
     state === 'running' && pid !== undefined ? `pid ${pid}` : oneLine(reason ?? ''),
   ]);
   return rows.length > 0 ? columns(rows) : ['not started'];

@@ -1,5 +1,5 @@
 import type { SessionView } from '@agent-cpr/client';
-import { dollars } from '../cron/words.ts';
+import { formatDollars } from '@agent-cpr/protocol';
 import { oneLine } from '../fleet/following.ts';
 import type { Style } from '../style.ts';
 
@@ -13,7 +13,7 @@ const ENDS: Record<NonNullable<SessionView['end']>, string> = {
   not_started: 'did not start',
 };
 
-export const costWords = (usd: number | null): string => (usd === null ? 'unknown' : dollars(usd));
+export const costWords = (usd: number | null): string => (usd === null ? 'unknown' : formatDollars(usd));
 
 /** Its phase while it runs, and then how it ended. */
 export function progressWords({ outcome, phase, end }: SessionView): string {
