@@ -19,6 +19,19 @@ const pids = (box: Machine) => Promise.all([box.pidOf(SERVER), box.pidOf(DAEMON)
 const answers = (box: Machine) => eventually(async () => expect((await box.cpr('ping rune')).ok).toBe(true));
 const actionsOf = ({ units }: { units: { action: string }[] }) => units.map(({ action }) => action);
 
+test("install brings a running server's permissions up to date, and leaves it running", async (context) => {
+  const { box } = await initialised(context);
+  await box.cpr('install');
+  const [server] = await pids(box);
+  await box.sh(`sed -i 's/"mesh.call.team-status.operator",//' ~/${FOLDER}/nats-server.conf`);
+  await box.systemctl(`reload ${SERVER}`);
+  const teamStatus = () => box.attempt(`${box.cprCommand} team status`);
+  await eventually(async () => expect((await teamStatus()).stderr).toContain('--update-permissions'));
+  await box.cpr('install');
+  expect((await teamStatus()).stdout).toContain('There is no team');
+  expect(await box.pidOf(SERVER)).toBe(server);
+});
+
 test('init and install run both under the target, which stops, starts and reloads them', async (context) => {
   const { box } = await initialised(context);
   expect(await box.sh(`${box.cprCommand} install`)).toMatch(/agent-cpr-nats.service +installed[^]*answers a ping/);
