@@ -100,6 +100,7 @@ async function teamStatus(core: Core, name: string): Promise<TeamStatus> {
     latest &&
     (state.runs.find(({ number }) => number === latest.number) ?? (await core.history.run(name, latest.number)));
   const isHere = run !== undefined && isRunning(run) && rotation.placedDuring !== run.number;
+  const upcoming = isHere ? { ...place, moves_on: true } : place;
   const concerns = concernsOf(name, state, world.nowMs);
   return {
     job: name,
@@ -108,7 +109,7 @@ async function teamStatus(core: Core, name: string): Promise<TeamStatus> {
     last_tick_at: timeOf(state.lastSlotMs || undefined),
     next_tick_at: timeOf(nextSlotMs(core.ledger.definitionOf(name), state, world.nowMs)),
     projects,
-    next_project: nextProject(projects, isHere ? { ...place, moves_on: true } : place) ?? place.project,
+    next_project: nextProject(projects, upcoming) ?? (upcoming.moves_on ? null : upcoming.project),
     fallback:
       fallback && spec.team?.fallback
         ? { reason: fallback.reason, ticks_left: fallbackTicksLeft(rotation, spec.team) }
@@ -117,7 +118,8 @@ async function teamStatus(core: Core, name: string): Promise<TeamStatus> {
     session: run ? sessionView(name, run, latest.session) : null,
     findings: [
       ...concerns.map(({ code, severity, message, next_step }) => ({ code, severity, message, next_step })),
-      ...jobFindings(core, name, world),
+      // The concerns say more of a failed session, and end when the next one starts.
+      ...jobFindings(core, name, world).filter(({ code }) => code !== 'failing'),
     ],
   };
 }
