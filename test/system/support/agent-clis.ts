@@ -14,12 +14,12 @@ const switchedOn = (prefix: string, names: string) =>
   Object.fromEntries(names.split(' ').map((name) => [prefix + name, '1']));
 
 /** Points each CLI at the loopback model, and turns off all else that it would call. */
-const SETUPS = {
+export const SETUPS = {
   claude: (url: string) => ({
     model: 'claude-sonnet-4-6',
     env: {
       ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_API_KEY: 'fake',
+      ANTHROPIC_API_KEY: 'FAKESECRET-model-key',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       ...switchedOn('DISABLE_', 'AUTOUPDATER TELEMETRY ERROR_REPORTING'),
     },
@@ -40,12 +40,17 @@ const SETUPS = {
   },
 };
 
-/** A real CLI from the folder that AGENT_CLIS names, in a home of its own, in front of a model that `decide` plays. */
-export async function realCli(context: TestContext, agent: Cli, decide: (request: ModelRequest) => Reply) {
+/** The path of a real CLI in the folder that AGENT_CLIS names. Without it the test is skipped, or fails in CI. */
+export function needCli(context: TestContext, agent: Cli) {
   const folder = process.env.AGENT_CLIS;
   const program = folder && findProgram(agent, join(folder, 'node_modules/.bin'));
   if (!program && process.env.CI) throw new Error(`${agent} is missing: .ci/run should install it.`);
-  if (!program) return context.skip(`${agent} is not installed in AGENT_CLIS`);
+  return program || context.skip(`${agent} is not installed in AGENT_CLIS`);
+}
+
+/** A real CLI in a home of its own, in front of a model that `decide` plays. */
+export async function realCli(context: TestContext, agent: Cli, decide: (request: ModelRequest) => Reply) {
+  const program = needCli(context, agent);
   const model = await startModel(decide);
   onTestFinished(model.close);
   const home = scratch();
