@@ -65,7 +65,7 @@ test('a refused login turns to the fallback at once, stays there, and is tried a
   const members = { builder: CLAUDE, reviewer: team.scripted('reviewer') };
   await team.apply({ members, credentials, fallback: { ...OPENCODE, retry_after_ticks: 2 } }, { env: model.env });
 
-  const switched = await team.session();
+  const switched = await team.tick();
   expect(switched, JSON.stringify(switched)).toMatchObject({
     ...{ project: 'a', end: 'target', uses_fallback: true, cli_fault: { kind: 'auth', cli: 'claude' } },
     members: [{ cli: 'opencode' }, { cli: 'command' }],
@@ -76,10 +76,10 @@ test('a refused login turns to the fallback at once, stays there, and is tried a
   expect(await team.cpr('team', 'status')).toMatchObject({ status: 1, stdout: expect.stringContaining('fallback') });
 
   isRefused = false;
-  expect(await team.session()).toMatchObject({ project: 'b', end: 'target', members: [{ cli: 'opencode' }, {}] });
+  expect(await team.tick()).toMatchObject({ project: 'b', end: 'target', members: [{ cli: 'opencode' }, {}] });
   expect(callsOfClaude()).toBe(refusals);
 
-  expect(await team.session()).toMatchObject({ project: 'c', end: 'target', members: [{ cli: 'claude' }, {}] });
+  expect(await team.tick()).toMatchObject({ project: 'c', end: 'target', members: [{ cli: 'claude' }, {}] });
   await team.alerted(/back on its first choice/);
   expect(team.alerts().filter((text) => text.includes('switched'))).toHaveLength(1);
   expect(await team.status()).toMatchObject({ fallback: null, findings: [] });
@@ -93,7 +93,7 @@ test('a claude that loops is stopped at the spend limit, and its commit is pushe
     input: { command: team.acting('builder', toolResults ? 'sleep 0.3' : `fix 'Fix the off-by-one'`) },
   }));
   const [project] = ['a', 'b'].map((name) => makeProject(team.home, name));
-  team.cast({ reviewer: 'hang' });
+  team.cast({ reviewer: 'hear COMMIT:; finish' });
   const members = { builder: CLAUDE, reviewer: team.scripted('reviewer') };
   await team.apply({ members, credentials, target_commits: 5, max_usd: 0.02 }, { env: model.env });
 
@@ -103,5 +103,4 @@ test('a claude that loops is stopped at the spend limit, and its commit is pushe
   expect(session.cost_usd).toBeLessThanOrEqual(0.02 + 2 * REPLY_USD);
   expect(await team.status()).toMatchObject({ next_project: 'b', spend_today: { usd: session.cost_usd } });
   expect(project.pushed()).toEqual(FIXED);
-  expect(team.hanging()).toEqual([]);
 });

@@ -25,7 +25,7 @@ test('a dead member is told of while the session goes on, and stop ends it with 
   const project = makeProject(team.home, 'a');
   await team.apply({ target_commits: 5 });
   team.cast({ builder: 'fix One; echo Thinking hard; hang', reviewer: 'echo Out of memory >&2; exit 9' });
-  const run = await team.tick();
+  const run = await team.start();
   await team.hangs('builder');
   await team.alerted(/reviewer has died on a/);
   expect(await team.cpr('team', 'status')).toMatchObject({ status: 1, stdout: expect.stringContaining('has died') });
@@ -45,7 +45,7 @@ test('a worker that is killed in a session loses no commit and leaves no process
   const [project] = ['a', 'b'].map((name) => makeProject(team.home, name));
   await team.apply({ target_commits: 2 }, { run_as: member.name });
   team.cast({ builder: 'fix One; hang', reviewer: 'hang' });
-  const run = await team.tick();
+  const run = await team.start();
   await Promise.all(['builder', 'reviewer'].map(team.hangs));
   team.mesh.worker.child.kill('SIGKILL');
 

@@ -33,9 +33,8 @@ test('at the target the reviewer has its last look, while a tick reports the ses
   const team = await teamMesh(context);
   const [project] = ['a', 'b'].map((name) => makeProject(team.home, name));
   team.cast({ builder: 'fix One; hang', reviewer: 'hear COMMIT:; await look; fix Review; finish' });
-  await team.apply({ push: 'upstream' }, { schedule: 'every 1s', repeat: 1 });
-  await team.reported(/A session on a has started/);
   await team.apply({ push: 'upstream' }, { schedule: 'every 1s' });
+  await team.reported(/A session on a has started/);
   await team.reported(/The session on a is running\.\n1 of 1 commit/);
   await team.succeed('cron', 'pause', 'harden');
 
@@ -56,7 +55,7 @@ test('a failure to start skips no project, and is told once', async (context) =>
   const [project] = ['a', 'b'].map((name) => makeProject(team.home, name));
   team.cast({ builder: 'fix One', reviewer: 'finish' });
   await team.apply({ members: { builder: { agent: 'claude' } } }, { env: { PATH: '/usr/bin:/bin' } });
-  for (let tick = 0; tick < 2; tick++) expect(await team.session()).toMatchObject({ end: 'not_started' });
+  for (let tick = 0; tick < 2; tick++) expect(await team.tick()).toMatchObject({ end: 'not_started' });
   await team.reported(/did not start.*claude/);
   await team.alerted(/No session has worked for 2 ticks/);
   expect(team.alerts().filter((text) => text.includes('did not start'))).toHaveLength(1);

@@ -70,8 +70,10 @@ export async function teamMesh(context: TestContext, config: Settings = {}) {
   };
   const scripted = (id: string) => ({ agent: { command: `sh ${stage}/${id}.sh` } });
 
-  /** Unless `job` has a schedule, only `tick` starts a session. */
+  let applied = { team: {}, job: {} };
+  /** Unless `job` has a schedule, no session starts by itself. */
   const apply = (team: Settings = {}, { env = {}, ...job }: Settings & { env?: Settings } = {}) => {
+    applied = { team, job: { env, ...job } };
     const members = { builder: scripted('builder'), reviewer: scripted('reviewer') };
     const harden = {
       ...{ schedule: 'every 300d', deliver: ['chat'], env: { ...env, CPR_TEST_ACCOUNT: home }, ...job },
@@ -83,13 +85,20 @@ export async function teamMesh(context: TestContext, config: Settings = {}) {
   /** Oldest first. */
   const sessions = async (): Promise<SessionView[]> =>
     (await mesh.call('team-history', { job: 'harden' })).sessions.reverse();
-  const tick = async () => (await mesh.call('run', { job: 'harden' })).run;
+  const start = async () => (await mesh.call('run', { job: 'harden' })).run;
   const ended = (run: string) =>
     eventually(async () => {
       const session = (await sessions()).find((one) => one.run === run);
       expect(session?.phase, JSON.stringify(session) + mesh.worker.output.stderr).toBe('ended');
       return session!;
     }, PATIENT_MS);
+  /** The session of exactly one tick. A run that is started by hand does not count as one. */
+  const tick = async () => {
+    const { length } = await sessions();
+    // A schedule that is worded anew starts afresh.
+    await apply(applied.team, { ...applied.job, schedule: length % 2 ? 'in 1s' : 'every 1s', repeat: 1 });
+    return ended(await eventually(async () => (await sessions())[length].run));
+  };
 
   const textOf = ({ bodies }: typeof chat) => bodies().map((body) => Object.values(body).join('\n'));
   const told = (target: typeof chat) => (pattern: RegExp) =>
@@ -103,9 +112,9 @@ export async function teamMesh(context: TestContext, config: Settings = {}) {
   const hangs = (id: string) => eventually(() => expect(existsSync(join(stage, `${id}.pids`))).toBe(true), PATIENT_MS);
 
   return {
-    ...{ mesh, home, stage, cpr, json, succeed, acting, cast, scripted, apply, status, sessions, tick, ended },
+    ...{ mesh, home, stage, cpr, json, succeed, acting, cast, scripted, apply, status, sessions, start, tick, ended },
     ...{ hanging, hangs, reported: told(chat), alerted: told(phone), alerts: () => textOf(phone) },
-    session: async () => ended(await tick()),
+    session: async () => ended(await start()),
   };
 }
 
