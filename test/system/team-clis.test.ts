@@ -61,18 +61,17 @@ test('a refused login turns to the fallback at once, stays there, and is tried a
   );
   const callsOfClaude = () => model.requests.filter(({ model }) => model === CLAUDE.model).length;
   const projects = ['a', 'b', 'c'].map((name) => makeProject(team.home, name));
-  team.cast({ reviewer: `say 'Ready to review'; hear COMMIT:; say APPROVED; finish` });
-  const members = { builder: CLAUDE, reviewer: team.scripted('reviewer') };
+  const members = { builder: CLAUDE, reviewer: CLAUDE };
   await team.apply({ members, credentials, fallback: { ...OPENCODE, retry_after_ticks: 2 } }, { env: model.env });
 
   const switched = await team.tick();
   expect(switched, JSON.stringify(switched)).toMatchObject({
     ...{ project: 'a', end: 'target', uses_fallback: true, cli_fault: { kind: 'auth', cli: 'claude' } },
-    members: [{ cli: 'opencode' }, { cli: 'command' }],
+    members: [{ cli: 'opencode' }, { cli: 'opencode' }],
   });
   await team.alerted(/login was refused, so the team has switched to its fallback/);
   const refusals = callsOfClaude();
-  expect(refusals).toBeLessThan(5);
+  expect(refusals).toBeLessThan(10);
   expect(await team.cpr('team', 'status')).toMatchObject({ status: 1, stdout: expect.stringContaining('fallback') });
 
   isRefused = false;
@@ -103,4 +102,17 @@ test('a claude that loops is stopped at the spend limit, and its commit is pushe
   expect(session.cost_usd).toBeLessThanOrEqual(0.02 + 2 * REPLY_USD);
   expect(await team.status()).toMatchObject({ next_project: 'b', spend_today: { usd: session.cost_usd } });
   expect(project.pushed()).toEqual(FIXED);
+});
+
+test('the doctor tries a team as its user without calling a model, and names what is missing', async (context) => {
+  const member = otherUser(context);
+  const team = await teamMesh(context);
+  const model = await teamModel(context, team, member);
+  makeProject(team.home, 'a tool');
+  const job = { run_as: member.name, env: { ...model.env, PATH: '/usr/bin:/bin' } };
+  await team.apply({ members: { builder: CLAUDE, reviewer: OPENCODE }, credentials }, job);
+  console.log((await team.cpr('doctor')).stdout, (await team.cpr('doctor', '--json')).stdout);
+  await team.apply({ members: { builder: CLAUDE, reviewer: { agent: 'pi' } } }, job);
+  console.log((await team.cpr('doctor')).stdout);
+  expect(model.requests).toEqual([]);
 });

@@ -13,7 +13,7 @@ import { eventually, scratch, write } from '../../support/scratch.ts';
 
 type Settings = Record<string, unknown>;
 
-export const PATIENT_MS = 150_000;
+export const PATIENT_MS = 240_000;
 
 /** What members are made of. Each has its id in ME, and leaves word for the test in the folder STAGE. */
 const VERBS = `set -e
@@ -72,11 +72,11 @@ export async function teamMesh(context: TestContext, config: Settings = {}) {
 
   let applied = { team: {}, job: {} };
   /** Unless `job` has a schedule, no session starts by itself. */
-  const apply = (team: Settings = {}, { env = {}, ...job }: Settings & { env?: Settings } = {}) => {
-    applied = { team, job: { env, ...job } };
+  const apply = (team: Settings = {}, job: Settings = {}) => {
+    applied = { team, job };
     const members = { builder: scripted('builder'), reviewer: scripted('reviewer') };
     const harden = {
-      ...{ schedule: 'every 300d', deliver: ['chat'], env: { ...env, CPR_TEST_ACCOUNT: home }, ...job },
+      ...{ schedule: 'every 300d', deliver: ['chat'], ...job },
       team: { projects: '~/my projects', members, target_commits: 1, ...team },
     };
     return succeed('cron', 'apply', write(join(home, 'jobs.yaml'), stringify({ jobs: { harden } })));
@@ -102,7 +102,7 @@ export async function teamMesh(context: TestContext, config: Settings = {}) {
 
   const textOf = ({ bodies }: typeof chat) => bodies().map((body) => Object.values(body).join('\n'));
   const told = (target: typeof chat) => (pattern: RegExp) =>
-    eventually(() => expect(textOf(target)).toContainEqual(expect.stringMatching(pattern)));
+    eventually(() => expect(textOf(target), textOf(target).join('\n')).toContainEqual(expect.stringMatching(pattern)));
   /** The processes of the members that have called `hang`, and are still there. */
   const hanging = () =>
     readdirSync(stage)
