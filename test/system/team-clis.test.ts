@@ -1,4 +1,5 @@
-import { statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { USAGE } from '../support/model.ts';
 import { eventually } from '../support/scratch.ts';
@@ -111,8 +112,14 @@ test('the doctor tries a team as its user without calling a model, and names wha
   makeProject(team.home, 'a tool');
   const job = { run_as: member.name, env: { ...model.env, PATH: '/usr/bin:/bin' } };
   await team.apply({ members: { builder: CLAUDE, reviewer: OPENCODE }, credentials }, job);
-  console.log((await team.cpr('doctor')).stdout, (await team.cpr('doctor', '--json')).stdout);
-  await team.apply({ members: { builder: CLAUDE, reviewer: { agent: 'pi' } } }, job);
-  console.log((await team.cpr('doctor')).stdout);
+  const healthy = await team.succeed('doctor');
+  for (const check of [`clone: ${member.name}`, 'bus', 'PATH claude', 'login claude', 'PATH opencode'])
+    expect(healthy).toMatch(new RegExp(`^ok +teams +harden, ${check}`, 'm'));
+
+  rmSync(join(member.home, '.opencode/bin/opencode'));
+  await team.apply({ members: { builder: CLAUDE, reviewer: OPENCODE } }, job);
+  const { status, stdout } = await team.cpr('doctor');
+  expect(stdout.match(/(?<=^failed +teams +harden, )\w+ \w+/gm)).toEqual(['login claude', 'PATH opencode']);
+  expect(status).toBe(1);
   expect(model.requests).toEqual([]);
 });

@@ -39,8 +39,11 @@ test('at the target the reviewer has its last look, while a tick reports the ses
   await team.succeed('cron', 'pause', 'harden');
 
   const { stdout } = await team.cpr('team', 'status');
-  for (const line of [/harden/, /builder/, /reviewer/, /1 of 1/]) expect(stdout).toMatch(line);
-  console.log(stdout);
+  for (const line of [
+    ...[/scheduler +alive/, /tick +last/, /project +a \(1 of 2\)/, /reviewer +alive/, /bus +1 message/],
+    ...[/commits +1 of 1\n +\w+ One/, /push +not yet/, /CLI +command, the first choice/, /spend /],
+  ])
+    expect(stdout).toMatch(line);
   const [running, ...others] = await team.sessions();
   expect([others, project.pushed('main')]).toEqual([[], ['Begin']]);
 
@@ -55,9 +58,9 @@ test('a failure to start skips no project, and is told once', async (context) =>
   const team = await teamMesh(context);
   const [project] = ['a', 'b'].map((name) => makeProject(team.home, name));
   team.cast({ builder: 'fix One', reviewer: 'finish' });
-  await team.apply({ members: { builder: { agent: 'claude' } } }, { env: { PATH: '/usr/bin:/bin' } });
+  await team.apply({ members: { builder: { agent: { command: 'no-such-cli' } } } });
   for (let tick = 0; tick < 2; tick++) expect(await team.tick()).toMatchObject({ end: 'not_started' });
-  await team.reported(/did not start.*claude/);
+  await team.reported(/did not start.*no-such-cli/);
   await team.alerted(/No session has worked for 2 ticks/);
   expect(team.alerts().filter((text) => text.includes('did not start'))).toHaveLength(1);
 
