@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { nextProject, type Team } from '@agent-cpr/calls';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
-import { deathsOf, discoverProjects, verdictOf, type RepoContext, type Verdict } from '@agent-cpr/teams';
+import { discoverProjects, verdictOf, type RepoContext, type Verdict } from '@agent-cpr/teams';
 import type { Floor, Run } from '../run/attempt.ts';
 import { notStarted, stopped, type Ending } from '../run/ending.ts';
 import { credentialsOf } from './credentials.ts';
@@ -11,7 +11,7 @@ import { postGuard } from './markers.ts';
 import { wordsOf } from './report.ts';
 import { Session } from './session.ts';
 import { pathOnWorker, redactorWith, repoContext } from './setting.ts';
-import { COMMANDS, hasNeverWorked, workOn } from './work.ts';
+import { COMMANDS, workOn } from './work.ts';
 
 /** Carries out one session of a team. It does not throw. */
 export async function runSession(run: Run, team: Team, floor: Floor): Promise<Ending> {
@@ -71,8 +71,7 @@ async function takeTurn(session: Session, { workdirs }: Floor): Promise<Verdict>
   if (workdirs.isTaken(key)) session.note(`It had to wait for another team's session on ${project.name}.`);
   if (!(await workdirs.take(key, stop.signal))) return stopped(stop.signal);
   const crew = await workOn(session, project, repo).finally(() => workdirs.release(key));
-  if (!hasNeverWorked(session, crew)) return verdictOf(view);
-  Object.assign(view, { end: 'not_started', reason: `No member could start. ${deathsOf(view)}` });
+  if (view.end !== 'not_started') return verdictOf(view);
   const failure = crew.some(({ startFailure }) => startFailure === 'auth') ? 'auth' : 'setup';
   return { outcome: 'failed', failure, reason: view.reason };
 }

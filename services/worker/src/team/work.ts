@@ -1,5 +1,6 @@
 import {
   conclude,
+  deathsOf,
   openWorkspace,
   runSetup,
   runTests,
@@ -46,7 +47,7 @@ export async function workOn(session: Session, project: Project, repo: RepoConte
     const baseline = [setupNote, BASELINES[before]].filter(Boolean).join(' ');
     const stage = { session, workspace, limits, bus, tools, templates, baseline };
     const crew = await play(stage, repo, setupNote).finally(() => bus.close());
-    if (stop.signal.aborted || hasNeverWorked(session, crew)) return crew;
+    if (stop.signal.aborted || view.end === 'not_started') return crew;
     session.enter('checking', 'The members are gone. Checking their work.');
     addConclusion(view, await conclude(repo, workspace, before));
     isConcluded = true;
@@ -61,7 +62,7 @@ export async function workOn(session: Session, project: Project, repo: RepoConte
 /** In the log, what set-up and tests print goes by this name, which no member can have. */
 export const COMMANDS = '$';
 
-export function hasNeverWorked({ view }: Session, crew: readonly RunningMember[]): boolean {
+function hasNeverWorked({ view }: Session, crew: readonly RunningMember[]): boolean {
   return view.commits + view.messages === 0 && crew.every(({ startFailure, view }) => startFailure && !view.cost_usd);
 }
 
@@ -94,6 +95,10 @@ async function play(stage: Stage, repo: RepoContext, setupNote: string | undefin
   Object.assign(session.view, { members: crew.map(({ view }) => view), working_since: new Date().toISOString() });
   session.enter('working', `Starting ${crew.map(({ view }) => view.id).join(', ')} on the bus ${bus.name}.`);
   await session.save();
-  session.view.end = await new Watch(stage, crew, repo).run();
+  const { view } = session;
+  view.end = await new Watch(stage, crew, repo).run();
+  // At once, since a report that is sent during the clearing up would pass this off as a session that worked.
+  if (hasNeverWorked(session, crew))
+    Object.assign(view, { end: 'not_started', reason: `No member could start. ${deathsOf(view)}` });
   return crew;
 }
