@@ -74,7 +74,10 @@ test('work that breaks the tests is kept and not pushed, until a later session m
   const project = makeProject(team.home, 'a');
   await team.apply();
   team.cast({ builder: 'fix Break broken', reviewer: 'finish' });
-  expect(await team.session()).toMatchObject({ tests: { before: 'passed', after: 'failed' }, work: { status: 'kept' } });
+  expect(await team.session()).toMatchObject({
+    tests: { before: 'passed', after: 'failed' },
+    work: { status: 'kept' },
+  });
   await team.alerted(/The work on a was not pushed/);
   expect(project.pushed()).toEqual([]);
 
