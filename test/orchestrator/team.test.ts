@@ -155,10 +155,11 @@ builder (claude): running, reviewer (claude): running.`,
 });
 
 test('the fallback is kept for its ticks, tried against again, and left when the first choice works', () => {
-  const { begin, end, alerted, raised } = team({ fallback: { agent: 'opencode', retry_after_ticks: 3 } });
+  const { begin, progress, end, alerted, raised } = team({ fallback: { agent: 'opencode', retry_after_ticks: 3 } });
   const used = Array.from({ length: 8 }, (_, tick) => {
     const order = begin(tick === 0 || tick === 3 ? REFUSED : {});
     if (tick === 1) expect(raised()).toEqual(['login_expired']);
+    progress({ phase: 'checking', end: 'target' });
     end({ end: 'target', commits: 5 });
     return Number(order.use_fallback);
   });

@@ -57,7 +57,7 @@ function hasWorked({ messages, commits, end }: TeamSession): boolean {
 }
 
 function followFallback(rotation: Rotation, run: Run, session: TeamSession): void {
-  const { cli_fault: fault, uses_fallback, end } = session;
+  const { cli_fault: fault, uses_fallback, phase, end = 'lost' } = session;
   const { fallback } = rotation;
   if (run.teamOrder?.use_fallback) {
     // With both broken, the first choice may be the one that is mended first.
@@ -65,7 +65,7 @@ function followFallback(rotation: Rotation, run: Run, session: TeamSession): voi
   } else if (fault && uses_fallback) {
     if (fallback?.number !== run.number)
       rotation.fallback = { kind: fault.kind, reason: fault.reason, ticks: 0, number: run.number };
-  } else if (!fault && end !== undefined && !['not_started', 'lost', 'stopped'].includes(end))
+  } else if (!fault && phase === 'ended' && !['not_started', 'lost', 'stopped'].includes(end))
     rotation.fallback = undefined;
 }
 
