@@ -206,9 +206,10 @@ describe('a person is told, once, of', () => {
   });
 
   test('work that was kept, and a commit that git lacks', () => {
-    const { play, alerted } = team();
+    const { sim, play, alerted } = team();
     const work = { status: 'kept', is_verified: true, where: 'a mirror', fault: 'The remote refused it.' } as const;
     play({ end: 'target', commits: 5, work, false_claims: ['COMMIT: abc'] });
     expect(alerted()).toEqual(['false claim', 'work kept']);
+    expect(sim.runs('t')[0].deliveries.map(({ severity }) => severity)).toEqual([undefined, 'critical']);
   });
 });

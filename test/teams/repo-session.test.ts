@@ -188,10 +188,14 @@ test('a bad branch or a dead remote is explained, and doctor sees the remote too
   await expect(world({ branch: 'main' }).open()).rejects.toThrow('main branch');
   const { open, person, context, projects } = world();
   const [project] = await discoverProjects(context, projects);
-  expect(await probeClone(context, project)).toMatchObject([{ ok: true }, { ok: true }]);
+  expect(await probeClone(context, [project])).toMatchObject([{ ok: true }, { ok: true }]);
+  expect((await probeClone(context, [project], { branch: 'main' }))[1]).toMatchObject({
+    ok: false,
+    detail: saying('main branch'),
+  });
   person('git remote set-url origin ../gone');
   await expect(open()).rejects.toMatchObject({ message: saying('Cannot fetch'), nextStep: saying('exclude') });
-  expect(await probeClone({ ...context, stateFolder: '/dev/null' }, project)).toMatchObject([
+  expect(await probeClone({ ...context, stateFolder: '/dev/null' }, [project])).toMatchObject([
     { ok: false },
     { ok: false },
   ]);
@@ -206,7 +210,7 @@ test('discovery lists each repository that has a commit once', async () => {
   );
   const found = await discoverProjects(context, projects, ['old-*']);
   expect(found.map(({ name }) => name)).toEqual(['-dash', 'Zoo', "it's an app", 'linked', 'é*\nx']);
-  await expect(discoverProjects(context, `${root}/none`)).rejects.toThrow('Cannot list');
+  await expect(discoverProjects(context, `${root}/none`)).rejects.toThrow('There is no folder');
 });
 
 test('kept work in which a secret is only recognised later is not pushed, and blocks nothing', async () => {

@@ -123,7 +123,7 @@ test('after a crash, what was left running is ended and reported as lost', async
   expect(isRunning(pid)).toBe(true);
   appendFileSync(join(stateDir, 'worker/journal.jsonl'), '\n{"format":1,"kind":"res');
   await startWorker();
-  await becomes('long', { outcome: 'lost', reason: expect.stringContaining('Nothing of the run is left.') });
+  await becomes('long', { outcome: 'lost', reason: expect.stringContaining('None of its processes is left.') });
   expect([isRunning(pid), held.starts()]).toEqual([false, [pid]]);
 });
 

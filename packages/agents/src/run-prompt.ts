@@ -101,7 +101,14 @@ async function carryOut({ name, adapter, program, request }: Plan): Promise<Prom
   await launch.finish?.();
   if (report.answer.length > ANSWER_CHARS_MAX)
     report.answer = `${report.answer.slice(0, ANSWER_CHARS_MAX)}\n[The answer was cut here.]`;
-  return judge({ name, hints: adapter, tree, report, gaveUp: held.gaveUp, needsNoAnswer: request.needsNoAnswer });
+  return judge({
+    name,
+    hints: { ...adapter, loginHint: request.loginHint ?? adapter.loginHint },
+    tree,
+    report,
+    gaveUp: held.gaveUp,
+    needsNoAnswer: request.needsNoAnswer,
+  });
 }
 
 function readersOf(

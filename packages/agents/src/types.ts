@@ -23,6 +23,8 @@ export interface PromptRequest extends Pick<
   budgetUsd?: number;
   /** How long the CLI may go on retrying one request. A run with much work behind it should wait longer. */
   retryWaitMs?: number;
+  /** What to do about a refused login, where the CLI's usual advice does not fit. */
+  loginHint?: string;
   /** Progress for people to follow. It is not the answer. */
   onOutput(text: string): void;
   /** Called whenever the CLI prints anything, with what it has told of its use of the model so far. */
@@ -52,7 +54,7 @@ export interface PromptResult {
 }
 
 export interface Problem {
-  kind: 'auth' | 'rate_limit' | 'timeout' | 'crash' | 'setup' | 'denied' | 'budget';
+  kind: 'auth' | 'rate_limit' | 'timeout' | 'crash' | 'setup' | 'missing' | 'denied' | 'budget';
   detail: string;
 }
 

@@ -75,6 +75,7 @@ function explain({ kind, detail }: Problem, { name, hints }: Ending): { failure?
     timeout: ['timeout', 'timed out', 'Check that its provider answers.'],
     crash: ['crash', 'failed', "Read the run's output, and try the agent by hand as the same user."],
     setup: ['setup', 'cannot run this job', "Check the job's model, provider and skills, and the agent's version."],
+    missing: ['setup', 'cannot run this job', "Install the program for the job's user, or give its full path."],
     denied: ['setup', 'was denied a permission', hints.permissionHint],
     budget: [undefined, 'was stopped at the budget', 'Raise usd_per_day, or choose a cheaper model.'],
   };

@@ -82,6 +82,9 @@ export const parcelSchema = z.object({
   /** `output` is the run's output as it is. `failure` is the notice of a failed run. */
   kind: z.enum(['output', 'failure']),
   text: z.string(),
+  /** Of a team's report, which may carry an alert, and come long after its slot. */
+  severity: z.enum(['warning', 'critical']).optional(),
+  at: z.string().optional(),
   parts_accepted: z.number(),
 });
 export type Parcel = z.infer<typeof parcelSchema>;

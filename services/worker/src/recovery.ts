@@ -8,7 +8,7 @@ export async function closeInterrupted({ journal, service }: Worker): Promise<vo
   const closing = [...journal.memory.open].map(async ([token, { job, start }]) => {
     if (!start) return;
     const isGone = await sweepMarked(token, start.runAs);
-    const rest = isGone ? 'Nothing of the run is left.' : 'Some of its processes could not be ended.';
+    const rest = isGone ? 'None of its processes is left.' : 'Some of its processes could not be ended.';
     const team = await recoverSession(service, { job, token, run: start.run, runAs: start.runAs });
     await removeContextFiles(token);
     service.log.warn({ job, run: start.run }, 'A run was in progress when the worker last ended. It is lost.');

@@ -10,7 +10,7 @@ async function main() {
   };
   const context = { ...given, marker: 'repo' };
   const [project] = await repo.discoverProjects(context, projects);
-  const checks = await repo.probeClone(context, project);
+  const checks = await repo.probeClone(context, [project]);
   const workspace = await repo.openWorkspace(context, {
     project,
     id: 'run-1',

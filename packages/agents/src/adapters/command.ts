@@ -24,7 +24,7 @@ export function commandAdapter(command: string): Adapter {
       finish() {
         report.finished = true;
         if (!report.answer && NOT_RUNNABLE.test(report.stderr))
-          report.problem = { kind: 'setup', detail: report.stderr };
+          report.problem = { kind: 'missing', detail: report.stderr };
       },
     }),
   };

@@ -15,7 +15,7 @@ export function fieldLines(key: string, value: unknown): string[] {
 
 function blockLines(key: string, block: Record<string, unknown>): string[] {
   const lines = Object.entries(block).flatMap(([name, value]) =>
-    isRecord(value) ? blockLines(clean(name), value) : fieldLines(clean(name), value),
+    isRecord(value) ? blockLines(clean(name), value) : fieldLines(quoted(clean(name)), value),
   );
   return [`${key}:`, ...indent(lines)];
 }
@@ -28,9 +28,12 @@ function narrowed({ key, before, after }: JobChange['fields'][number]): JobChang
     .flatMap((name) => narrowed({ key: `${key}.${clean(name)}`, before: before[name], after: after[name] }));
 }
 
+/** To YAML, a leading star is an alias. */
+const quoted = (text: string): string => (text.startsWith('*') ? JSON.stringify(text) : text);
+
 function valueText(value: unknown): string {
   if (typeof value === 'string') return value;
-  return Array.isArray(value) ? `[${value.join(', ')}]` : JSON.stringify(value);
+  return Array.isArray(value) ? `[${value.map((item) => quoted(String(item))).join(', ')}]` : JSON.stringify(value);
 }
 
 export function appliedLines({ changes, counts }: Applied, jobs: Jobs, isDryRun: boolean, style: Style): string[] {

@@ -61,11 +61,12 @@ export function spendWords(spend: { usd: number; unknown_runs: number; limit_usd
 }
 
 export function deliveryWords({ delivery }: RunView, style: Style): string[] {
-  return delivery.map(({ target, status, reason }) => {
+  const all = delivery.map(({ target, status, reason }) => {
     if (status === 'delivered') return `delivered to ${oneLine(target)}`;
     const words = `${status === 'failed' ? 'not' : 'not yet'} delivered to ${target}${reason ? `: ${reason}` : ''}`;
     return (status === 'failed' ? style.red : style.yellow)(oneLine(words));
   });
+  return [...new Set(all)];
 }
 
 export function findingLines(findings: readonly Finding[], globals: Globals, style: Style): string[] {

@@ -25,7 +25,12 @@ export async function logs(command: Command): Promise<void> {
   };
   const found = await team.logs(job, { ...options, follow, member, run, onText, signal: untilStopped() });
   if (globals.json) printJsonText(JSON.stringify({ job, run: found.run, member: member ?? null, log }));
-  if (log === '') remark(globals, () => [oneLine(`The worker has no log of ${found.run}.`)]);
+  if (log !== '') return;
+  const reason = (await session.cron.output(job, { ...options, run: found.run })).run.reason ?? '';
+  remark(globals, (style) => [
+    oneLine(`The worker has no log of ${found.run}. ${reason}`.trim()),
+    ...nextStepLines(`cpr team status ${job}`, globals, style),
+  ]);
 }
 
 async function requireMember({ cron, options }: Session, job: string, member: string): Promise<void> {

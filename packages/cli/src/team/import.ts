@@ -41,7 +41,7 @@ export async function importState(command: Command): Promise<void> {
     report(globals, { ok: true, imported: false, project, use_fallback, jobs, warnings }, () => [
       writeJobFile(jobs).trimEnd(),
     ]);
-    const nextStep = `Save that as team.yaml, check its folder and models, and run \`cpr cron apply team.yaml\`. Then run \`cpr team import ${shellQuote(file)}\` again.`;
+    const nextStep = `Save that as team.yaml, check its folder and models, add \`run_as\` so that members cannot read the worker's keys, and run \`cpr cron apply team.yaml\`. Then run \`cpr team import ${shellQuote(file)}\` again.`;
     remark(globals, (style) => [
       `Nothing was imported, for want of a team job. With one, it would go on ${placeWords(project, use_fallback)}.`,
       ...nextStepLines(nextStep, globals, style),
@@ -61,12 +61,15 @@ async function takeOver(
   const lacksFallback = state.use_fallback === true && !(await cron.show(job, options)).spec.team?.fallback;
   if (lacksFallback)
     warnings.push(`That rotation is on its fallback, but ${job} has none, so it keeps its first choice.`);
-  if (project !== null && projects.length > 0 && !projects.includes(project))
-    warnings.push(`${job} has no project named ${project}, so it goes on with the next by name.`);
+  const isGone = project !== null && projects.length > 0 && !projects.includes(project);
+  if (isGone) warnings.push(`${job} has no project named ${project}, so it goes on with the next by name.`);
   const use_fallback = lacksFallback ? null : state.use_fallback;
   const place = { ...(project !== null && { project, moves_on: false }), use_fallback: use_fallback ?? undefined };
   if (!dryRun) await team.place(job, place, options);
-  const words = placeWords(project, use_fallback);
+  const words = placeWords(
+    isGone ? (projects.find((name) => name > project) ?? projects[0] ?? null) : project,
+    use_fallback,
+  );
   report(globals, { ok: true, imported: !dryRun, job, project, use_fallback, warnings }, () =>
     dryRun
       ? [`Dry run, nothing was changed. ${job} would go on ${words}.`]

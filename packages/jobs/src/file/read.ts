@@ -34,7 +34,7 @@ export function readJobFile(path: string, text: string, env: Variables = process
       nextStep: 'Split it into several files.',
     });
   const source = text.replace(/^\ufeff/, '');
-  const options = { manual: 'docs/jobs.md', aliasesMax: JOB_LIMITS.jobs };
+  const options = { manual: 'docs/jobs.md (for a team, docs/teams.md)', aliasesMax: JOB_LIMITS.jobs };
   const { jobs } = parseYamlFile(path, source, fileSchema(env), undefined, options).value;
   const warnings = [
     ...(Object.keys(jobs).length === 0 ? [`${path} has no jobs.`] : []),

@@ -98,7 +98,7 @@ async function deliver(
   work.is_verified = decision.isVerified;
   if (decision.brokeTests)
     work.fault =
-      `The tests passed before this work, and fail now. The next session goes on from it. ${after.note ?? ''}`.trim();
+      `${passedEarlier ? "An earlier session's work broke the tests, and they still fail" : 'The tests passed before this work, and fail now'}. The next session goes on from it. ${after.note ?? ''}`.trim();
   if (!upstream && push !== 'none') notes.push('The project has no remote with a main branch, so nothing is pushed.');
   if (decision.action === 'keep' || !upstream) return;
 

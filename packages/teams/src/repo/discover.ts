@@ -1,6 +1,7 @@
 import { access, constants } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TEAM_LIMITS } from '@agent-cpr/calls';
+import { isMissing } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
 import { asOwner } from './places.ts';
 import { explain, sh } from './shell.ts';
@@ -37,7 +38,10 @@ export function fitsPattern(name: string, pattern: string): boolean {
 async function list(context: RepoContext, folder: string): Promise<string[]> {
   const isReadable = await access(folder, constants.R_OK | constants.X_OK).then(
     () => true,
-    () => false,
+    (error: unknown) => {
+      if (!isMissing(error)) return false;
+      throw new MeshError('not_found', `There is no folder ${folder}.`, { nextStep: "Correct the team's `projects`." });
+    },
   );
   try {
     // A worker that is not root may be shut out of the home of `run_as`.

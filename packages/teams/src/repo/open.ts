@@ -7,7 +7,7 @@ import { clonePath, inClone, inMirror, mirrorPath, ownerOf, safeName } from './p
 import { fetchUpstream } from './remote.ts';
 import { ask, outside, sh } from './shell.ts';
 import type { RepoContext, Workspace, WorkspaceRequest } from './types.ts';
-import { presentable } from './wording.ts';
+import { presentable, userWords } from './wording.ts';
 
 const INIT_MIRROR = 'umask 077; mkdir -p -- "$1"; git init --quiet --bare --template= -- "$1"';
 
@@ -16,6 +16,7 @@ export async function openWorkspace(context: RepoContext, { project, id, team }:
   const step = async <Result>(what: string, nextStep: string, work: Promise<Result>): Promise<Result> =>
     work.catch((error: unknown) => {
       const known = error instanceof MeshError ? error : undefined;
+      if (known?.code === 'config') throw known;
       const message = presentable(context, `Cannot ${what} ${project.name}: ${messageOf(error)}`, 700);
       throw new MeshError(known?.code ?? 'failed', message, { nextStep: known?.nextStep ?? nextStep });
     });
@@ -29,7 +30,7 @@ export async function openWorkspace(context: RepoContext, { project, id, team }:
     path: await clonePath(context, safeName(project.name, `${project.path}\0${id}`)),
   };
   const mirror = await inMirror(context, place);
-  const owner = place.owner ?? "the worker's user";
+  const owner = userWords(place.owner);
   const checkMirror = `Check that ${owner} can write to ${place.mirror}.`;
   await step('make a mirror of', checkMirror, sh(outside(mirror), INIT_MIRROR, [place.mirror]));
   if (
@@ -47,7 +48,7 @@ export async function openWorkspace(context: RepoContext, { project, id, team }:
     ...{ ...place, ...start, upstream: fetched.upstream, upstreamTip: fetched.upstreamTip },
     commands: await step('read', checkMirror, commandsAt(mirror, start.base, override)),
   };
-  const checkClone = `Check that ${context.runAs ?? "the worker's user"} can write to ${place.path}.`;
+  const checkClone = `Check that ${userWords(context.runAs)} can write to ${place.path}.`;
   await step('clone', checkClone, makeClone(mirror, inClone(context, place.path), workspace, start.base));
   return workspace;
 }

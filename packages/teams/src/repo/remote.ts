@@ -82,14 +82,7 @@ export async function fetchUpstream(
   const remote = await remoteOf(context, place);
   const mirror = await inMirror(context, place, remote?.settings);
   const fetched = remote && (await fetchRemote(mirror, remote, place.branch));
-  if (fetched?.upstream?.branch === place.branch)
-    throw new MeshError(
-      'config',
-      `${place.branch} is the remote's main branch, so it cannot be the hardening branch.`,
-      {
-        nextStep: 'Choose another `branch`. To have verified work land on the main branch, set `push: upstream`.',
-      },
-    );
+  refuseMainBranch(place.branch, fetched?.upstream?.branch);
   if (fetched) {
     // Once there is a remote, what only the checkout had no longer counts as published, and must be scanned.
     await git(mirror, 'update-ref', '-d', CHECKOUT_TIP);
@@ -123,4 +116,11 @@ export async function pushCommit(
   );
   const shown = await sh(mirror, 'git ls-remote target "$1"', [ref], { timeoutMs: ANSWER_TIMEOUT_MS }).catch(() => '');
   if (!linesOf(shown).includes(`${commit}\t${ref}`)) throw failure;
+}
+
+export function refuseMainBranch(branch: string, mainBranch: string | undefined): void {
+  if (branch === mainBranch)
+    throw new MeshError('config', `${branch} is the remote's main branch, so it cannot be the hardening branch.`, {
+      nextStep: 'Choose another `branch`. To have verified work land on the main branch, set `push: upstream`.',
+    });
 }

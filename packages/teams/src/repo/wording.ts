@@ -14,3 +14,5 @@ export function presentable({ secrets = [] }: RepoContext, text: string, charsMa
   const redacted = createRedactor(secrets).text(text);
   return redacted.length > charsMax ? `${redacted.slice(0, charsMax - 1)}…` : redacted;
 }
+
+export const userWords = (user: string | undefined): string => (user ? `the user "${user}"` : "the worker's user");

@@ -10,7 +10,7 @@ export function deathsOf({ members }: Pick<TeamSession, 'members'>): string {
 export function verdictOf(session: TeamSession): Verdict {
   const { work, members, commits } = session;
   if (work?.fault !== undefined)
-    return { outcome: 'failed', failure: 'script', reason: `${work.fault} The work is kept in ${work.where}.` };
+    return { outcome: 'failed', failure: 'script', reason: `${work.fault} The work is kept: ${work.where}` };
   if (commits === 0 && members.every(({ state }) => state === 'dead'))
     return { outcome: 'failed', failure: 'crash', reason: `Every member died with no commit. ${deathsOf(session)}` };
   return { outcome: 'ok' };

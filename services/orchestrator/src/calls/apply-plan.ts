@@ -121,7 +121,7 @@ function placementFaults(spec: Job, workers: Application['workers']): string[] {
     if (isBuiltInTarget(target) || named.includes(target)) continue;
     const meant = likelyMeant(target, [...named, 'local', 'origin']);
     faults.push(
-      `No worker has a target named ${target}. ${meant ? `Did you mean ${meant}?` : "Add it under targets in a worker's config, and reload that worker."}`,
+      `No worker has a target named ${target}. ${meant ? `Did you mean ${meant}?` : "Add it under targets in a worker's config, and reload that worker (`systemctl --user reload agent-cpr.target`), or start `cpr up` again."}`,
     );
   }
   return faults;

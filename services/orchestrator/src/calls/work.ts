@@ -102,6 +102,8 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
         origin,
         hermes_home: home,
         ...content,
+        severity: delivery.severity,
+        at: timeOf(delivery.notedMs) ?? undefined,
         parts_accepted: delivery.partsAccepted ?? 0,
       },
     };

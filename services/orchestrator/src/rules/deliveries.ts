@@ -11,8 +11,10 @@ const WAITING_RUNS_MAX = JOB_LIMITS.outputsKept / 2;
 
 const isWaiting = ({ status }: Delivery): boolean => status === 'pending';
 
+type Note = Pick<Delivery, 'note' | 'notedMs' | 'severity'>;
+
 /** Adds a delivery of the run's output, or of `note`, for each of the job's targets. */
-export function planDeliveries({ job, world }: Draft, run: Run, all: string[], note?: string): void {
+export function planDeliveries({ job, world }: Draft, run: Run, all: string[], note?: Note): void {
   const { origin, host = '', deliver = origin ? ['origin'] : [] } = job?.spec ?? {};
   const targets = new Set(deliver.flatMap((target) => (target === 'all' && all.length > 0 ? all : target)));
   const usual = run.worker ?? host;
@@ -24,14 +26,15 @@ export function planDeliveries({ job, world }: Draft, run: Run, all: string[], n
     status: 'pending',
     attempts: 0,
     dueMs: world.nowMs,
-    note,
+    ...note,
   }));
   run.deliveries = [...run.deliveries.filter((earlier) => earlier.note !== undefined), ...planned];
 }
 
 /** Only a worker's result says what `all` means, so a note goes where the last one did. */
-export function planNote(draft: Draft, run: Run, note: string): void {
-  planDeliveries(draft, run, draft.state.team?.all ?? [], note.slice(0, NOTE_CHARS_MAX));
+export function planNote(draft: Draft, run: Run, text: string, severity: Delivery['severity']): void {
+  const note = { note: text.slice(0, NOTE_CHARS_MAX), notedMs: draft.world.nowMs, severity };
+  planDeliveries(draft, run, draft.state.team?.all ?? [], note);
   if (isOpen(run)) run.deliveries = run.deliveries.filter(({ target }) => target !== 'all');
   noteEnded(draft, run);
 }

@@ -24,6 +24,8 @@ const deliverySchema = z.object({
   reason: z.string().optional(),
   /** What to deliver in place of the run's output. */
   note: z.string().optional(),
+  notedMs: z.number().optional(),
+  severity: z.enum(['warning', 'critical']).optional(),
 });
 export type Delivery = z.infer<typeof deliverySchema>;
 

@@ -1,3 +1,4 @@
+import type { Team } from '@agent-cpr/calls';
 import { chmod, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { modelFaults } from '@agent-cpr/jobs';
@@ -23,6 +24,12 @@ export interface Stage {
 /** The session keeps the time limit. This one is only a backstop. */
 const TIMEOUT_MARGIN_MS = 60_000;
 
+function loginHintOf({ credentials = [] }: Team): string {
+  return credentials.length > 0
+    ? `Check the worker's ${credentials.join(', ')}, which the team's credentials name.`
+    : "Log that CLI in as the job's user, or name a key of the worker's under the team's credentials.";
+}
+
 /** Registers the members and writes their kits. None is started yet. */
 export async function assembleCrew(stage: Stage): Promise<RunningMember[]> {
   const { session, bus, tools, workspace, limits } = stage;
@@ -41,6 +48,7 @@ export async function assembleCrew(stage: Stage): Promise<RunningMember[]> {
       request: {
         ...{ prompt: kit.text, cwd: workspace.path, runAs: run.runAs, hermes: hermesFor(run.worker, run) },
         env: { ...env, ...own, PATH: `${tools.pathEntry}:${run.env.PATH ?? ''}` },
+        loginHint: loginHintOf(team),
         marker: memberMarker(run.claim.token, index),
         timeoutMs: limits.timeMs + TIMEOUT_MARGIN_MS,
       },

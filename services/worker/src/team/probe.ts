@@ -8,7 +8,8 @@ import { placeOf, type Place } from '../run/place.ts';
 import { hermesFor } from '../run/prompt.ts';
 import type { Worker } from '../worker.ts';
 import { credentialsOf } from './credentials.ts';
-import { cliOf, type Driver } from './member.ts';
+import type { Driver } from './member.ts';
+import { noProjectsIn, strayOverrides } from './projects.ts';
 import { pathOnWorker, redactorWith, repoContext, templatesOf } from './setting.ts';
 import { provideTools, removeTools } from './tools.ts';
 
@@ -32,19 +33,21 @@ async function probeSpec(worker: Worker, job: string, spec: Job, team: Team): Pr
   const { credentials, fault } = await credentialsOf(config, team);
   const repo = repoContext(config, place, team, credentials, randomUUID());
   const drivers = [...Object.values(team.members), team.fallback ?? []].flat();
-  const distinct = new Map(drivers.map((driver) => [`${cliOf(driver)} ${driver.model ?? ''}`.trim(), driver]));
+  const distinct = new Map(drivers.map((driver) => [labelOf(driver), driver]));
   let projects: Project[] = [];
   const found = check('projects', async () => {
     const folder = pathOnWorker(team.projects);
     projects = await discoverProjects(repo, folder, team.exclude);
-    if (projects.length > 0) return `${projects.length} in ${folder}.`;
-    throw new MeshError('config', `There is no git repository in ${folder}.`, { nextStep: 'Clone one there.' });
+    if (projects.length === 0) throw noProjectsIn(folder);
+    const strays = strayOverrides(team, projects).join(' ');
+    if (strays) throw new MeshError('config', strays, { nextStep: 'Correct or remove that override.' });
+    return `${projects.length} in ${folder}.`;
   });
   const asMember = { ...place, env: { ...place.env, ...credentials } };
   const checks = await Promise.all([
     found,
     check('git', () => runAsUser(place, 'git --version', "Install git, or add its folder to the worker's PATH.")),
-    found.then(() => probeClone(repo, projects[0])),
+    found.then(() => probeClone(repo, projects, team)),
     check('kits', async () => `${(await templatesOf(team)).size} can be filled in.`),
     Promise.resolve(fault ? failed('credentials', fault) : []),
     check('bus', () => tryBus(worker, job, place)),
@@ -52,6 +55,22 @@ async function probeSpec(worker: Worker, job: string, spec: Job, team: Team): Pr
   ]);
   const { text } = redactorWith(redactor, credentials);
   return checks.flat().map((one) => ({ ...one, detail: text(one.detail), fix: one.fix && text(one.fix) }));
+}
+
+/** The first word of a command, where it is plainly a program's name or absolute path. */
+const programOf = (command: string): string | undefined =>
+  /^\s*((?:\/[\w./+-]*)?\w[\w.+-]*)(?:\s|$)/.exec(command)?.[1];
+
+function labelOf({ agent, model = '' }: Driver): string {
+  return (typeof agent === 'string' ? `${agent} ${model}` : (programOf(agent.command) ?? 'command')).trim();
+}
+
+async function tryCommand(place: Place, command: string): Promise<string> {
+  const program = programOf(command);
+  if (!program) return 'Not checked: the command does not begin with the name or absolute path of a program.';
+  const script = `command -v ${program} >/dev/null || { echo "Cannot find ${program}."; exit 1; }`;
+  await runAsUser(place, script, "Install it for the job's user, or give its full path.");
+  return 'Its program was found.';
 }
 
 function failed(name: string, error: unknown): Check {
@@ -94,13 +113,15 @@ async function tryBus({ buses, service }: Worker, job: string, place: Place): Pr
 }
 
 async function tryDriver(worker: Worker, place: Place, label: string, driver: Driver): Promise<Check[]> {
+  const { agent } = driver;
+  if (typeof agent !== 'string') return [await check(`PATH ${label}`, () => tryCommand(place, agent.command))];
   const request: PromptRequest = {
     ...{ ...place, ...driver, hermes: hermesFor(worker, place), prompt: '', marker: randomUUID() },
     ...{ timeoutMs: STEP_TIMEOUT_MS, onOutput: () => undefined },
   };
   const problem = await checkAgent(request);
   const onPath = { name: `PATH ${label}`, ok: problem === undefined, detail: problem ?? 'Its program was found.' };
-  if (!onPath.ok || cliOf(driver) === 'command') return [onPath];
+  if (!onPath.ok) return [onPath];
   const login = await check(`login ${label}`, async () => {
     const { ok, fix } = await checkLogin(request);
     if (ok === false) throw new MeshError('failed', `${label} shows no login.`, { nextStep: fix });

@@ -9,6 +9,7 @@ import { credentialsOf } from './credentials.ts';
 import { pruneSessions } from './folder.ts';
 import { postGuard } from './markers.ts';
 import { wordsOf } from './report.ts';
+import { noProjectsIn, strayOverrides } from './projects.ts';
 import { Session } from './session.ts';
 import { pathOnWorker, redactorWith, repoContext } from './setting.ts';
 import { COMMANDS, workOn } from './work.ts';
@@ -61,10 +62,8 @@ async function takeTurn(session: Session, { workdirs }: Floor): Promise<Verdict>
   session.projects = projects.map(({ name }) => name);
   const name = nextProject(session.projects, session.order);
   const project = projects.find((one) => one.name === name);
-  if (!project)
-    throw new MeshError('config', `There is no git repository in ${folder} that the job does not exclude.`, {
-      nextStep: "Clone one there, or correct the job's projects and exclude.",
-    });
+  if (!project) throw noProjectsIn(folder);
+  for (const stray of strayOverrides(session.team, projects)) session.note(stray);
   view.project = project.name;
   session.enter('preparing', `Preparing ${project.name}.`);
   const key = `project ${await realpath(project.path).catch(() => project.path)}`;

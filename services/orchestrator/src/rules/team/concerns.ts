@@ -54,7 +54,7 @@ function sessionConcerns(job: string, session: TeamSession, nowMs: number): (Con
       'not_started',
       'critical',
       `The session${project ? ` on ${project}` : ''} did not start. ${reason}`,
-      'cpr doctor',
+      project ? `cpr doctor. To go on with the next project: cpr team stop ${job} --skip` : 'cpr doctor',
     );
     return found;
   }
@@ -73,7 +73,7 @@ function sessionConcerns(job: string, session: TeamSession, nowMs: number): (Con
   if (false_claims.length > 0)
     add('false_claim', 'warning', `A commit was claimed on ${project} that git lacks: ${false_claims[0]}`, logs);
   if (work?.fault)
-    add('work_kept', 'critical', `The work on ${project} was not pushed. ${work.fault}`, `It is kept: ${work.where}`);
+    add('work_kept', 'critical', `The work on ${project} was not pushed. ${work.fault}`, `Look at it: ${work.where}`);
   if (end === 'lost') add('session_lost', 'critical', `The session on ${project} was lost. ${reason}`, logs);
   return found;
 }

@@ -16,7 +16,7 @@ export function supervise(draft: Draft): void {
   raise(draft, { also: job.spec.deliver });
 }
 
-/** Delivers the lines with the team's concerns, which the job's targets then need no alert for. */
+/** Delivers the lines with the team's concerns, at the severity of any new one, in place of an alert to those targets. */
 export function deliverReport(draft: Draft, run: Run, lines: string[], { namesNext = false } = {}): void {
   const { name, state, job, world } = draft;
   const next = namesNext && state.team && nextProject(state.team.projects, state.team.place);
@@ -24,8 +24,11 @@ export function deliverReport(draft: Draft, run: Run, lines: string[], { namesNe
     .filter(({ code }) => !(namesNext && SAID_BY_THE_LINES.includes(code)))
     .map(({ message }) => `! ${message}`);
   run.isReported = true;
-  planNote(draft, run, [...lines, ...warnings, ...(next ? [`Next: ${next}.`] : [])].join('\n'));
+  const known = draft.alerts.length;
   raise(draft, { except: job?.spec.deliver });
+  const news = draft.alerts.slice(known).map(({ severity }) => severity);
+  const severity = (['critical', 'warning'] as const).find((worst) => news.includes(worst));
+  planNote(draft, run, [...lines, ...warnings, ...(next ? [`Next: ${next}.`] : [])].join('\n'), severity);
 }
 
 const SAID_BY_THE_LINES = ['not_started', 'session_lost'];

@@ -1,0 +1,20 @@
+import type { Team } from '@agent-cpr/calls';
+import { likelyMeant, MeshError } from '@agent-cpr/protocol';
+import { fitsPattern, type Project } from '@agent-cpr/teams';
+
+export function noProjectsIn(folder: string): MeshError {
+  return new MeshError('config', `There is no git repository in ${folder} that the job does not exclude.`, {
+    nextStep: '`projects` is the folder that holds the repositories, not one of them. Correct it, or `exclude`.',
+  });
+}
+
+/** A misspelt name would otherwise push what its override was meant to hold back. */
+export function strayOverrides({ overrides = {}, exclude = [] }: Team, projects: readonly Project[]): string[] {
+  const names = projects.map(({ name }) => name);
+  return Object.keys(overrides)
+    .filter((name) => !names.includes(name) && !exclude.some((pattern) => fitsPattern(name, pattern)))
+    .map((name) => {
+      const meant = likelyMeant(name, names);
+      return `overrides names ${name}, which is no project.${meant ? ` Did you mean ${meant}?` : ''}`;
+    });
+}
