@@ -167,13 +167,13 @@ test('status names a missing JetStream, and a run cannot change jobs', async () 
   for (const ended of await Promise.all(insideRun)) expect(ended).toMatchObject(outcome(1, 'stderr', 'A run of a job'));
 });
 
-test('add has a flag for every field of a job', () => {
+test('add has a flag for every field of a job but its team', () => {
   const add = buildProgram()
     .commands.find((one) => one.name() === 'cron')!
     .commands.find((one) => one.name() === 'add')!;
   const flags = Object.fromEntries(add.options.map((option) => [option.attributeName(), 'x']));
   const typed = typedJob({ ...flags, dryRun: undefined, agent: undefined, env: ['A=b=c'], origin: 'rune:telegram:42' });
-  expect(Object.keys(typed).sort()).toEqual(Object.keys(jobSchema.shape).sort());
+  expect(Object.keys(typed).sort()).toEqual(Object.keys(jobSchema.omit({ team: true }).shape).sort());
   expect(typed).toMatchObject({ env: { A: 'b=c' }, origin: { agent: 'rune', platform: 'telegram', chat: '42' } });
 });
 

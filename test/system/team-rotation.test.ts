@@ -106,7 +106,7 @@ test('work whose push is rejected is kept and reported, and goes out with the ne
   await team.apply();
   team.cast({ builder: 'fix One', reviewer: 'finish' });
   expect(await team.session()).toMatchObject({ work: { status: 'kept' } });
-  await team.alerted(/not pushed[^]*Frozen for release[^]*It is kept/);
+  await team.alerted(/not pushed[^]*Frozen for release[^]*Look at it/);
   expect(git(project.remote, 'branch', '--format=%(refname:short)')).toBe('main');
 
   renameSync(hook, `${hook}.off`);

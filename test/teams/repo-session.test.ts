@@ -42,7 +42,10 @@ test('work that breaks the tests is kept until a session mends it, whatever is u
   const { session, branches, filesOn } = world();
   const kept = { status: 'kept', is_verified: false, fault: saying('passed before') };
   expect((await session('add broken; rm broken')).work).toMatchObject(kept);
-  expect(await session('add a')).toMatchObject({ tests: { before: 'failed' }, work: kept });
+  expect(await session('add a')).toMatchObject({
+    tests: { before: 'failed' },
+    work: { ...kept, fault: saying('earlier session') },
+  });
   expect(branches()).toBe('main');
   expect((await session('git rm -q broken; git commit -qm Mend')).work).toMatchObject({
     status: 'pushed',

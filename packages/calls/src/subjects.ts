@@ -23,12 +23,4 @@ export const jobSubjects = {
   stored: 'mesh.stored',
 } as const;
 
-/** Requests to workers about teams. Each ends in its sender. */
-export const teamSubjects = {
-  /** To the worker that keeps the a2a project with this key. */
-  bus: (key: string, sender: string): string => `mesh.team.bus.${key}.${sender}`,
-  /** Asks for a project to be created: of one worker, or with `all` of whichever is free. */
-  open: (worker: string, sender: string): string => `mesh.team.open.${worker}.${sender}`,
-  log: (worker: string, sender: string): string => `mesh.team.log.${worker}.${sender}`,
-  probe: (worker: string, sender: string): string => `mesh.team.probe.${worker}.${sender}`,
-} as const;
+export { teamSubjects } from '@agent-cpr/protocol';

@@ -34,3 +34,13 @@ export function mayReplyOn(sender: string, subject: string): boolean {
     LITERAL_SUBJECT.test(subject)
   );
 }
+
+/** Requests to workers about teams. Each ends in its sender. They stand here so that `a2a` builds no call's schema. */
+export const teamSubjects = {
+  /** To the worker that keeps the a2a project with this key. */
+  bus: (key: string, sender: string): string => `mesh.team.bus.${key}.${sender}`,
+  /** Asks for a project to be created: of one worker, or with `all` of whichever is free. */
+  open: (worker: string, sender: string): string => `mesh.team.open.${worker}.${sender}`,
+  log: (worker: string, sender: string): string => `mesh.team.log.${worker}.${sender}`,
+  probe: (worker: string, sender: string): string => `mesh.team.probe.${worker}.${sender}`,
+} as const;

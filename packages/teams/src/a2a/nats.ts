@@ -1,7 +1,6 @@
 import { connectBus, exchange, newInbox, type Exchange } from '@agent-cpr/bus';
-import { teamSubjects } from '@agent-cpr/calls';
 import { callerSettings, loadConfig, OPERATOR, type ConfigFlags } from '@agent-cpr/config';
-import { isName, MeshError, NAME_RULE, subjects } from '@agent-cpr/protocol';
+import { isName, MeshError, NAME_RULE, subjects, teamSubjects } from '@agent-cpr/protocol';
 import { projectKey } from '../bus/wire.ts';
 import { Failure } from './failure.ts';
 import type { Attempt, Route } from './route.ts';
