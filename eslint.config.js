@@ -17,6 +17,7 @@ const LAYERS = [
   'jobs',
   'agents',
   'deliver',
+  'peers',
   'teams',
   'setup',
   'cli',

@@ -2,6 +2,7 @@ import { eventSchema, nameSchema, type ErrorBody } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { JOB_LIMITS, jobsSchema } from './job.ts';
 import { REASON_CHARS_MAX, runSchema } from './run.ts';
+import { taskCalls } from './task-calls.ts';
 import { teamCalls } from './team-calls.ts';
 import { cronStatusSchema, haltSchema, jobChangeSchema, jobDetailSchema, jobSummarySchema } from './views.ts';
 import { orderSchema, parcelSchema, runResultSchema } from './worker.ts';
@@ -12,7 +13,7 @@ export interface CallDefinition {
    * Who may make it. The server lets each role publish only the verbs of its kinds, and the orchestrator
    * also checks `change` against `allow`, and `admin` against a grant of `jobs`.
    */
-  access: 'read' | 'change' | 'admin' | 'work';
+  access: 'read' | 'change' | 'admin' | 'work' | 'send' | 'mail' | 'bridge';
   params: z.ZodObject;
   result: z.ZodType;
 }
@@ -197,6 +198,7 @@ export const calls = {
     result: z.object({}),
   },
   ...teamCalls,
+  ...taskCalls,
 } as const satisfies Record<string, CallDefinition>;
 
 export type Verb = keyof typeof calls;

@@ -4,6 +4,7 @@ export * from './job.ts';
 export * from './permissions.ts';
 export * from './run.ts';
 export * from './subjects.ts';
+export * from './task.ts';
 export * from './team.ts';
 export * from './team-session.ts';
 export * from './views.ts';

@@ -20,6 +20,7 @@ const followsRuns = (name: string): Rights => ({
   subscribe: [jobSubjects.leader],
 });
 const hearsTicks = (): Rights => ({ subscribe: [jobSubjects.tick('*'), jobSubjects.spawn('*')] });
+const hearsOfMail = (name: string): Rights => ({ subscribe: [jobSubjects.mail(name)] });
 const usesBuses = (name: string): Rights => ({ publish: [teamSubjects.bus('*', name), teamSubjects.open('*', name)] });
 const probesTeams = (name: string): Rights => ({ publish: [teamSubjects.probe('*', name)] });
 
@@ -57,7 +58,15 @@ const servesTeams = (name: string): Rights => ({
 });
 
 const orchestrates = (): Rights => ({
-  publish: ['$JS.API.>', 'store.>', jobSubjects.tick('*'), ...hintsFor('*'), jobSubjects.leader, jobSubjects.stored],
+  publish: [
+    '$JS.API.>',
+    'store.>',
+    jobSubjects.tick('*'),
+    ...hintsFor('*'),
+    jobSubjects.mail('*'),
+    jobSubjects.leader,
+    jobSubjects.stored,
+  ],
   subscribe: [jobSubjects.call('*', '*'), jobSubjects.worker('*'), 'mesh.event.>', jobSubjects.stored],
 });
 
@@ -66,10 +75,10 @@ const RESCUER = [...MEMBER, asksPlainly, reports, followsRuns, usesBuses];
 
 /** Who may do what. No role has `allow_responses`, with which its holder could publish anywhere. */
 const RIGHTS: Record<Role, ((name: string) => Rights)[]> = {
-  operator: [...RESCUER, hearsTicks, probesTeams, callsFor('read', 'change', 'admin')],
-  agent: [rescues, answers, ...RESCUER, callsFor('read', 'change')],
-  worker: [works, servesTeams, answers, hasInbox, callsFor('work')],
-  orchestrator: [orchestrates, answers, hasInbox, reports],
+  operator: [...RESCUER, hearsTicks, probesTeams, callsFor('read', 'change', 'admin', 'send', 'mail')],
+  agent: [rescues, answers, ...RESCUER, hearsOfMail, callsFor('read', 'change', 'send', 'mail', 'bridge')],
+  worker: [works, servesTeams, answers, hasInbox, callsFor('work', 'send')],
+  orchestrator: [orchestrates, answers, hasInbox, reports, callsFor('send')],
   team: [hasInbox, usesBuses],
   viewer: [...MEMBER, callsFor('read')],
   guest: [asksPlainly],

@@ -17,6 +17,8 @@ export const jobSubjects = {
   muster: 'mesh.muster',
   /** A request to a worker for the output of a run in progress. */
   tail: (worker: string, sender: string): string => `mesh.tail.${worker}.${sender}`,
+  /** A peer message waits to be claimed: `{task}`. With `{stop: true}`, the turn in hand may have to stop. */
+  mail: (agent: string): string => `mesh.mail.${agent}`,
   /** Published by the leading orchestrator after each round that it completes. */
   leader: subjects.leader,
   /** Tells the other orchestrators that the store has changed. */

@@ -51,6 +51,7 @@ export async function loadConfig(
     watch: watchFrom(file.watch),
     allow,
     peers: file.peers,
+    messages: file.messages,
     orchestrator: file.orchestrator ?? ORCHESTRATOR_DEFAULTS,
     worker: file.worker ?? WORKER_DEFAULTS,
     namesOrchestrator: file.orchestrator !== undefined,

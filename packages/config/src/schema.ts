@@ -15,6 +15,7 @@ import {
   yesOrNo,
 } from './fields.ts';
 import { budgetSchema, orchestratorSchema, workerSchema } from './job-services.ts';
+import { messagesSchema } from './messages.ts';
 import { peersSchema } from './peers.ts';
 import { parseServerUrl, SERVER_RULE } from './server-url.ts';
 import { checkAlertNames, deadManSchema, targetsSchema } from './targets.ts';
@@ -104,6 +105,7 @@ export const fileSchema = section({
   watch: watch.prefault({}),
   allow: named(sender, allowedCommands).optional(),
   peers: peersSchema.default({}),
+  messages: messagesSchema.optional(),
   targets: targetsSchema.default({}),
   alerts: list(name).default([]),
   dead_man: deadManSchema.optional(),

@@ -1,6 +1,7 @@
 import type { CommandName } from '@agent-cpr/protocol';
 import type { OrchestratorSettings, WorkerSettings } from './job-services.ts';
 import type { Paths } from './paths.ts';
+import type { MessageSettings } from './messages.ts';
 import type { PeerSettings } from './peers.ts';
 import type { Target } from './target-kinds.ts';
 
@@ -96,6 +97,7 @@ export interface Config {
   allow: Record<string, Grant[]> | undefined;
   /** Whom this daemon watches, and how else to reach them. */
   peers: Record<string, PeerSettings>;
+  messages?: MessageSettings;
   targets: Record<string, Target>;
   /** The names of the targets that get alerts. */
   alerts: string[];
