@@ -1,1 +1,1 @@
-export {};
+export * from './remote/index.ts';
