@@ -17,6 +17,8 @@ import type { Cron } from './cron/types.ts';
 import type { Ping } from './fleet/survey.ts';
 import type { Fleet, FleetOptions, WatchFleetOptions } from './fleet/types.ts';
 import type { RecoverOptions, Recovery } from './ladder/types.ts';
+import { lazyPeers } from './peers/lazy.ts';
+import type { Peers } from './peers/types.ts';
 import { excerpt, parseReply, readReply, type AnyReply } from './reply.ts';
 import type { Router } from './router.ts';
 import { ROUTES, type Via } from './routes.ts';
@@ -76,6 +78,8 @@ export interface Client {
   cron: Cron;
   /** The rotations and sessions of team jobs. Needs the same. */
   team: Teams;
+  /** Messages to other agents, and their answers. Needs the same. */
+  peers: Peers;
   /** Ends the connection. Calls that are still waiting fail with `no_server`. */
   close(): Promise<void>;
 }
@@ -127,6 +131,7 @@ export function createClient(router: Router): Client {
     ...fleetMethods(router, (agent, timeoutMs) => callRaw(agent, 'ping', {}, { timeoutMs, via: 'nats' })),
     cron: lazyCron(router),
     team: lazyTeams(router),
+    peers: lazyPeers(router),
     close: () => router.close(),
   };
 }

@@ -14,3 +14,5 @@ export type * from './cron/types.ts';
 export type { Job, JobChange, JobSummary, Jobs, Origin, RunView } from '@agent-cpr/calls';
 export type * from './team/types.ts';
 export type { Place, ProjectTotals, SessionView, Team, TeamProbeReply, TeamStatus } from '@agent-cpr/calls';
+export type * from './peers/types.ts';
+export type { MeshPeer, Task, TaskPart, TaskState } from '@agent-cpr/calls';

@@ -42,6 +42,10 @@ export class Router {
     this.source = this.provenSender ?? config.name;
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   async send(asked: Via | undefined, call: Call): Promise<string> {
     const via = asked ?? this.#options.via ?? 'nats';
     if (via === 'nats') return (await this.mesh()).transport.send(call);
