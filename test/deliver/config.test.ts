@@ -57,7 +57,7 @@ test.for([
     '4: alerts.0 names constructor, which is not a target. The targets are phone.',
   ],
   [`webhook: ${URL}\n    slack: ${URL}`, '4: targets.phone.slack cannot stand beside webhook'],
-  ['peer: clomp\nalerts: [phone]', '3: targets.phone.peer is not available in this release'],
+  ['peer: no one\nalerts: [phone]', '3: targets.phone.peer'],
   [`webhok: ${URL}`, '3: targets.phone.webhok is not a kind of target. Did you mean webhook?'],
   ['', '2: targets.phone needs one of the keys webhook, ntfy'],
   ['webhook:', '3: targets.phone.webhook needs url'],

@@ -17,7 +17,7 @@ interface Outcome {
   permanent?: boolean;
 }
 
-/** One attempt for each target, from this process: it needs no daemon and no NATS server. */
+/** One attempt for each target, from this process: it needs no daemon, and only a `peer` needs the mesh. */
 export async function sendTestAlert(config: Config, typed: string[], globals: Globals): Promise<void> {
   const targets = chosenTargets(config, typed);
   const notice = testNotice(config.name);
@@ -26,7 +26,7 @@ export async function sendTestAlert(config: Config, typed: string[], globals: Gl
   const outcomes = await Promise.all(
     targets.map(async ([name, target]): Promise<Outcome> => {
       const signal = timeout ? AbortSignal.timeout(timerDelay(timeout)) : undefined;
-      const { failure } = await deliver(target, notice, { signal });
+      const { failure } = await deliver(target, notice, { signal, login: config });
       if (!failure) return { target: name, kind: target.kind, ok: true };
       const reason = signal?.aborted ? `No answer within ${formatDuration(timeout ?? 0)}.` : failure.reason;
       return {
@@ -45,7 +45,9 @@ export async function sendTestAlert(config: Config, typed: string[], globals: Gl
       outcomes.map(({ target, kind, reason }) => [
         style.bold(target),
         style.dim(kind),
-        reason === undefined ? style.green('delivered') : `${style.red('failed:')} ${reason}`,
+        reason === undefined
+          ? style.green(kind === 'peer' ? 'stored, and waits for its turn' : 'delivered')
+          : `${style.red('failed:')} ${reason}`,
       ]),
     ),
   );

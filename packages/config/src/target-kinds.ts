@@ -1,3 +1,4 @@
+import { nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { commandLine, duration, httpUrl, named, section, text, wholeNumber } from './fields.ts';
 import type { CommandLine } from './types.ts';
@@ -8,6 +9,7 @@ export type Target =
   | { kind: 'telegram'; token: string; chat: string; thread?: number; apiUrl: string }
   | { kind: 'discord'; url: string; thread?: string }
   | { kind: 'slack'; url: string }
+  | { kind: 'peer'; agent: string }
   | { kind: 'file'; path: string }
   | { kind: 'command'; run: CommandLine; folder: string; timeoutMs: number };
 
@@ -35,7 +37,14 @@ let kinds: Kinds | undefined;
 
 /** Built on first use, as most runs of `cpr` read no target. */
 export function targetKinds(): Kinds {
-  return (kinds ??= { webhook: webhook(), ntfy: ntfy(), telegram: telegram(), ...chatHooks(), ...onThisHost() });
+  return (kinds ??= {
+    webhook: webhook(),
+    ntfy: ntfy(),
+    telegram: telegram(),
+    ...chatHooks(),
+    ...onThisHost(),
+    peer: peer(),
+  });
 }
 
 function webhook(): Kinds['webhook'] {
@@ -147,5 +156,14 @@ function onThisHost(): Pick<Kinds, 'file' | 'command'> {
       })),
       example: 'Write command: ./notify.sh',
     },
+  };
+}
+
+function peer(): Kinds['peer'] {
+  return {
+    short: (agent) => ({ agent }),
+    spellings: { name: 'agent', to: 'agent' },
+    block: section({ agent: text.pipe(nameSchema) }).transform((given) => ({ kind: 'peer', ...given })),
+    example: 'Write peer: AGENT',
   };
 }

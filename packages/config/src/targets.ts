@@ -38,9 +38,6 @@ function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
   const kinds = new Map<string, TargetKind>(Object.entries(targetKinds()));
   const names = [...kinds.keys()];
   const keys = Object.keys(typed);
-  const peer = keys.find((key) => normalKey(key) === 'peer');
-  if (peer) return refuse([peer], `is not available in this release. Use one of ${names.join(', ')}`);
-
   const [key = '', second] = keys.filter((candidate) => kinds.has(normalKey(candidate)));
   const kind = kinds.get(normalKey(key));
   if (second) return refuse([second], `cannot stand beside ${key}: a target has one kind. Give each a name of its own`);

@@ -2,7 +2,7 @@ import type { Target } from '@agent-cpr/config';
 import { sleep } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
 import { withinLimits, type Notice } from './notice.ts';
-import type { Failure, Part } from './sender.ts';
+import type { Failure, MeshLogin, Part } from './sender.ts';
 
 export interface Progress {
   /** How many parts an earlier attempt got through. They are not sent again. */
@@ -10,6 +10,8 @@ export interface Progress {
   /** Awaited after each accepted part but the last, so that the count can be saved. */
   onPart?(partsAccepted: number): void | Promise<void>;
   signal?: AbortSignal;
+  /** Needed for a `peer` target. */
+  login?: MeshLogin;
 }
 
 export interface Attempt {
@@ -25,7 +27,7 @@ const quietUntilMs = new Map<string, number>();
 /** One attempt to send a notice, at the target's pace. It stops at the first part that is not accepted. */
 export async function deliver(target: Target, notice: Notice, progress: Progress = {}): Promise<Attempt> {
   const { planFor } = await import('./senders/index.ts');
-  const { parts, gapMs } = planFor(target.kind, target, withinLimits(notice));
+  const { parts, gapMs } = planFor(target.kind, target, withinLimits(notice), progress.login);
   let partsAccepted = progress.partsAccepted ?? 0;
   for (const part of parts.slice(partsAccepted)) {
     const failure = await paced(part, JSON.stringify(target), gapMs, progress.signal).catch(

@@ -6,6 +6,7 @@ import { deliver } from './deliver.ts';
 import { Ledger, type Errand } from './ledger.ts';
 import { withinLimits, type Notice } from './notice.ts';
 import { AGE_MAX_MS, decideRetry } from './retry.ts';
+import type { MeshLogin } from './sender.ts';
 
 const LOOK_EVERY_MS = 250;
 
@@ -20,6 +21,8 @@ export interface OutboxOptions {
   file: string;
   /** Asked before each attempt, so that a reload takes effect. */
   targets(): Record<string, Target>;
+  /** Needed for `peer` targets. */
+  login?(): MeshLogin;
   /** Called once the outcome is saved. It must not throw. */
   onDelivery(delivery: Delivery): void;
   /** Ends all sending. What is queued stays for the next start. */
@@ -95,6 +98,7 @@ export class Outbox {
 
     const { failure } = await deliver(target, errand.notice, {
       signal,
+      login: this.#options.login?.(),
       partsAccepted: errand.accepted?.kind === target.kind ? errand.accepted.parts : 0,
       onPart: (parts) => {
         errand.accepted = { kind: target.kind, parts };

@@ -1,4 +1,8 @@
+import type { Config } from '@agent-cpr/config';
 import type { Notice } from './notice.ts';
+
+/** Who sends to a `peer` target. */
+export type MeshLogin = Pick<Config, 'name' | 'nats'>;
 
 export interface Failure {
   /** Whether trying again cannot help. */
@@ -19,4 +23,4 @@ export interface Plan {
 }
 
 /** All that a kind of target has to provide. */
-export type Sender<Target> = (target: Target, notice: Notice) => Plan;
+export type Sender<Target> = (target: Target, notice: Notice, login?: MeshLogin) => Plan;

@@ -48,6 +48,7 @@ function hostOf(service: Service): Host {
   const outbox = new Outbox({
     file: join(service.config.paths.stateDir, 'orchestrator', 'outbox.json'),
     targets: () => service.config.targets,
+    login: () => service.config,
     onDelivery: ({ notice, target, outcome, reason }) =>
       log[outcome === 'delivered' ? 'info' : 'warn']({ target, outcome, reason }, notice.title),
     signal: service.stopping,

@@ -40,8 +40,10 @@ export class Line {
     const leftMs = (): number => startMs + forMs - performance.now();
     let replyMs = REPLY_MS.first;
     for (let pauseMs = PAUSE_MS.first; ; pauseMs = Math.min(pauseMs * 2, PAUSE_MS.longest)) {
+      let wasConnected = false;
       try {
         const { connection } = await this.#router.mesh();
+        wasConnected = true;
         const wait_ms = holdMs?.();
         const timeoutMs = Math.ceil(
           Math.max(Math.min((wait_ms ?? 0) + replyMs, leftMs()), (wait_ms ?? 0) + REPLY_MS.least),
@@ -53,7 +55,7 @@ export class Line {
       } catch (error) {
         if (!isOutage(error) || this.#router.isClosed || signal?.aborted) throw error;
         if (error.code === 'timeout') replyMs = Math.min(replyMs * 2, REPLY_MS.longest);
-        if (error.code === 'timeout' || error.code === 'busy') this.#hasSeenMesh = true;
+        if (wasConnected && error.code !== 'no_daemon') this.#hasSeenMesh = true;
         const isHopeless = !this.#hasSeenMesh && performance.now() - startMs > STRANGER_PATIENCE_MS;
         if (isHopeless || leftMs() < pauseMs) throw error;
       }

@@ -1,10 +1,11 @@
 import type { Target } from '@agent-cpr/config';
 import type { Notice } from '../notice.ts';
-import type { Plan, Sender } from '../sender.ts';
+import type { MeshLogin, Plan, Sender } from '../sender.ts';
 import { command } from './command.ts';
 import { discord } from './discord.ts';
 import { file } from './file.ts';
 import { ntfy } from './ntfy.ts';
+import { peer } from './peer.ts';
 import { slack } from './slack.ts';
 import { telegram } from './telegram.ts';
 import { webhook } from './webhook.ts';
@@ -19,8 +20,14 @@ const SENDERS: { [Kind in keyof Targets]: Sender<Targets[Kind]> } = {
   slack,
   file,
   command,
+  peer,
 };
 
-export function planFor<Kind extends keyof Targets>(kind: Kind, target: Targets[Kind], notice: Notice): Plan {
-  return SENDERS[kind](target, notice);
+export function planFor<Kind extends keyof Targets>(
+  kind: Kind,
+  target: Targets[Kind],
+  notice: Notice,
+  login?: MeshLogin,
+): Plan {
+  return SENDERS[kind](target, notice, login);
 }

@@ -15,7 +15,7 @@ export interface Alert extends Trouble {
   subject: string;
 }
 
-/** Records each alert, and sends it straight to the targets: never through the gateway or NATS. */
+/** Records each alert, and sends it straight to the targets: never through the gateway, and only a peer's through NATS. */
 export class Alerts {
   readonly #agent: Agent;
   readonly #log: Logger;
@@ -28,13 +28,14 @@ export class Alerts {
     this.#outbox = new Outbox({
       file: join(agent.state.folder, 'outbox.json'),
       targets: () => agent.config.targets,
+      login: () => agent.config,
       onDelivery: (delivery) => void this.#note(delivery),
       signal,
     });
   }
 
-  get hasTargets(): boolean {
-    return this.#agent.config.alerts.length > 0;
+  hasTargetsFor(subject: string): boolean {
+    return this.#targetsFor(subject).length > 0;
   }
 
   async raise({ stage, incident, subject, title, lines, isCritical }: Alert): Promise<void> {
@@ -52,7 +53,7 @@ export class Alerts {
         at: new Date().toISOString(),
         fields: { agent: config.name, host: hostname(), incident, stage, subject },
       },
-      config.alerts,
+      this.#targetsFor(subject),
     );
   }
 
@@ -74,6 +75,17 @@ export class Alerts {
       message: `An alert has not reached ${target}: ${reason}`,
       next_step: `Check targets.${target} in the config.`,
     }));
+  }
+
+  /** An agent in trouble cannot read of it. Nor can any while the server or the leader is away, and afterwards it is old news. */
+  #targetsFor(subject: string): string[] {
+    const { name, alerts, targets } = this.#agent.config;
+    return alerts.filter((each) => {
+      const target = targets[each];
+      if (target?.kind !== 'peer') return true;
+      const isOwnTrouble = subject === 'gateway' ? target.agent === name : subject === `peer-${target.agent}`;
+      return !isOwnTrouble && subject !== 'server' && subject !== 'leader';
+    });
   }
 
   async #note({ notice, target, outcome, reason = '' }: Delivery): Promise<void> {

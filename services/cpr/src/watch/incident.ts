@@ -60,6 +60,11 @@ export class Incident {
     return incident;
   }
 
+  /** Whether its alerts would go anywhere. */
+  get hasTargets(): boolean {
+    return this.#alerts.hasTargetsFor(this.#subject);
+  }
+
   get current(): IncidentRecord['open'] {
     return this.#record.open;
   }

@@ -58,7 +58,7 @@ export class Speaker {
     };
     const rivals = [...this.#rivals].map(([name, { stance }]) => ({ name, stance }));
     // One with nowhere to send an alert keeps its own record, and leaves the speaking to others.
-    if (!this.#alerts.hasTargets) return this.#incident.open(trouble);
+    if (!this.#incident.hasTargets) return this.#incident.open(trouble);
     await (shouldSpeak(self, rivals)
       ? this.#incident.open(trouble, { quietly: this.#wasAlerted })
       : this.#incident.drop());
@@ -78,7 +78,7 @@ export class Speaker {
 
   #announce(link: StanceLink): void {
     const incident = this.#incident.current;
-    if (!this.#alerts.hasTargets) return;
+    if (!this.#incident.hasTargets) return;
     link.announce(
       !incident ? 'offers' : this.#wasAlerted || this.#alerts.wasDelivered(incident.id) ? 'alerted' : 'alerting',
     );

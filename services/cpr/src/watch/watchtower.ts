@@ -81,7 +81,7 @@ export async function openWatchtower(
         heals: agent.config.watch.heal,
         held_until: latest.heldUntil,
         peers: peers.summary(),
-        unreported: alerts.hasTargets ? undefined : forBeat(incident.current?.title),
+        unreported: incident.hasTargets ? undefined : forBeat(incident.current?.title),
       };
     },
     attach: (connection) => peers.attach(connection),

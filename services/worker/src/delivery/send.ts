@@ -1,5 +1,5 @@
 import type { Parcel } from '@agent-cpr/calls';
-import type { Target } from '@agent-cpr/config';
+import type { Config, Target } from '@agent-cpr/config';
 import { deliver } from '@agent-cpr/deliver';
 import { hermesOf } from '../homes.ts';
 import { basicEnvironment, passable, pick } from '../run/environment.ts';
@@ -20,7 +20,7 @@ export async function send({ service, homes }: Worker, parcel: Parcel, signal: A
   if (target === 'all')
     return { outcome: 'failed', reason: `Worker ${config.name} has no named target, and no Hermes home channel.` };
   const named = Object.hasOwn(config.targets, target) && config.targets[target];
-  if (named && !origin) return sendToNamed(named, parcel, config.name, signal);
+  if (named && !origin) return sendToNamed(named, parcel, config, signal);
   if (target === 'origin' && !origin) return { outcome: 'failed', reason: 'The job has no origin.' };
 
   const to = origin ? [origin.platform, origin.chat, origin.thread].filter(Boolean).join(':') : target;
@@ -30,7 +30,7 @@ export async function send({ service, homes }: Worker, parcel: Parcel, signal: A
   return { ...report, reason: report.reason && (await homes.read(hermes.home)).redactor.text(report.reason) };
 }
 
-async function sendToNamed(target: Target, parcel: Parcel, worker: string, signal: AbortSignal): Promise<Report> {
+async function sendToNamed(target: Target, parcel: Parcel, config: Config, signal: AbortSignal): Promise<Report> {
   const { id, job, run, slot, kind, text } = parcel;
   const { failure, partsAccepted } = await deliver(
     target,
@@ -40,9 +40,9 @@ async function sendToNamed(target: Target, parcel: Parcel, worker: string, signa
       text,
       severity: parcel.severity ?? (kind === 'failure' ? 'warning' : 'info'),
       at: parcel.at ?? slot,
-      fields: { subject: 'jobs', job, run, slot, worker },
+      fields: { subject: 'jobs', job, run, slot, worker: config.name },
     },
-    { partsAccepted: parcel.parts_accepted, signal },
+    { partsAccepted: parcel.parts_accepted, signal, login: config },
   );
   if (!failure) return { outcome: 'delivered' };
   return {

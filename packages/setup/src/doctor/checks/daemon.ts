@@ -53,6 +53,11 @@ export const healingCheck: Check = ({ daemon, config, configError, expectsDaemon
 export const alertTargetsCheck: Check = ({ config, configError, expectsDaemon }, say) => {
   if (!expectsDaemon) return skipped(NO_DAEMON);
   if (configError !== undefined) return skipped(BROKEN_CONFIG);
+  if (config.alerts.length > 0 && config.alerts.every((name) => config.targets[name]?.kind === 'peer'))
+    return warning(
+      'Alerts go only to peers. None hears of its own gateway, or of a lost server or orchestrator. Add a target of another kind.',
+      say.editConfig,
+    );
   return config.alerts.length > 0
     ? ok(`Alerts go to ${config.alerts.map((name) => say.name(name)).join(', ')}.`)
     : warning('This daemon can tell nobody of a fault. Add a target, and list it under alerts.', say.editConfig);
