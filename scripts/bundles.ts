@@ -15,6 +15,7 @@ const PROGRAMS: Record<string, string> = {
   mcp: 'services/mcp/src/main.ts',
   orchestrator: 'services/orchestrator/src/main.ts',
   worker: 'services/worker/src/main.ts',
+  bridge: 'services/bridge/src/main.ts',
   sweep: 'services/worker/src/team/sweep-main.ts',
   practice: 'services/practice/src/main.ts',
   a2a: 'packages/teams/src/a2a/main.ts',

@@ -37,6 +37,15 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   );
 }
 
+/** One block of a file, whatever else the file holds. An empty block counts as given. */
+export function oneBlock<Value>(key: string, schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
+  const pick = (file: unknown): unknown => {
+    const found = isRecord(file) ? Object.entries(file).find(([typed]) => normalKey(typed) === key) : undefined;
+    return found ? { [key]: found[1] ?? {} } : {};
+  };
+  return z.preprocess(pick, z.object({ [key]: schema.optional() })).transform((file) => file[key]);
+}
+
 /** Builds a seldom-used block only for a file that has it. With z.lazy alone, `optional` would build it anyway. */
 export function deferred<Value>(build: () => z.ZodType<Value>): z.ZodType<Value> {
   return z.unknown().pipe(z.lazy(build));

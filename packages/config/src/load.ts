@@ -2,6 +2,8 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
+import type * as z from 'zod';
+import { oneBlock } from './fields.ts';
 import { ORCHESTRATOR_DEFAULTS, WORKER_DEFAULTS } from './job-services.ts';
 import { loginsFrom } from './logins.ts';
 import { expandPath, pathsFor, type Variables } from './paths.ts';
@@ -63,6 +65,7 @@ export async function loadConfig(
         .flatMap((login) => [login?.password, login?.token])
         .filter((secret) => secret !== undefined),
       ...delivery.secrets,
+      ...tokensIn(file.bridge),
       ...[nats.password, nats.token, nats.seed, file.gateway?.telegram_queue?.token].filter(
         (secret) => secret !== undefined,
       ),
@@ -70,6 +73,28 @@ export async function loadConfig(
       ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),
     ],
   };
+}
+
+/** Checks a block that `loadConfig` takes as it comes. Undefined when the file does not have it. */
+export async function loadSection<Value>(
+  { configFile }: Config['paths'],
+  key: string,
+  schema: z.ZodType<Value>,
+  { env, manual }: { env: Variables; manual: string },
+): Promise<Value | undefined> {
+  const [source, dotenv] = await Promise.all([configFile, join(dirname(configFile), '.env')].map(readConfigFile));
+  if (source === undefined) return undefined;
+  const saved = dotenv === undefined ? {} : (await import('dotenv')).parse(dotenv);
+  const { parseYamlFile } = await import('./yaml-file.ts');
+  return parseYamlFile(configFile, source, oneBlock(key, schema), { ...saved, ...env }, { manual }).value;
+}
+
+/** The secrets of a block whose shape has not been checked. */
+function tokensIn(block: unknown, depthLeft: number = 4): string[] {
+  if (typeof block !== 'object' || block === null || depthLeft === 0) return [];
+  return Object.entries(block).flatMap(([key, value]) =>
+    typeof value === 'string' && /(token|secret|key)\s*$/i.test(key) ? value : tokensIn(value, depthLeft - 1),
+  );
 }
 
 async function readConfigFile(path: string): Promise<string | undefined> {

@@ -61,7 +61,7 @@ function placeOf({ servers, ca, cert, key }: NatsSettings): NatsSettings {
   return { servers, ca, cert, key };
 }
 
-/** The key that --as or a worker's --name picks, else the orchestrator's own, else the daemon's login. */
+/** The key that --as or the --name of a worker or a bridge picks, else the orchestrator's own, else the daemon's login. */
 function serviceLogin(sources: Sources, { nats, operator }: Logins, givenSender: string | undefined): NatsSettings {
   const { file, flags, env } = sources;
   const files = meshFiles(sources);
@@ -72,7 +72,7 @@ function serviceLogin(sources: Sources, { nats, operator }: Logins, givenSender:
     sender !== undefined && areKeysInUse && existsSync(files.key(sender))
       ? { ...placeOf(nats), nkey: files.key(sender), sender }
       : undefined;
-  if (flags.service === 'worker')
+  if (flags.service !== ORCHESTRATOR)
     return keyOf(givenSender ?? flags.name) ?? { ...nats, sender: givenSender ?? nats.sender };
 
   const block = file.orchestrator;

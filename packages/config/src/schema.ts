@@ -112,7 +112,7 @@ export const fileSchema = section({
   orchestrator: orchestratorSchema.optional(),
   worker: workerSchema.optional(),
   budget: budgetSchema.default({}),
-  // Read by no service of this release. It is accepted so that hosts can share one file while they upgrade.
+  // Checked by the programs that use it, with `loadSection`. A fault in it must not keep the daemon from starting.
   bridge: z.unknown().optional(),
 }).superRefine(checkAlertNames);
 

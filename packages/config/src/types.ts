@@ -121,5 +121,5 @@ export interface ConfigFlags {
   as?: string;
   hermesHome?: string;
   /** Makes `nats` the login of that service, rather than the daemon's. */
-  service?: 'orchestrator' | 'worker';
+  service?: 'orchestrator' | 'worker' | 'bridge';
 }

@@ -1,1 +1,2 @@
 export * from './remote/index.ts';
+export * from './settings/load.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { checkLogin, type NatsConnection } from '@agent-cpr/bus';
-import { loadConfig, type Config } from '@agent-cpr/config';
+import { loadConfig, type Config, type ConfigFlags } from '@agent-cpr/config';
 import { EXIT, exitStatusOf, MeshError, messageOf } from '@agent-cpr/protocol';
 import { createRedactor, secretsInEnvironment, type Redactor } from '@agent-cpr/redact';
 import { beginLifetime, reportReady } from './lifetime.ts';
@@ -37,9 +37,9 @@ export interface ServiceEvents {
   stop(): Promise<void>;
 }
 
-/** Runs the orchestrator or the worker: flags, config, log, the link to NATS, reloads, readiness and the exit status. */
+/** Runs an orchestrator, worker or bridge: flags, config, log, the link to NATS, reloads, readiness and the exit status. */
 export async function runService(
-  kind: 'orchestrator' | 'worker',
+  kind: NonNullable<ConfigFlags['service']>,
   args: string[],
   start: (service: Service) => ServiceEvents | Promise<ServiceEvents>,
 ): Promise<never> {
@@ -58,7 +58,7 @@ export function exitWithError(program: string, error: unknown): never {
 }
 
 async function runUntilStopped(
-  kind: 'orchestrator' | 'worker',
+  kind: NonNullable<ConfigFlags['service']>,
   args: string[],
   start: (service: Service) => ServiceEvents | Promise<ServiceEvents>,
 ): Promise<void> {

@@ -2,18 +2,17 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { listen } from '@agent-cpr/bus';
 import { jobSubjects } from '@agent-cpr/calls';
+import { ServiceLine } from '@agent-cpr/client';
 import type { Config } from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { isName, isRecord, MeshError, parseJson, VERSION } from '@agent-cpr/protocol';
-import { runService, type Service, type ServiceEvents } from '@agent-cpr/runtime';
+import { LocalHalt, runService, type Service, type ServiceEvents } from '@agent-cpr/runtime';
 import { Buses } from './bus/buses.ts';
 import { Courier } from './delivery/courier.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Homes } from './homes.ts';
 import { Journal } from './journal.ts';
-import { LocalHalt } from './local-halt.ts';
-import { Mesh } from './mesh.ts';
 import { Presence } from './presence.ts';
 import { closeInterrupted } from './recovery.ts';
 import { tailServer } from './tail.ts';
@@ -31,15 +30,14 @@ export function main(args: string[]): Promise<never> {
 
 async function start(service: Service): Promise<ServiceEvents> {
   const { name } = service.config;
-  checkSender(service.config);
+  const mesh = new ServiceLine('worker', service);
   const lock = await lockFolder(service.config);
-  const mesh = new Mesh(service);
   const worker: Worker = {
     service,
     mesh,
     journal: new Journal(join(workerFolder(service.config), 'journal.jsonl'), service.log),
     homes: new Homes(service),
-    localHalt: new LocalHalt(service.config),
+    localHalt: new LocalHalt(service.config, workerFolder(service.config)),
     buses: new Buses(service, mesh),
   };
   await closeInterrupted(worker);
@@ -87,13 +85,6 @@ async function start(service: Service): Promise<ServiceEvents> {
 function withJob(hint: Uint8Array, use: (job: string) => void): void {
   const body = hint.length <= HINT_BYTES_MAX && parseJson(Buffer.from(hint).toString());
   if (isRecord(body) && typeof body.job === 'string' && isName(body.job)) use(body.job);
-}
-
-function checkSender({ name, nats: { sender = name } }: Config): void {
-  if (sender !== name)
-    throw new MeshError('config', `This worker is named ${name}, but its login sends as ${sender}.`, {
-      nextStep: `Runs are offered by name and claimed by login. Use the key of ${name}, or start it with --name ${sender}.`,
-    });
 }
 
 async function lockFolder(config: Config): Promise<Lock> {

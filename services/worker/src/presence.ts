@@ -1,8 +1,8 @@
 import { announce } from '@agent-cpr/bus';
 import { jobSubjects, WORKER_BEAT_EVERY_MS, type WorkerBeat } from '@agent-cpr/calls';
 import { VERSION } from '@agent-cpr/protocol';
+import { LOCAL_HALT_REASON } from '@agent-cpr/runtime';
 import type { Dispatcher } from './dispatcher.ts';
-import { LOCAL_HALT_REASON } from './local-halt.ts';
 import { agentsHere } from './run/prompt.ts';
 import type { Worker } from './worker.ts';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import type { ServiceLine } from '@agent-cpr/client';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Service } from '@agent-cpr/runtime';
 import { projectKey, projectNameFault, SUPERVISOR_LOGIN } from '@agent-cpr/teams';
-import type { Mesh } from '../mesh.ts';
 import { workerFolder } from '../worker.ts';
 import { Keeper } from './keeper.ts';
 import { Line } from './line.ts';
@@ -12,12 +12,12 @@ import { Shelf } from './shelf.ts';
 /** The a2a projects that this worker keeps. */
 export class Buses {
   readonly #service: Service;
-  readonly #mesh: Mesh;
+  readonly #mesh: ServiceLine;
   readonly #shelf: Shelf;
   readonly #keeper: Keeper;
   #line: Line | undefined;
 
-  constructor(service: Service, mesh: Mesh) {
+  constructor(service: Service, mesh: ServiceLine) {
     this.#service = service;
     this.#mesh = mesh;
     this.#shelf = new Shelf(join(workerFolder(service.config), 'buses'));

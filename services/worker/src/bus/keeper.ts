@@ -1,6 +1,6 @@
+import type { ServiceLine } from '@agent-cpr/client';
 import { MeshError } from '@agent-cpr/protocol';
 import { mayDoAnything, projectKey, readBusParams, type BusCaller, type BusOp, type BusResult } from '@agent-cpr/teams';
-import type { Mesh } from '../mesh.ts';
 import { Turns } from '../turns.ts';
 import type { Received } from './requests.ts';
 import type { Shelf } from './shelf.ts';
@@ -10,12 +10,12 @@ type Request = Received & { project: string };
 /** Answers for whole projects: which exist, who keeps them, and their making and clearing. */
 export class Keeper {
   readonly #name: string;
-  readonly #mesh: Mesh;
+  readonly #mesh: ServiceLine;
   readonly #shelf: Shelf;
   readonly #onShelfChange: (key: string) => void;
   readonly #turns = new Turns();
 
-  constructor(name: string, mesh: Mesh, shelf: Shelf, onShelfChange: (key: string) => void) {
+  constructor(name: string, mesh: ServiceLine, shelf: Shelf, onShelfChange: (key: string) => void) {
     this.#name = name;
     this.#mesh = mesh;
     this.#shelf = shelf;

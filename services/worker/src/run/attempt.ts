@@ -1,8 +1,8 @@
 import { callsModel, REASON_CHARS_MAX, timeoutMsOf, type Order } from '@agent-cpr/calls';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
+import { LOCAL_HALT_REASON } from '@agent-cpr/runtime';
 import { allTargets } from '../delivery/all.ts';
-import { LOCAL_HALT_REASON } from '../local-halt.ts';
 import { startKey } from '../memory.ts';
 import { runSession } from '../team/run-session.ts';
 import type { Turns } from '../turns.ts';

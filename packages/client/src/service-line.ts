@@ -1,10 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { deniedToStrangers, type NatsConnection } from '@agent-cpr/bus';
-import { jobSubjects, type CallInput, type CallResult, type Verb } from '@agent-cpr/calls';
-import { callOrchestrator } from '@agent-cpr/client';
+import type { CallInput, CallResult, Verb } from '@agent-cpr/calls';
 import { OPERATOR, type Config } from '@agent-cpr/config';
-import { sleep } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Service } from '@agent-cpr/runtime';
+import { callOrchestrator } from './orchestrator-call.ts';
 
 const FIRST_WAIT_MS = 1000;
 /** Enough of them to outlast a failover. After that the leader is taken to be slow rather than gone. */
@@ -13,15 +13,29 @@ const WAIT_MAX_MS = 15_000;
 const FIRST_PAUSE_MS = 50;
 const PAUSE_MAX_MS = 1000;
 
-/** The worker's line to the orchestrator. It is usable only once the server is known to keep strangers out. */
-export class Mesh {
+/** What a stranger must not be able to call, and what would follow. */
+const RISKS = {
+  worker: { verb: 'apply', unit: 'job', harm: 'define a job without a login, and so run commands on this host' },
+  bridge: {
+    verb: 'send-task',
+    unit: 'turn',
+    harm: "send a message without a login, in anyone's name, and so direct this agent",
+  },
+} as const;
+type Kind = keyof typeof RISKS;
+
+/** A service's line to the orchestrator. It is usable only once the server is known to keep strangers out. */
+export class ServiceLine {
+  readonly #kind: Kind;
   readonly #service: Service;
   #connection: NatsConnection | undefined;
   #isUsable = false;
   #linkChanges = 0;
   #complaint: string | undefined;
 
-  constructor(service: Service) {
+  constructor(kind: Kind, service: Service) {
+    checkSender(kind, service.config);
+    this.#kind = kind;
     this.#service = service;
   }
 
@@ -46,14 +60,17 @@ export class Mesh {
     while (link === this.#linkChanges) {
       try {
         const { config, isInsecure } = this.#service;
-        const isOpen = !isInsecure && (await letsStrangersCall(config, this.#connection?.getServer() ?? ''));
+        const isOpen =
+          !isInsecure && (await letsStrangersCall(this.#kind, config, this.#connection?.getServer() ?? ''));
         if (link !== this.#linkChanges) return;
         this.#isUsable = !isOpen;
-        if (isOpen) this.#service.fail(openServer(config));
+        if (isOpen) this.#service.fail(openServer(this.#kind, config));
         else onUsable();
         return;
       } catch (error) {
-        this.#complain(`No job runs until it is known that the server keeps strangers out. ${messageOf(error)}`);
+        this.#complain(
+          `No ${RISKS[this.#kind].unit} runs until it is known that the server keeps strangers out. ${messageOf(error)}`,
+        );
         await sleep(PAUSE_MAX_MS);
       }
     }
@@ -79,15 +96,21 @@ export class Mesh {
     }
   }
 
-  async #call<Name extends Verb>(verb: Name, params: CallInput<Name>, waitMs: number): Promise<CallResult<Name>> {
+  /** One try, which throws a MeshError. A refusal is the caller's to report. */
+  async call<Name extends Verb>(verb: Name, params: CallInput<Name>, waitMs?: number): Promise<CallResult<Name>> {
     const { connection } = this;
     if (!connection) throw new MeshError('no_server', 'The NATS server is away.');
+    return callOrchestrator(connection, this.#service.config.name, verb, params, waitMs);
+  }
+
+  async #call<Name extends Verb>(verb: Name, params: CallInput<Name>, waitMs: number): Promise<CallResult<Name>> {
+    const wasConnected = this.connection !== undefined;
     try {
-      const result = await callOrchestrator(connection, this.#service.config.name, verb, params, waitMs);
+      const result = await this.call(verb, params, waitMs);
       this.#complaint = undefined;
       return result;
     } catch (error) {
-      this.#complain(messageOf(error));
+      if (wasConnected) this.#complain(messageOf(error));
       throw error;
     }
   }
@@ -99,12 +122,13 @@ export class Mesh {
 }
 
 /** What is sent has no reply subject, so an orchestrator ignores it. */
-async function letsStrangersCall({ nats, name, allow = {} }: Config, server: string): Promise<boolean> {
+async function letsStrangersCall(kind: Kind, { nats, name, allow = {} }: Config, server: string): Promise<boolean> {
+  const { jobSubjects } = await import('@agent-cpr/calls');
   const url = nats.servers.find((one) => one.endsWith(`//${server}`)) ?? `nats://${server}`;
   const senders = new Set([OPERATOR, name, ...Object.keys(allow).filter((sender) => !sender.includes('*'))]);
-  const rights = [...senders].map((sender) => ({ subject: jobSubjects.call('apply', sender), body: '' }));
+  const rights = [...senders].map((sender) => ({ subject: jobSubjects.call(RISKS[kind].verb, sender), body: '' }));
   try {
-    return (await deniedToStrangers(url, nats, rights, { label: `agent-cpr worker ${name}` })).length < rights.length;
+    return (await deniedToStrangers(url, nats, rights, { label: `agent-cpr ${kind} ${name}` })).length < rights.length;
   } catch (error) {
     // A server that wants a client certificate turns a stranger away before any login.
     if (nats.cert && /certificate required|bad certificate|handshake failure/i.test(messageOf(error))) return false;
@@ -112,15 +136,18 @@ async function letsStrangersCall({ nats, name, allow = {} }: Config, server: str
   }
 }
 
-function openServer({ nats }: Config): MeshError {
-  return new MeshError(
-    'config',
-    `The NATS server at ${nats.servers.join(', ')} lets anyone define a job without a login, and so run commands on this host.`,
-    {
-      nextStep:
-        'Use a server with keys: `cpr up` starts one for this host, and `cpr init` writes one for a fleet. ' +
-        'On a server of your own, require a login, and deny publishing to "mesh.>" to its no_auth_user. ' +
-        'To accept the risk, start the worker with --insecure.',
-    },
-  );
+function openServer(kind: Kind, { nats }: Config): MeshError {
+  return new MeshError('config', `The NATS server at ${nats.servers.join(', ')} lets anyone ${RISKS[kind].harm}.`, {
+    nextStep:
+      'Use a server with keys: `cpr up` starts one for this host, and `cpr init` writes one for a fleet. ' +
+      'On a server of your own, require a login, and deny publishing to "mesh.>" to its no_auth_user. ' +
+      `To accept the risk, start the ${kind} with --insecure.`,
+  });
+}
+
+function checkSender(kind: Kind, { name, nats: { sender = name } }: Config): void {
+  if (sender !== name)
+    throw new MeshError('config', `This ${kind} is named ${name}, but its login sends as ${sender}.`, {
+      nextStep: `${kind === 'worker' ? 'Runs' : 'Messages'} are offered by name and claimed by login. Use the key of ${name}, or start it with --name ${sender}.`,
+    });
 }

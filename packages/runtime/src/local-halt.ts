@@ -1,20 +1,19 @@
 import { existsSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '@agent-cpr/config';
-import { workerFolder } from './worker.ts';
 
 export const LOCAL_HALT_REASON = 'This host was halted with cpr halt --local.';
 const RECORD_CHARS = 64;
 
-/** The two files through which `cpr halt --local` stops this worker, and sees that it has stopped, with no server. */
+/** The two files through which `cpr halt --local` stops a worker or a bridge, and sees that it has stopped, with no server. */
 export class LocalHalt {
   readonly #haltPath: string;
   readonly #runningPath: string;
   #runningFile: number | undefined;
 
-  constructor(config: Config) {
+  constructor(config: Config, serviceFolder: string) {
     this.#haltPath = join(config.paths.stateDir, 'halted.json');
-    this.#runningPath = join(workerFolder(config), 'running.json');
+    this.#runningPath = join(serviceFolder, 'running.json');
   }
 
   get isOn(): boolean {

@@ -1,0 +1,5 @@
+import type { Redactor } from '@agent-cpr/redact';
+
+export interface Guards {
+  redactor: Redactor;
+}
