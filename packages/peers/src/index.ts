@@ -1,2 +1,3 @@
 export * from './remote/index.ts';
 export * from './settings/load.ts';
+export * from './guards/index.ts';
