@@ -4,9 +4,10 @@ import { TASK_LIMITS, type Task, type TaskPart } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import { messageOf } from '@agent-cpr/protocol';
 import { REDACTED } from '@agent-cpr/redact';
+import { loadBridgeSettings, type BridgeSettings } from '../settings/load.ts';
 import { bytesOf, stringsOfPart } from './parts.ts';
 import { quotationFinder, type Strictness } from './passages.ts';
-import { PrivateFiles, type PrivatePath } from './private-files.ts';
+import { PrivateFiles } from './private-files.ts';
 import { redactorSource, type MessageRedactor } from './secrets.ts';
 
 const MARKED: Strictness = { stretch: 32, line: 20 };
@@ -17,8 +18,8 @@ const NOTICES = {
   unchecked: 'Withheld: the text could not be checked against the private files.',
 };
 
-export type GuardSettings = Pick<Config, 'gateway' | 'secrets'> & {
-  bridge?: { private?: readonly string[]; privateMemory?: boolean };
+type WithBridge = Pick<Config, 'gateway' | 'secrets'> & {
+  bridge: Pick<BridgeSettings, 'private'> & Partial<Pick<BridgeSettings, 'private_memory' | 'secrets'>>;
 };
 
 export interface Outbound {
@@ -39,30 +40,38 @@ export interface OutboundGuard {
   check: (outbound: Outbound) => Promise<Checked>;
 }
 
-/** It reads nothing until the first check. Keep it, for it remembers the files that it has read. */
-export function createOutboundGuard(settings: GuardSettings): OutboundGuard {
-  const files = new PrivateFiles(privatePaths(settings));
-  const currentRedactor = redactorSource(settings);
+/** Given a config alone, it loads the `bridge` block at the first check. Keep it, for it remembers what it has read. */
+export function createOutboundGuard(config: Config | WithBridge): OutboundGuard {
+  let sources: Sources | undefined;
   return {
     check: async (outbound) => {
       try {
-        const quoted = await quotedFile(outbound, files);
+        sources ??= sourcesOf('bridge' in config ? config : { ...config, bridge: await loadBridgeSettings(config) });
+        const quoted = await quotedFile(outbound, sources.files);
         if (quoted !== undefined) return withhold('private', `It quotes ${quoted}, which is private.`);
       } catch (error) {
-        return withhold('unchecked', `${messageOf(error)} Mend that, or change bridge.private.`);
+        return withhold('unchecked', `The private files cannot be checked. ${messageOf(error)}`);
       }
-      return redacted(outbound, await currentRedactor());
+      return redacted(outbound, await sources.redactor());
     },
   };
 }
 
-function privatePaths({ gateway, bridge }: GuardSettings): PrivatePath[] {
-  const hasMemory = gateway.kind === 'hermes' && bridge?.privateMemory !== false;
+interface Sources {
+  files: PrivateFiles;
+  redactor: () => Promise<MessageRedactor>;
+}
+
+function sourcesOf({ gateway, secrets, bridge }: WithBridge): Sources {
+  const hasMemory = gateway.kind === 'hermes' && bridge.private_memory !== false;
   const memory = hasMemory ? ['MEMORY.md', 'USER.md'].map((name) => join(gateway.home, 'memories', name)) : [];
-  return [
-    ...(bridge?.private ?? []).map((path) => ({ path, strictness: MARKED })),
-    ...memory.map((path) => ({ path, strictness: MEMORY })),
-  ];
+  return {
+    files: new PrivateFiles([
+      ...bridge.private.map((path) => ({ path, strictness: MARKED })),
+      ...memory.map((path) => ({ path, strictness: MEMORY })),
+    ]),
+    redactor: redactorSource({ gateway, secrets: [...secrets, ...(bridge.secrets ?? [])] }),
+  };
 }
 
 function withhold(flag: keyof typeof NOTICES, withheld: string): Checked {

@@ -37,6 +37,8 @@ export const bridgeSchema = section({
   accept: list(name).optional(),
   /** Files and folders whose text must not leave. */
   private: list(text).default([]),
+  /** Whether a Hermes gateway's memory and user files are private too. */
+  private_memory: yesOrNo.default(true),
   turn_timeout: duration(100).default(600_000),
   description: upTo(DESCRIPTION_CHARS_MAX).optional(),
   skills: list(upTo(200))
