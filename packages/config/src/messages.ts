@@ -11,6 +11,8 @@ export const messagesSchema = deferred(() =>
       .optional(),
     /** From one sender to one receiver. */
     per_minute: wholeNumber(1, 1_000_000).optional(),
+    /** From one caller of a bridge's endpoint. */
+    per_day: wholeNumber(1, 1_000_000).optional(),
     hops: wholeNumber(1, 100).optional(),
     turns: wholeNumber(1, 1000).optional(),
   }),

@@ -4,6 +4,7 @@ import type { Logger } from '@agent-cpr/runtime';
 import { Hints, STORED_SUBJECT } from './hints.ts';
 import { Lease } from './lease.ts';
 import { Ledger } from './ledger.ts';
+import { PostOffice } from './mail/post-office.ts';
 import type { Alert } from './rules/state.ts';
 import { Catalog } from './store/catalog.ts';
 import { History } from './store/history.ts';
@@ -32,6 +33,7 @@ export interface Core extends Host {
   ledger: Ledger;
   lease: Lease;
   ticker: Ticker;
+  post: PostOffice;
 }
 
 export async function openCore(connection: NatsConnection, host: Host): Promise<Core> {
@@ -70,7 +72,8 @@ export async function openCore(connection: NatsConnection, host: Host): Promise<
     log: host.log,
     lostAfterMs: () => host.config().orchestrator.lost_after,
   });
-  const core = { ...host, streams, mirror, catalog, history, workers, hints, ledger, lease, ticker };
+  const post = new PostOffice({ streams, mirror, hints, config: () => host.config() });
+  const core = { ...host, streams, mirror, catalog, history, workers, hints, ledger, lease, ticker, post };
   mirror.onChange = changeFollower(core);
   return core;
 }

@@ -7,6 +7,7 @@ import type { Catalog } from './store/catalog.ts';
 import type { History } from './store/history.ts';
 import type { Mirror, StoredJob } from './store/mirror.ts';
 import { StoreUnavailable } from './store/streams.ts';
+import { Turns } from './turns.ts';
 import type { Workers } from './workers.ts';
 
 const WRITE_TRIES = 10;
@@ -25,7 +26,7 @@ export interface LedgerParts {
 export class Ledger {
   readonly #parts: LedgerParts;
   readonly #definitions = new WeakMap<StoredJob, Definition>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Turns();
   /** For each job, the versions of its runs that are in the history, or on their way there. */
   readonly #archived = new Map<string, Map<number, { version: number; isDone: boolean }>>();
 
@@ -71,11 +72,7 @@ export class Ledger {
 
   /** Runs `rule` on the job's current state, again if someone else has changed it meanwhile. Returns what the rule does. */
   update<T>(name: string, rule: (draft: Draft) => T): Promise<T> {
-    const turn = (this.#turns.get(name) ?? Promise.resolve()).then(() => this.#update(name, rule));
-    const forget = (): boolean => this.#turns.get(name) === ended && this.#turns.delete(name);
-    const ended: Promise<unknown> = turn.then(forget, forget);
-    this.#turns.set(name, ended);
-    return turn;
+    return this.#turns.take(name, () => this.#update(name, rule));
   }
 
   async #update<T>(name: string, rule: (draft: Draft) => T): Promise<T> {

@@ -4,6 +4,7 @@ import { JOB_LIMITS, jobSubjects, type LeaderBeat } from '@agent-cpr/calls';
 import { messageOf } from '@agent-cpr/protocol';
 import { allJobNames, type Core } from './core.ts';
 import { STORED_SUBJECT } from './hints.ts';
+import { StoreUnavailable } from './store/streams.ts';
 
 const ROUND_EVERY_MS = 500;
 const BEAT_EVERY_MS = 2000;
@@ -21,7 +22,13 @@ export class Rounds {
   #isWantedAgain = false;
   #isStopped = false;
   #complaint: string | undefined;
-  #last = { roundMs: performance.now(), wallMs: Date.now(), beatMs: -Infinity, tidyMs: performance.now() };
+  #last = {
+    roundMs: performance.now(),
+    wallMs: Date.now(),
+    beatMs: -Infinity,
+    membersMs: -Infinity,
+    tidyMs: performance.now(),
+  };
   readonly #timer = setInterval(() => this.run(), ROUND_EVERY_MS);
 
   #onFirstRound: (() => void) | undefined;
@@ -67,11 +74,12 @@ export class Rounds {
 
   async #round(): Promise<void> {
     const core = this.#core;
-    const { mirror, lease, ticker, workers, log } = core;
+    const { mirror, lease, ticker, workers, post, log } = core;
     const { orchestrator } = core.config();
     if (this.#isInDoubt) {
       await core.streams.ensure(orchestrator.replicas ?? (this.#connection.info?.cluster ? 3 : 1));
       if (await mirror.verify()) ticker.stop();
+      post.forget();
       this.#isInDoubt = false;
     }
     await mirror.sync();
@@ -84,14 +92,21 @@ export class Rounds {
     workers.advanceClock(Math.min(nowMs - last.roundMs, 2 * ROUND_EVERY_MS), orchestrator.lost_after);
     Object.assign(last, { roundMs: nowMs, wallMs: Date.now() });
     if (lease.isHeld !== ticker.isOn) log.info(lease.isHeld ? 'Leading.' : 'Standing by: another orchestrator leads.');
+    if (nowMs - last.membersMs >= TIDY_EVERY_MS) {
+      last.membersMs = nowMs;
+      post.directory.learnMembers().catch(() => undefined);
+    }
     if (!lease.isHeld) {
       ticker.stop();
+      post.forget();
       return;
     }
 
     if (!ticker.isOn) core.hints.event({ kind: 'leader', message: `The orchestrator on ${hostname()} leads.` });
     if (!ticker.isOn || hasClockStepped) ticker.start(allJobNames(core));
     ticker.visitDue();
+    // A store that fails is complained of by the next round.
+    post.attend().catch((error: unknown) => error instanceof StoreUnavailable || log.warn(messageOf(error)));
     if (nowMs - last.beatMs >= BEAT_EVERY_MS - ROUND_EVERY_MS / 2) this.#beat();
     if (nowMs - last.tidyMs >= TIDY_EVERY_MS) {
       last.tidyMs = nowMs;

@@ -23,6 +23,9 @@ import { Throttle } from '@agent-cpr/runtime';
 import { adminHandlers } from './calls/admin.ts';
 import { changeHandlers } from './calls/changes.ts';
 import type { Handlers } from './calls/handler.ts';
+import { bridgeHandlers } from './calls/mail-bridge.ts';
+import { listHandlers } from './calls/mail-lists.ts';
+import { sendHandlers } from './calls/mail-send.ts';
 import { readHandlers } from './calls/reads.ts';
 import { forbidden, reachOf } from './calls/rights.ts';
 import { teamHandlers } from './calls/team.ts';
@@ -38,15 +41,20 @@ const HANDLERS: Handlers<Verb> = {
   ...adminHandlers,
   ...workHandlers,
   ...teamHandlers,
+  ...sendHandlers,
+  ...bridgeHandlers,
+  ...listHandlers,
 };
 
 // The server goes on sharing a queue with a frozen member. So only changes, which must be made once, are shared out.
 // Every orchestrator answers a read, and the first answer counts.
 const SHARED_OUT = VERBS.filter((verb) => calls[verb].access === 'change' || calls[verb].access === 'admin');
 
-/** Workers are answered by the leader alone. A deposed one that woke would grant claims that nobody waits for any more. */
+const isMail = (verb: Verb): boolean => ['send', 'mail', 'bridge'].includes(calls[verb].access);
+
+/** Workers and messages are answered by the leader alone. A deposed one that woke would grant claims that nobody waits for any more. */
 function isForUs({ lease }: Core, verb: string): boolean {
-  return !isVerb(verb) || calls[verb].access !== 'work' || lease.isHeld;
+  return !isVerb(verb) || (calls[verb].access !== 'work' && !isMail(verb)) || lease.isHeld;
 }
 
 export interface Serving {
@@ -91,6 +99,7 @@ export function serve(core: Core, connection: NatsConnection): Serving {
     },
     async stop() {
       for (const stop of connection.isClosed() ? [] : stops) stop();
+      core.post.waiters.endAll();
       await Promise.allSettled(open);
     },
   };
@@ -121,8 +130,9 @@ async function answer(core: Core, { verb, sender, data, throttle, openCalls }: C
     });
   const { access } = calls[verb];
   const reach = reachOf(core.config().allow, sender);
-  // Workers and the operator move in bulk. The limit is for a bot in a loop.
-  const release = access === 'work' || reach === 'any' ? () => undefined : throttle.admit(sender, performance.now());
+  // Workers and the operator move in bulk, and single messages have limits of their own. This one is for a bot in a loop.
+  const isFree = access === 'work' || reach === 'any' || (isMail(verb) && !Object.hasOwn(listHandlers, verb));
+  const release = isFree ? () => undefined : throttle.admit(sender, performance.now());
   if (!release || openCalls >= OPEN_CALLS_MAX)
     throw new MeshError('busy', `Too many calls from ${sender}.`, { nextStep: 'Wait a moment, then try again.' });
   const isRecorded = (access === 'change' || access === 'admin') && !['stage', 'backup', 'restore'].includes(verb);
@@ -131,7 +141,8 @@ async function answer(core: Core, { verb, sender, data, throttle, openCalls }: C
     if (access === 'change' && reach === 'none') throw forbidden(sender, 'change jobs', 'own-jobs');
     if (access === 'admin' && reach !== 'any') throw forbidden(sender, `call ${verb}`, 'jobs');
     params = readParams(verb, data);
-    await core.mirror.sync();
+    // Messages need only the halt from the mirror, and whoever sets that tells the leader.
+    if (!isMail(verb)) await core.mirror.sync();
     if (!isForUs(core, verb)) return undefined;
     const result = await HANDLERS[verb](core, params as never, { sender, reach });
     if (isRecorded && !params.dry_run)

@@ -15,7 +15,7 @@ const RECORDS_PER_PAGE = 1000;
 const PAGE_CHARS = 400 * 1024;
 const RESTORABLE = new RegExp(`^store\\.(${STREAM_NAMES.join('|')})(\\.[\\w-]+){1,2}$`);
 /** These belong to the running mesh, not to what it stores. */
-const PASSING = /^store\.state\.(lease|staged|restore)\./;
+const PASSING = /^store\.state\.(lease|staged|restore|mail)\./;
 
 export const adminHandlers: Handlers<'halt' | 'unhalt' | 'backup' | 'restore'> = {
   async halt(core, { reason }, { sender }) {

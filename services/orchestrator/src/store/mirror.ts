@@ -2,12 +2,11 @@ import { haltSchema, jobSchema, jobsSchema, workerBeatSchema } from '@agent-cpr/
 import { MeshError } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { jobStateSchema } from '../rules/state.ts';
+import { Cursor, scan } from './cursor.ts';
 import { decode, encode, type Decoded } from './records.ts';
 import { StoreUnavailable, type Message, type Streams } from './streams.ts';
 
 const PREFIX = 'store.state.';
-const LOAD_LANES = 32;
-const READS_BEFORE_FIXING_THE_END = 3;
 
 const storedJobSchema = z.object({
   spec: jobSchema,
@@ -37,6 +36,10 @@ const KINDS = {
   worker: workerBeatSchema.pick({ agents: true, targets: true }).extend({ seenMs: z.number() }),
   /** The worker that keeps an a2a project. */
   bus: z.object({ worker: z.string() }),
+  /** An agent that takes messages. Without `seenMs`, its bridge has never run. */
+  bridge: z.object({ seenMs: z.number().optional() }),
+  /** No task before this place in the mail stream needs attention. */
+  mail: z.object({ created: z.string(), seq: z.number() }),
   restore: z.object({ id: z.string(), catalog: z.string().optional(), isDone: z.boolean() }),
 };
 
@@ -56,15 +59,14 @@ export class Mirror {
   replicas = 1;
   readonly #streams: Streams;
   readonly #entries = new Map<Kind, Map<string, Entry<Kind>>>();
-  /** Sequence numbers beyond the cursor that we wrote, and need not read. */
-  readonly #written = new Set<number>();
-  #cursor = 0;
+  #cursor: Cursor;
   #created: string | undefined;
   #reading: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
 
   constructor(streams: Streams) {
     this.#streams = streams;
+    this.#cursor = new Cursor(streams, 'state', 0);
   }
 
   all<K extends Kind>(kind: K): Map<string, Entry<K>> {
@@ -97,7 +99,7 @@ export class Mirror {
 
   /** Reads everything anew if the stream is not the one that was copied, or has gone back. Returns whether it did. */
   async verify(): Promise<boolean> {
-    const cursor = Math.max(this.#cursor, ...this.#written);
+    const cursor = this.#cursor.highestSeen;
     const { firstSeq, lastSeq, created, replicas } = await this.#streams.extent('state');
     this.replicas = replicas;
     if (created === this.#created && lastSeq >= cursor) return false;
@@ -129,7 +131,7 @@ export class Mirror {
     const subject = stateSubject(kind, name);
     const seq = await this.#streams.put(subject, encode(value), expectedSeq);
     if (seq !== undefined) {
-      if (seq > this.#cursor) this.#written.add(seq);
+      this.#cursor.wrote(seq);
       this.#keep(kind, name, { value, seq }, true);
       return true;
     }
@@ -147,37 +149,16 @@ export class Mirror {
   }
 
   async #load(firstSeq: number, lastSeq: number): Promise<void> {
-    const width = Math.ceil((lastSeq - firstSeq + 1) / LOAD_LANES);
     const messages: Message[] = [];
-    const readLane = async (lane: number): Promise<void> => {
-      const end = Math.min(firstSeq + (lane + 1) * width, lastSeq + 1);
-      for (let seq = firstSeq + lane * width; seq < end; seq += 1) {
-        const message = await this.#streams.from('state', seq);
-        if (!message || message.seq >= end) return;
-        messages.push(message);
-        seq = message.seq;
-      }
-    };
-    await Promise.all(Array.from({ length: LOAD_LANES }, (_, lane) => readLane(lane)));
+    await scan(this.#streams, 'state', { firstSeq, lastSeq }, (message) => messages.push(message));
     this.#entries.clear();
-    this.#written.clear();
-    this.#cursor = lastSeq;
+    this.#cursor = new Cursor(this.#streams, 'state', lastSeq);
     for (const message of messages.sort((a, b) => a.seq - b.seq)) this.#take(message);
     await this.#readOn();
   }
 
-  async #readOn(): Promise<void> {
-    let lastSeq = Infinity;
-    for (let reads = 1; ; reads += 1) {
-      while (this.#written.delete(this.#cursor + 1)) this.#cursor += 1;
-      const message = this.#cursor < lastSeq ? await this.#streams.from('state', this.#cursor + 1) : undefined;
-      if (!message) return;
-      this.#cursor = Math.max(this.#cursor, message.seq);
-      for (const seq of this.#written) if (seq <= this.#cursor) this.#written.delete(seq);
-      this.#take(message);
-      // Under a steady stream of writes there is always one more, so the reading is given an end.
-      if (reads === READS_BEFORE_FIXING_THE_END) ({ lastSeq } = await this.#streams.extent('state'));
-    }
+  #readOn(): Promise<void> {
+    return this.#cursor.readOn((message) => this.#take(message));
   }
 
   #take({ subject, seq, data }: Message): void {

@@ -24,6 +24,7 @@ const STREAMS = {
   run: { max_msgs_per_subject: 1, max_age: HISTORY_NS, max_bytes: 256 * MIB },
   output: { max_msgs_per_subject: 1, max_age: HISTORY_NS, max_bytes: 512 * MIB },
   event: { max_age: HISTORY_NS, max_bytes: 64 * MIB },
+  mail: { max_msgs_per_subject: 1, max_msgs: 200_000, max_bytes: 512 * MIB },
 } satisfies Record<string, Partial<StreamConfig>>;
 
 export type StreamName = keyof typeof STREAMS;
