@@ -11,6 +11,7 @@ import { addFleetCommand } from './commands/fleet.ts';
 import { addHaltCommands } from './commands/halt.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
+import { addPeerCommands } from './commands/peers.ts';
 import { addRecoverCommand } from './commands/recover.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { addServeCommand } from './commands/serve.ts';
@@ -50,6 +51,7 @@ function addEveryCommand(program: Command): void {
   addDoctorCommand(program);
   addRecoveryCommands(program);
   addRecoverCommand(program.commandsGroup('Repair:'));
+  addPeerCommands(program.commandsGroup('Peers:'));
   addCronCommands(program.commandsGroup('Jobs:'));
   addTeamCommands(program);
   addHaltCommands(program);

@@ -1,0 +1,3 @@
+export { peers } from './list.ts';
+export { ask, tell } from './send.ts';
+export { task } from './task.ts';
