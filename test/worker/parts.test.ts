@@ -4,7 +4,7 @@ import { createRedactor } from '@agent-cpr/redact';
 import fc from 'fast-check';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
-import { judgeSend, withoutMediaTags } from '../../services/worker/src/delivery/hermes-send.ts';
+import { judgeSend, withoutMediaTags } from '@agent-cpr/hermes';
 import { Journal } from '../../services/worker/src/journal.ts';
 import { applyEntry, emptyMemory, RECENT_MAX } from '../../services/worker/src/memory.ts';
 import { Capture } from '../../services/worker/src/run/output.ts';

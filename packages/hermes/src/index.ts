@@ -1,3 +1,4 @@
+export * from './chat/index.ts';
 export * from './config/index.ts';
 export * from './gateway/index.ts';
 export * from './mcp/index.ts';

@@ -3,7 +3,7 @@ import { exitStatusOf, MeshError, messageOf } from '@agent-cpr/protocol';
 import { resolveHome, takeProfileFlag } from './profiles.ts';
 
 const USAGE = `The practice gateway: a small stand-in for the hermes command. It talks to no model and no chat platform.
-  [-p PROFILE] gateway run | config path | --version
+  [-p PROFILE] gateway run | config path | --version | send --to TARGET --json --file -
   create-home DIR [--port N]
   serve-mcp`;
 
@@ -22,6 +22,7 @@ async function dispatch(args: string[]): Promise<void> {
   if (args[0] === 'serve-mcp') return (await import('./mcp-server.ts')).serveMcp();
   const { profile, rest } = takeProfileFlag(args);
   const home = resolveHome(profile, process.env);
+  if (rest[0] === 'send') return (await import('./send.ts')).send(home, rest.slice(1));
   switch (rest.join(' ')) {
     case 'config path': {
       console.log(join(home, 'config.yaml'));

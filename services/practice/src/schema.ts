@@ -10,7 +10,7 @@ const SHARED = `
   );
   CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL REFERENCES sessions (id), role TEXT NOT NULL,
-    content TEXT, tool_call_id TEXT, tool_calls TEXT, tool_name TEXT, timestamp REAL NOT NULL
+    content TEXT, tool_call_id TEXT, tool_calls TEXT, tool_name TEXT, timestamp REAL NOT NULL, finish_reason TEXT
   );
   CREATE INDEX idx_sessions_parent ON sessions (parent_session_id);
   CREATE INDEX idx_sessions_started ON sessions (started_at DESC);
@@ -31,7 +31,7 @@ function selfContainedSearchTable(name: string, options: string): string {
   return searchTable(name, options, text, `DELETE FROM ${name} WHERE rowid = old.id;`);
 }
 
-/** The keys, indexes and search triggers of Hermes' state.db, with only the columns that recovery cares about. */
+/** The keys, indexes and search triggers of Hermes' state.db, with only the columns that agent-cpr reads. */
 export function schemaOf(version: HermesVersion): string {
   if (version === '0.11') {
     const forget = "INSERT INTO messages_fts (messages_fts, rowid, content) VALUES ('delete', old.id, old.content);";

@@ -36,6 +36,7 @@ export interface Settings {
   faults: Faults;
   platforms: string[];
   apiPort: number;
+  apiKey: string | undefined;
   isConfigBroken: boolean;
 }
 
@@ -50,10 +51,12 @@ export async function readSettings(home: string): Promise<Settings> {
       nextStep: `Its keys are ${Object.keys(faultsSchema.shape).join(', ')}.`,
     });
   const platforms = recordOf(config?.platforms);
+  const api = recordOf(recordOf(platforms.api_server).extra);
   return {
     faults: faults.data,
     platforms: Object.keys(platforms).filter((name) => recordOf(platforms[name]).enabled === true),
-    apiPort: Number(recordOf(recordOf(platforms.api_server).extra).port ?? DEFAULT_API_PORT),
+    apiPort: Number(api.port ?? DEFAULT_API_PORT),
+    apiKey: typeof api.key === 'string' ? api.key : undefined,
     isConfigBroken: config === undefined,
   };
 }

@@ -26,6 +26,7 @@ export class StateFiles {
   readonly #platforms: Record<string, unknown>;
   #state: object = { gateway_state: 'starting', exit_reason: null, restart_requested: false, active_agents: 0 };
   #lock: Lock | undefined;
+  #turns = 0;
 
   constructor(home: string, args: string[]) {
     this.#home = home;
@@ -60,12 +61,17 @@ export class StateFiles {
     replaceJson(join(this.#home, 'gateway_state.json'), this.current());
   }
 
+  countTurn(change: 1 | -1): void {
+    this.#turns += change;
+    this.report({ active_agents: this.#turns });
+  }
+
   reportPlatform(name: string, state: string, error?: string): void {
     this.#platforms[name] = { state, error_code: null, error_message: error ?? null, updated_at: utcTime() };
     this.report({});
   }
 
-  current(): object {
+  current(): Record<string, unknown> {
     return { ...this.#identity, ...this.#state };
   }
 }

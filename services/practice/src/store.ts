@@ -12,6 +12,8 @@ export interface Message {
   content: string;
   tool_calls?: string;
   tool_call_id?: string;
+  /** Only what a model said has one. */
+  finish_reason?: 'stop' | 'tool_calls';
 }
 
 export interface Session {
@@ -20,6 +22,8 @@ export interface Session {
   title?: string;
   parent?: string;
 }
+
+const keyOf = (chatId: string): string => `agent:main:telegram:dm:${chatId}`;
 
 /** The sessions of one home: state.db held open, and routing held in memory, as a gateway has them. */
 export class Store {
@@ -41,20 +45,17 @@ export class Store {
     return this.#db?.prepare('SELECT 1 FROM sessions WHERE id = ?').get(id) !== undefined;
   }
 
-  /** One chat turn. `history` counts the messages that a model would have seen before this one. */
-  chat(chatId: string, text: string): { session_id: string; history: number } {
+  /** What /new does. */
+  reset(chatId: string): string {
+    Reflect.deleteProperty(this.#routes, keyOf(chatId));
     const id = this.route(chatId, newSessionId());
-    const history = this.#historyLength(id);
-    this.append({ id, source: 'telegram' }, [
-      { role: 'user', content: text },
-      { role: 'assistant', content: `Noted: ${text}` },
-    ]);
-    return { session_id: id, history };
+    this.append({ id, source: 'telegram' }, []);
+    return id;
   }
 
   /** The chat's session. The whole file is rewritten from memory, which undoes any edit made meanwhile. */
   route(chatId: string, idIfNew: string): string {
-    const key = `agent:main:telegram:dm:${chatId}`;
+    const key = keyOf(chatId);
     const old = isRecord(this.#routes[key]) ? this.#routes[key] : {};
     const id = typeof old.session_id === 'string' ? old.session_id : idIfNew;
     const now = `${localTime()}000`;
@@ -75,10 +76,10 @@ export class Store {
         'INSERT OR IGNORE INTO sessions (id, source, title, parent_session_id, started_at) VALUES (?, ?, ?, ?, ?)',
       ).run(id, source, title, parent, atMs / 1000);
       const insert = db.prepare(
-        'INSERT INTO messages (session_id, role, content, tool_calls, tool_call_id, timestamp) VALUES (?, ?, ?, ?, ?, ?)',
+        'INSERT INTO messages (session_id, role, content, tool_calls, tool_call_id, timestamp, finish_reason) VALUES (?, ?, ?, ?, ?, ?, ?)',
       );
-      for (const { role, content, tool_calls, tool_call_id } of messages)
-        insert.run(id, role, content, tool_calls, tool_call_id, atMs / 1000);
+      for (const { role, content, tool_calls, tool_call_id, finish_reason } of messages)
+        insert.run(id, role, content, tool_calls, tool_call_id, atMs / 1000, finish_reason);
       db.prepare('UPDATE sessions SET message_count = message_count + ? WHERE id = ?').run(messages.length, id);
     }).immediate();
   }
@@ -91,7 +92,8 @@ export class Store {
     return join(this.#folder, `${id}.jsonl`);
   }
 
-  #historyLength(id: string): number {
+  /** How many messages a model would be shown before a new one. */
+  historyLength(id: string): number {
     const count = this.#db?.prepare<[string], number>('SELECT count(*) FROM messages WHERE session_id = ?');
     const stored = count?.pluck().get(id) ?? 0;
     if (this.#version !== '0.11' || !existsSync(this.#transcript(id))) return stored;
@@ -105,5 +107,7 @@ export async function openDatabase(home: string, version: HermesVersion): Promis
   db.pragma('journal_mode = WAL');
   if (!db.prepare("SELECT 1 FROM sqlite_master WHERE name = 'sessions'").get())
     db.transaction(() => db.exec(schemaOf(version))).immediate();
+  if (!db.prepare("SELECT 1 FROM pragma_table_info('messages') WHERE name = 'finish_reason'").get())
+    db.exec('ALTER TABLE messages ADD COLUMN finish_reason TEXT');
   return db;
 }

@@ -78,21 +78,39 @@ export function enabledPlatforms(config: HermesConfig, env: Environment): string
 
 /** Where the gateway answers /health on this host: the API server first, then the webhook listener. */
 export function healthEndpoints(config: HermesConfig, env: Environment): HealthEndpoint[] {
+  return (['api_server', 'webhook'] as const).flatMap((name) => {
+    const address = listenerOf(config, env, name)?.address;
+    return address ? [{ url: `${address.origin}/health`, port: address.port }] : [];
+  });
+}
+
+export interface Listener {
+  /** Undefined when it does not listen on loopback. */
+  address: { origin: string; port: number } | undefined;
+  extra: Mapping;
+  /** The API server's key, or the webhooks' shared secret. */
+  secret: string;
+}
+
+/** One of the gateway's two HTTP servers, if it is switched on. */
+export function listenerOf(config: HermesConfig, env: Environment, name: keyof typeof DEFAULT_PORTS): Listener | undefined {
   const variables = gatewayVariables(config, env);
-  const platforms = platformsOf(config, variables);
-  return Object.entries(DEFAULT_PORTS).flatMap(([name, defaultPort]) => {
-    const platform = platforms.find((each) => each.name === name);
-    if (!platform?.enabled) return [];
+  const platform = platformsOf(config, variables).find((each) => each.name === name);
+  if (!platform?.enabled) return undefined;
+  const extra = mappingAt(platform.settings, 'extra');
     const setting = (key: string, variable: string | undefined): string => {
-      const written = expandReferences(textOf(mappingAt(platform.settings, 'extra')[key]), variables);
+      const written = expandReferences(textOf(extra[key]), variables);
       if (platform.fromVariables) return variable || written;
       return written || (name === 'api_server' ? (variable ?? '') : '');
     };
     const portText = setting('port', variables[`${name.toUpperCase()}_PORT`]).trim();
-    const port = /^\d+$/.test(portText) ? Number(portText) : defaultPort;
+    const port = /^\d+$/.test(portText) ? Number(portText) : DEFAULT_PORTS[name];
     const host = loopbackFor(setting('host', name === 'api_server' ? variables.API_SERVER_HOST : undefined));
-    return host && port > 0 && port < 65_536 ? [{ url: `http://${host}:${port}/health`, port }] : [];
-  });
+  return {
+    address: host && port > 0 && port < 65_536 ? { origin: `http://${host}:${port}`, port } : undefined,
+    extra,
+    secret: name === 'api_server' ? setting('key', variables.API_SERVER_KEY) : setting('secret', variables.WEBHOOK_SECRET),
+  };
 }
 
 /** A listener bound to one outside address refuses loopback, and probing it there would call a sound gateway dead. */

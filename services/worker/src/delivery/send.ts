@@ -1,11 +1,11 @@
 import type { Parcel } from '@agent-cpr/calls';
 import type { Config, Target } from '@agent-cpr/config';
 import { deliver } from '@agent-cpr/deliver';
+import { sendThroughHermes } from '@agent-cpr/hermes';
 import { hermesOf } from '../homes.ts';
 import { basicEnvironment, passable, pick } from '../run/environment.ts';
 import { ownUser } from '../run/place.ts';
 import type { Worker } from '../worker.ts';
-import { sendThroughHermes } from './hermes-send.ts';
 import { saveLocally } from './local.ts';
 import type { Report } from './report.ts';
 

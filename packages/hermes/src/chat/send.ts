@@ -1,26 +1,28 @@
-import { hermesEnvironment, profileArguments } from '@agent-cpr/hermes';
-import { run, type RunResult } from '@agent-cpr/proc';
+import { run, type Environment, type RunResult } from '@agent-cpr/proc';
 import { formatDuration, isRecord, parseJson } from '@agent-cpr/protocol';
-import type { Hermes } from '../homes.ts';
-import type { Variables } from '../run/environment.ts';
-import type { Report } from './report.ts';
+import { hermesEnvironment, profileArguments } from '../gateway/cli.ts';
 
 const SEND_WAIT_MS = 120_000;
 const LASTING =
   /unknown|not configured|no home channel|could not resolve|not found|no such|unauthori[sz]ed|forbidden|not installed|invalid|rejected by the server/i;
 const PASSING = /timed? ?out|too many requests|flood|retry|connect|temporar|name or service/i;
 
-/** Hermes attaches the local file that follows MEDIA:, and a job's output is not to be trusted with that. */
+export interface SendReport {
+  outcome: 'delivered' | 'retry' | 'failed';
+  reason?: string;
+}
+
+/** Hermes attaches the local file that follows MEDIA:, and a job's output or a peer's text is not to be trusted with that. */
 export function withoutMediaTags(text: string): string {
   // Hermes takes its other directives out first, which could join the halves of a tag.
   return text.replace(/\[\[(?=audio_as_voice|as_document)/gi, '[ [').replace(/(med[iıİ]a):/gi, '$1 :');
 }
 
 export async function sendThroughHermes(
-  { home, bin }: Hermes,
+  { home, bin }: { home: string; bin: string | undefined },
   message: { to: string; text: string },
-  options: { env: Variables; signal: AbortSignal },
-): Promise<Report> {
+  options: { env: Environment; signal: AbortSignal },
+): Promise<SendReport> {
   if (bin === undefined)
     return {
       outcome: 'failed',
@@ -35,7 +37,7 @@ export async function sendThroughHermes(
   return judgeSend(result);
 }
 
-export function judgeSend({ exitCode, timedOut, stdout, stderr }: Omit<RunResult, 'ok'>): Report {
+export function judgeSend({ exitCode, timedOut, stdout, stderr }: Omit<RunResult, 'ok'>): SendReport {
   if (timedOut) return { outcome: 'retry', reason: `hermes send did not end within ${formatDuration(SEND_WAIT_MS)}.` };
   const parsed = parseJson(stdout.slice(Math.max(0, stdout.search(/^\{/m))));
   const answer = isRecord(parsed) ? parsed : {};
