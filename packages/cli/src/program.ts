@@ -9,6 +9,7 @@ import { addDoctorCommand } from './commands/doctor.ts';
 import { addEventsCommand } from './commands/events.ts';
 import { addFleetCommand } from './commands/fleet.ts';
 import { addHaltCommands } from './commands/halt.ts';
+import { addHermesPluginCommand } from './commands/hermes-plugin.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
 import { addPeerCommands } from './commands/peers.ts';
@@ -60,6 +61,7 @@ function addEveryCommand(program: Command): void {
   addServeCommand(program);
   addMeshCommands(program);
   addAlertCommand(program);
+  addHermesPluginCommand(program);
   addCompletionCommand(program.commandsGroup('Other:'));
   addMcpCommand(program);
   addA2aCommands(program);

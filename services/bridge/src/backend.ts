@@ -38,6 +38,8 @@ export interface Backend {
   name: string;
   /** Why no turn can start, and what to do about it; undefined when one can. Asked before each claim and each beat. */
   problem(): Promise<string | undefined>;
+  /** What is amiss without stopping turns. */
+  warning?(): string | undefined;
   /** A throw fails the task, with the cause in the log alone. */
   run(turn: Turn): Promise<Outcome>;
   /** Shows an exchange to the owner. The next turn does not wait for it, and a throw is only logged. */

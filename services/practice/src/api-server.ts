@@ -41,7 +41,11 @@ export async function startApiServer(gateway: Gateway): Promise<void> {
   await once(server.listen(gateway.settings.apiPort, '127.0.0.1'), 'listening');
 }
 
-async function answer(gateway: Gateway, request: IncomingMessage, response: ServerResponse): Promise<Answer | undefined> {
+async function answer(
+  gateway: Gateway,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<Answer | undefined> {
   const { apiKey } = gateway.settings;
   const hasKey = apiKey !== undefined && request.headers.authorization === `Bearer ${apiKey}`;
   const version = gateway.settings.faults.version === '0.11' ? undefined : '0.17.0';
@@ -85,7 +89,11 @@ async function chat(gateway: Gateway, request: IncomingMessage): Promise<Answer>
 }
 
 /** Like Hermes, it makes a session that it does not know, queues nothing, and does not count the turn. */
-async function complete(gateway: Gateway, request: IncomingMessage, response: ServerResponse): Promise<Answer | undefined> {
+async function complete(
+  gateway: Gateway,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<Answer | undefined> {
   const { messages, stream } = await readBody(request);
   const last: unknown = Array.isArray(messages) ? messages.at(-1) : undefined;
   if (!isRecord(last) || typeof last.content !== 'string')

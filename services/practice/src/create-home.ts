@@ -10,7 +10,8 @@ import type { HermesVersion } from './settings.ts';
 import { openDatabase, Store } from './store.ts';
 
 const WRAPPER_START = '#!/bin/sh\n# The practice gateway of agent-cpr.\n';
-const DOT_ENV = 'OPENAI_API_KEY=sk-FAKESECRET-practice-dotenv\nTELEGRAM_ALLOWED_USERS=424242,515151\nTELEGRAM_HOME_CHANNEL=424242\n';
+const DOT_ENV =
+  'OPENAI_API_KEY=sk-FAKESECRET-practice-dotenv\nTELEGRAM_ALLOWED_USERS=424242,515151\nTELEGRAM_HOME_CHANNEL=424242\n';
 
 /** Makes a practice home unless the folder holds a home already, and returns whether it did. */
 export async function createHome(

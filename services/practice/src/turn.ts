@@ -17,7 +17,12 @@ interface Turn {
  * Plays one turn, and returns whether it was answered. Words in the message stand in for a model's behaviour:
  * PRACTICE_TOOL uses a tool first, PRACTICE_HOLD waits for a file named release-turns, and PRACTICE_FAIL fails.
  */
-export async function runTurn({ home, store, log }: Gateway, session: Session, text: string, turn: Turn): Promise<boolean> {
+export async function runTurn(
+  { home, store, log }: Gateway,
+  session: Session,
+  text: string,
+  turn: Turn,
+): Promise<boolean> {
   const add = (message: Message): void => {
     store.append(session, [message]);
     if (message.role === 'assistant') turn.onText?.(message.content);

@@ -57,9 +57,13 @@ async function probe({ origin }: ApiServer, path: string, headers?: ApiServer['h
   try {
     return await askJson(origin + path, { headers, signal: AbortSignal.timeout(PROBE_WAIT_MS) });
   } catch (cause) {
-    throw new MeshError('failed', `Hermes' API server does not answer at ${origin} (${systemCodeOf(cause) ?? messageOf(cause)}).`, {
-      nextStep: 'Start the gateway, or restart it if its API server was turned on since.',
-      cause,
-    });
+    throw new MeshError(
+      'failed',
+      `Hermes' API server does not answer at ${origin} (${systemCodeOf(cause) ?? messageOf(cause)}).`,
+      {
+        nextStep: 'Start the gateway, or restart it if its API server was turned on since.',
+        cause,
+      },
+    );
   }
 }

@@ -17,7 +17,12 @@ export interface Request {
 export async function open(url: string, { headers, body, signal, onConnect }: Request): Promise<IncomingMessage> {
   const { request } = await import('node:http');
   const method = body === undefined ? 'GET' : 'POST';
-  const outgoing = request(url, { method, headers: { 'content-type': 'application/json', ...headers }, signal, agent: false });
+  const outgoing = request(url, {
+    method,
+    headers: { 'content-type': 'application/json', ...headers },
+    signal,
+    agent: false,
+  });
   outgoing.on('socket', (socket) => socket.once('connect', () => onConnect?.()));
   // Once there is a response, its reader gets the error.
   outgoing.on('error', () => undefined);
@@ -25,7 +30,10 @@ export async function open(url: string, { headers, body, signal, onConnect }: Re
   return response.setEncoding('utf8');
 }
 
-export async function askJson(url: string, request: Request): Promise<{ status: number; body: Record<string, unknown> }> {
+export async function askJson(
+  url: string,
+  request: Request,
+): Promise<{ status: number; body: Record<string, unknown> }> {
   const response = await open(url, request);
   let text = '';
   for await (const piece of response as AsyncIterable<string>) if ((text += piece).length > REPLY_CHARS_MAX) break;

@@ -10,7 +10,7 @@ import { hasSession, withStore } from '../sessions/store.ts';
 import { latestContinuation } from './transcript.ts';
 
 const HOME_VARIABLES: Record<string, string> = { matrix: 'MATRIX_HOME_ROOM', email: 'EMAIL_HOME_ADDRESS' };
-const NAME_IT = 'set bridge.chat to PLATFORM:CHAT_ID';
+const NAME_IT = 'set bridge.hermes.chat to PLATFORM:CHAT_ID';
 
 export interface OwnerChat extends Chat {
   sessionId: string;
@@ -27,8 +27,11 @@ export function homeChannels(config: HermesConfig, env: Environment): Chat[] {
   const variable = (name: string): string => (variables[name] || textOf(config.tree[name])).trim();
   return platformsOf(config, variables).flatMap(({ name, enabled, settings }) => {
     const key = (Object.hasOwn(HOME_VARIABLES, name) && HOME_VARIABLES[name]) || `${name.toUpperCase()}_HOME_CHANNEL`;
-    const written = (field: string): string => expandReferences(textOf(mappingAt(settings, 'home_channel')[field]), variables);
-    const [chat, thread] = variable(key) ? [variable(key), variable(`${key}_THREAD_ID`)] : [written('chat_id'), written('thread_id')];
+    const written = (field: string): string =>
+      expandReferences(textOf(mappingAt(settings, 'home_channel')[field]), variables);
+    const [chat, thread] = variable(key)
+      ? [variable(key), variable(`${key}_THREAD_ID`)]
+      : [written('chat_id'), written('thread_id')];
     return enabled && chat ? [{ platform: name, chat, ...(thread && { thread }) }] : [];
   });
 }
@@ -48,7 +51,7 @@ export function chooseChat(routing: Routing, homes: Chat[], named: string | unde
     });
   if (named !== undefined && allowed.length > 1)
     throw new MeshError('config', `${named} has a session for each of ${allowed.length} people.`, {
-      nextStep: "Set bridge.chat to the key of yours in Hermes' sessions/sessions.json.",
+      nextStep: "Set bridge.hermes.chat to the key of yours in Hermes' sessions/sessions.json.",
     });
   const [latest] = allowed.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
   if (!latest || latest.isSuspended) throw noSession(latest ? chatName(latest.chat) : wanted.join(' or '));

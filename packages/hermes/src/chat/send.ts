@@ -3,6 +3,7 @@ import { formatDuration, isRecord, parseJson } from '@agent-cpr/protocol';
 import { hermesEnvironment, profileArguments } from '../gateway/cli.ts';
 
 const SEND_WAIT_MS = 120_000;
+const NO_SEND = /invalid choice: '?send/;
 const LASTING =
   /unknown|not configured|no home channel|could not resolve|not found|no such|unauthori[sz]ed|forbidden|not installed|invalid|rejected by the server/i;
 const PASSING = /timed? ?out|too many requests|flood|retry|connect|temporar|name or service/i;
@@ -37,6 +38,20 @@ export async function sendThroughHermes(
   return judgeSend(result);
 }
 
+export async function hasSendCommand({
+  home,
+  bin,
+  env,
+}: {
+  home: string;
+  bin: string | undefined;
+  env: Environment;
+}): Promise<boolean> {
+  if (bin === undefined) return false;
+  const options = { env: hermesEnvironment(home, env), timeoutMs: SEND_WAIT_MS };
+  return !NO_SEND.test((await run(bin, [...profileArguments(home), 'send', '--help'], options)).stderr);
+}
+
 export function judgeSend({ exitCode, timedOut, stdout, stderr }: Omit<RunResult, 'ok'>): SendReport {
   if (timedOut) return { outcome: 'retry', reason: `hermes send did not end within ${formatDuration(SEND_WAIT_MS)}.` };
   const parsed = parseJson(stdout.slice(Math.max(0, stdout.search(/^\{/m))));
@@ -45,7 +60,7 @@ export function judgeSend({ exitCode, timedOut, stdout, stderr }: Omit<RunResult
   if (answer.skipped === true)
     return { outcome: 'failed', reason: `Hermes skipped it, and sent nothing. ${words(answer.reason)}`.trim() };
   if (exitCode === 0 && answer.success === true) return { outcome: 'delivered' };
-  if (exitCode === 2 && /invalid choice: '?send/.test(stderr))
+  if (exitCode === 2 && NO_SEND.test(stderr))
     return { outcome: 'failed', reason: 'This Hermes has no `hermes send`. Upgrade it, or deliver to a named target.' };
   const said = words(answer.error) || (stderr.trim().split('\n').at(-1) ?? '') || 'it did not say that it had sent it';
   const isLasting = exitCode === 2 || (LASTING.test(said) && !PASSING.test(said));

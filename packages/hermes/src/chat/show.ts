@@ -21,7 +21,8 @@ export interface Place {
 }
 
 /** A way into a chat that calls no model, or why there is none. */
-export type ShowRoute = { kind: 'webhook'; url: string; secret: string } | { kind: 'send' } | { kind: 'none'; why: string };
+export type ShowRoute =
+  { kind: 'webhook'; url: string; secret: string } | { kind: 'send' } | { kind: 'none'; why: string };
 
 /** The webhook comes first: `hermes send` is slow, and also adds the text to the session as the agent's own words. */
 export function showRouteOf({ bin, config, env, chat }: Place): ShowRoute {
@@ -32,7 +33,8 @@ export function showRouteOf({ bin, config, env, chat }: Place): ShowRoute {
   const routed = { platform: textOf(route.deliver), chat: textOf(target.chat_id), thread: textOf(target.thread_id) };
   // Without deliver_only, the route would hand a peer's text to the model.
   const isFit = route.deliver_only === true && route.prompt === '{text}' && chatName(routed) === chatName(chat);
-  if (listener?.address && secret && isFit) return { kind: 'webhook', url: `${listener.address.origin}/webhooks/${ROUTE}`, secret };
+  if (listener?.address && secret && isFit)
+    return { kind: 'webhook', url: `${listener.address.origin}/webhooks/${ROUTE}`, secret };
   if (bin === undefined) return { kind: 'none', why: 'There is no hermes program to send with.' };
   if (chat.platform === 'telegram' && telegramBot(config, env)?.apiUrl)
     return { kind: 'none', why: "`hermes send` ignores Telegram's base_url." };
@@ -57,7 +59,11 @@ export async function showInChat(place: Place, text: string, signal: AbortSignal
     'x-request-id': randomUUID(),
   };
   try {
-    const reply = await askJson(route.url, { headers, body, signal: AbortSignal.any([signal, AbortSignal.timeout(WEBHOOK_WAIT_MS)]) });
+    const reply = await askJson(route.url, {
+      headers,
+      body,
+      signal: AbortSignal.any([signal, AbortSignal.timeout(WEBHOOK_WAIT_MS)]),
+    });
     return reply.body.status === 'delivered' ? undefined : `The webhook route ${ROUTE} answered HTTP ${reply.status}.`;
   } catch (error) {
     return `The webhook route ${ROUTE} does not answer: ${messageOf(error)}.`;

@@ -32,7 +32,10 @@ export function latestContinuation(db: Sqlite, id: string): string {
 export function markOf(db: Sqlite, id: string): Mark {
   const lastSpeaker = `SELECT role = 'assistant' AND tool_calls IS NULL FROM messages
     WHERE session_id = ? AND role != 'session_meta' ORDER BY id DESC LIMIT 1`;
-  return { lastId: numberOf(db, 'SELECT max(id) FROM messages'), isSettled: valuesOf<number>(db, lastSpeaker, id)[0] !== 0 };
+  return {
+    lastId: numberOf(db, 'SELECT max(id) FROM messages'),
+    isSettled: valuesOf<number>(db, lastSpeaker, id)[0] !== 0,
+  };
 }
 
 /** What was said since the mark, the oldest first. Tool output and reasoning are not even read. */

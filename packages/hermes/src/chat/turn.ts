@@ -51,7 +51,8 @@ export async function runChatTurn(turn: ChatTurn): Promise<ChatTurnEnd> {
 
 async function endOf({ home, sessionId, prompt }: ChatTurn, mark: Mark, streamed: string): Promise<ChatTurnEnd> {
   const rows = await withStore(home, 'read', ({ db }) => rowsSince(db, sessionId, mark)).catch(() => undefined);
-  if (!rows) return { state: 'failed', reason: "The turn ran, but Hermes' session store cannot be read: outcome unknown." };
+  if (!rows)
+    return { state: 'failed', reason: "The turn ran, but Hermes' session store cannot be read: outcome unknown." };
   const answer = finalAnswer({ prompt, streamed, rows, wasSettled: mark.isSettled });
   if (answer !== undefined) return { state: 'completed', answer };
   return { state: 'failed', reason: "The turn ended without an answer. Hermes' logs/agent.log says why." };

@@ -93,23 +93,28 @@ export interface Listener {
 }
 
 /** One of the gateway's two HTTP servers, if it is switched on. */
-export function listenerOf(config: HermesConfig, env: Environment, name: keyof typeof DEFAULT_PORTS): Listener | undefined {
+export function listenerOf(
+  config: HermesConfig,
+  env: Environment,
+  name: keyof typeof DEFAULT_PORTS,
+): Listener | undefined {
   const variables = gatewayVariables(config, env);
   const platform = platformsOf(config, variables).find((each) => each.name === name);
   if (!platform?.enabled) return undefined;
   const extra = mappingAt(platform.settings, 'extra');
-    const setting = (key: string, variable: string | undefined): string => {
-      const written = expandReferences(textOf(extra[key]), variables);
-      if (platform.fromVariables) return variable || written;
-      return written || (name === 'api_server' ? (variable ?? '') : '');
-    };
-    const portText = setting('port', variables[`${name.toUpperCase()}_PORT`]).trim();
-    const port = /^\d+$/.test(portText) ? Number(portText) : DEFAULT_PORTS[name];
-    const host = loopbackFor(setting('host', name === 'api_server' ? variables.API_SERVER_HOST : undefined));
+  const setting = (key: string, variable: string | undefined): string => {
+    const written = expandReferences(textOf(extra[key]), variables);
+    if (platform.fromVariables) return variable || written;
+    return written || (name === 'api_server' ? (variable ?? '') : '');
+  };
+  const portText = setting('port', variables[`${name.toUpperCase()}_PORT`]).trim();
+  const port = /^\d+$/.test(portText) ? Number(portText) : DEFAULT_PORTS[name];
+  const host = loopbackFor(setting('host', name === 'api_server' ? variables.API_SERVER_HOST : undefined));
   return {
     address: host && port > 0 && port < 65_536 ? { origin: `http://${host}:${port}`, port } : undefined,
     extra,
-    secret: name === 'api_server' ? setting('key', variables.API_SERVER_KEY) : setting('secret', variables.WEBHOOK_SECRET),
+    secret:
+      name === 'api_server' ? setting('key', variables.API_SERVER_KEY) : setting('secret', variables.WEBHOOK_SECRET),
   };
 }
 
