@@ -77,14 +77,22 @@ export class ServiceLine {
   }
 
   /** One try. Undefined when it brought no result. */
-  ask<Name extends Verb>(verb: Name, params: CallInput<Name>): Promise<CallResult<Name> | undefined> {
-    return this.#call(verb, params, WAIT_MAX_MS).catch(() => undefined);
+  ask<Name extends Verb>(
+    verb: Name,
+    params: CallInput<Name>,
+    waitMs: number = WAIT_MAX_MS,
+  ): Promise<CallResult<Name> | undefined> {
+    return this.#call(verb, params, waitMs).catch(() => undefined);
   }
 
-  /** Repeats a call that is safe to repeat until it is answered. Undefined when it is refused as malformed. */
-  async insist<Name extends Verb>(verb: Name, params: CallInput<Name>): Promise<CallResult<Name> | undefined> {
+  /** Repeats a call that is safe to repeat until it is answered. Undefined when it is refused as malformed, or given up. */
+  async insist<Name extends Verb>(
+    verb: Name,
+    params: CallInput<Name>,
+    signal?: AbortSignal,
+  ): Promise<CallResult<Name> | undefined> {
     let timeouts = 0;
-    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
+    for (let pauseMs = FIRST_PAUSE_MS; !signal?.aborted; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
       try {
         return await this.#call(verb, params, timeouts < SHORT_WAITS ? FIRST_WAIT_MS : WAIT_MAX_MS);
       } catch (error) {
@@ -94,6 +102,7 @@ export class ServiceLine {
         else await sleep(pauseMs);
       }
     }
+    return undefined;
   }
 
   /** One try, which throws a MeshError. A refusal is the caller's to report. */

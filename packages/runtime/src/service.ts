@@ -33,6 +33,8 @@ export interface ServiceEvents {
   /** The server can be reached, for the first time or again. */
   up(): void;
   down?(): void;
+  /** SIGHUP has brought a good config. */
+  reloaded?(): Promise<void>;
   /** The link is still open while this runs. */
   stop(): Promise<void>;
 }
@@ -92,6 +94,7 @@ async function runUntilStopped(
       throw new Error('The file is gone, or changes the name, which takes a restart.');
     Object.assign(service, next);
     if (!isDeepStrictEqual(old.nats, next.config.nats)) connect();
+    await events.reloaded?.();
     log.info('Reloaded the config.');
   };
   process.on(

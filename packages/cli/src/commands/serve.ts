@@ -4,8 +4,8 @@ import { addExamples } from '../help.ts';
 import { takeOver } from '../take-over.ts';
 
 export function addServeCommand(program: Command): void {
-  const serve = program.command('serve').description('Run the orchestrator or a worker here, until Ctrl-C.');
-  const add = (kind: 'orchestrator' | 'worker', description: string): Command => {
+  const serve = program.command('serve').description('Run the orchestrator, a worker or a bridge here, until Ctrl-C.');
+  const add = (kind: 'orchestrator' | 'worker' | 'bridge', description: string): Command => {
     const command = serve
       .command(kind)
       .description(description)
@@ -22,5 +22,9 @@ export function addServeCommand(program: Command): void {
     .option('--name <name>', "The worker's name; by default the config's.")
     .option('--insecure', 'Work even on a server where anyone may define a job, and so run commands here.');
   addExamples(worker, ['serve worker']);
-  addExamples(serve, ['serve orchestrator', 'serve worker']);
+  const bridge = add('bridge', "Hand peers' messages to this host's agent, and return its answers.")
+    .option('--name <name>', "The agent's name; by default the config's.")
+    .option('--insecure', "Work even on a server where anyone may send a message in anyone's name.");
+  addExamples(bridge, ['serve bridge']);
+  addExamples(serve, ['serve orchestrator', 'serve worker', 'serve bridge']);
 }

@@ -14,7 +14,6 @@ export interface CommandSettings {
   stdin: 'text' | 'prompt';
   json: boolean;
   workdir: string;
-  pass_env: string[];
 }
 
 /** The `bridge` block, with the plugin's variables as defaults. Paths are absolute, and durations in milliseconds. */

@@ -23,7 +23,6 @@ const backend = z.preprocess(
     /** The whole task as JSON on stdin, and a result as JSON on stdout. */
     json: yesOrNo.default(false),
     workdir: text.optional(),
-    pass_env: list(text).default([]),
   }).refine(
     ({ kind, command }) => (kind === 'hermes') === (command === undefined),
     'must be hermes, or a block such as { command: ./answer.sh }',
@@ -34,7 +33,9 @@ export const bridgeSchema = section({
   backend: backend.optional(),
   hermes: hermesBackendSchema.prefault({}),
   /** The mesh senders who may start turns. Without it, all may. */
-  accept: list(name).optional(),
+  accept: list(z.union([z.literal('all'), name], 'must be all, or names of senders'))
+    .transform((names) => (names.includes('all') ? undefined : names))
+    .optional(),
   /** Files and folders whose text must not leave. */
   private: list(text).default([]),
   /** Whether a Hermes gateway's memory and user files are private too. */
