@@ -60,7 +60,7 @@ function parse(address: string): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
   return isIP(address) && ipaddr.isValid(address) ? ipaddr.process(address) : undefined;
 }
 
-function isInRange(address: string, entry: string): boolean {
+export function isInRange(address: string, entry: string): boolean {
   const [, base = '', bits] = /^([^/]+)(?:\/(\d{1,3}))?$/.exec(entry) ?? [];
   const [start, parsed] = [parse(base), parse(address)];
   if (!start || !parsed || start.kind() !== parsed.kind()) return false;
@@ -69,7 +69,7 @@ function isInRange(address: string, entry: string): boolean {
   return prefix <= width && (parsed as ipaddr.IPv4).match(start as ipaddr.IPv4, prefix);
 }
 
-function namesHost(entry: string, url: URL): boolean {
+export function namesHost(entry: string, url: URL): boolean {
   if (entry.includes('://')) return URL.canParse(entry) && new URL(entry).origin === url.origin;
   const port = url.port || (url.protocol === 'https:' ? '443' : '80');
   return [url.hostname, `${url.hostname}:${port}`].includes(entry.toLowerCase());

@@ -1,24 +1,17 @@
-import type { BridgeBeat, CallInput, CallResult, Verb } from '@agent-cpr/calls';
-import type { BridgeSettings } from '@agent-cpr/peers';
-import { MeshError } from '@agent-cpr/protocol';
-import type { Logger } from '@agent-cpr/runtime';
-import type { Audit } from '../audit.ts';
-import type { Guards } from '../guards.ts';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { hostname } from 'node:os';
+import { MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
+import { Callers } from './callers.ts';
+import type { EndpointOptions } from './door.ts';
+import { HTTP_LIMITS } from './limits.ts';
+import { Courier } from './push/courier.ts';
+import { PushHooks } from './push/hooks.ts';
+import { HookStore } from './push/store.ts';
+import { Reception } from './reception.ts';
 
-export interface EndpointOptions {
-  /** This agent's name on the mesh. */
-  name: string;
-  settings: BridgeSettings & { port: number };
-  /** The skills that the owner chooses to show. */
-  skills: NonNullable<BridgeBeat['skills']>;
-  /** One call to the orchestrator, as this agent. It throws a MeshError. */
-  call: <Name extends Verb>(verb: Name, params: CallInput<Name>, waitMs?: number) => Promise<CallResult<Name>>;
-  guards: Guards;
-  audit: Audit;
-  log: Logger;
-  /** Private to this bridge, and it exists. */
-  folder: string;
-}
+export type { EndpointOptions };
 
 export interface Endpoint {
   /** Where callers reach it. */
@@ -26,7 +19,44 @@ export interface Endpoint {
   close(): Promise<void>;
 }
 
+/** Never taken from a request. It ends in a slash, because clients resolve the card's path against it. */
+function urlOf({ public_url, host }: EndpointOptions['settings'], port: number): string {
+  if (public_url) return public_url.replace(/\/?$/, '/');
+  const name = host === '0.0.0.0' || host === '::' ? hostname() : host;
+  return `http://${isIPv6(name) ? `[${name}]` : name}:${port}/`;
+}
+
 /** Resolves once it listens. */
-export function startEndpoint({ settings }: EndpointOptions): Promise<Endpoint> {
-  return Promise.reject(new MeshError('config', `This build cannot listen on port ${settings.port}.`));
+export async function startEndpoint(options: EndpointOptions): Promise<Endpoint> {
+  const { settings, log } = options;
+  const callers = new Callers(settings);
+  const store = await HookStore.open(options.folder, log);
+  const server = createServer({
+    headersTimeout: HTTP_LIMITS.headersMs,
+    requestTimeout: HTTP_LIMITS.requestMs,
+    connectionsCheckingInterval: HTTP_LIMITS.headersMs / 2,
+  });
+  server.maxConnections = HTTP_LIMITS.connections;
+  await once(server.listen(settings.port, settings.host), 'listening').catch((cause: unknown) => {
+    const why = systemCodeOf(cause) ?? messageOf(cause);
+    throw new MeshError('config', `Cannot listen on ${settings.host}, port ${settings.port} (${why}).`, {
+      nextStep: 'Stop what listens there, such as the hermes-a2a plugin, or change bridge.port or bridge.host.',
+      cause,
+    });
+  });
+
+  const door = { ...options, url: urlOf(settings, (server.address() as AddressInfo).port) };
+  const courier = new Courier(door, store, callers);
+  const reception = new Reception(door, callers, new PushHooks(door, store));
+  server.on('request', (request, response) => void reception.receive(request, response));
+  server.on('error', (error) => log.error(`The endpoint could not take a connection: ${error.message}`));
+  const delivering = settings.push_allow.length > 0 ? courier.run() : undefined;
+  return {
+    url: door.url,
+    async close() {
+      courier.stop();
+      server.close().closeAllConnections();
+      await delivering;
+    },
+  };
 }
