@@ -1,0 +1,4 @@
+export * from './markdown.ts';
+export * from './plugin-folder.ts';
+export * from './plugin-records.ts';
+export * from './transcript.ts';
