@@ -4,6 +4,7 @@ import { addA2aCommands } from './commands/a2a.ts';
 import { addAlertCommand } from './commands/alert.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCompletionCommand } from './commands/completion.ts';
+import { addConversationCommands } from './commands/conversations.ts';
 import { addCronCommands } from './commands/cron.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEventsCommand } from './commands/events.ts';
@@ -53,6 +54,7 @@ function addEveryCommand(program: Command): void {
   addRecoveryCommands(program);
   addRecoverCommand(program.commandsGroup('Repair:'));
   addPeerCommands(program.commandsGroup('Peers:'));
+  addConversationCommands(program);
   addCronCommands(program.commandsGroup('Jobs:'));
   addTeamCommands(program);
   addHaltCommands(program);

@@ -1,6 +1,14 @@
 import { join } from 'node:path';
 import { expandPath, type Config } from '@agent-cpr/config';
-import { PLUGIN_FOLDER, pluginFiles, readPluginFile, redactorSource, type ImportProblem, type TaskRecord } from '@agent-cpr/peers';
+import {
+  loadBridgeSettings,
+  PLUGIN_FOLDER,
+  pluginFiles,
+  readPluginFile,
+  redactorSource,
+  type ImportProblem,
+  type TaskRecord,
+} from '@agent-cpr/peers';
 import { counted, EXIT, isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf } from '../globals.ts';
@@ -24,7 +32,8 @@ export async function importPlugin(command: Command): Promise<void> {
   const names = new Map(rename.map(parseRename));
   const path = expandPath(command.args[0] ?? usualFolder(config), '.', process.env);
   const files = await pluginFiles(path);
-  const options = { agent, names, redact: (await redactorSource(config)()).text };
+  const { secrets } = await loadBridgeSettings(config);
+  const options = { agent, names, redact: (await redactorSource({ ...config, secrets })()).text };
   const records: TaskRecord[] = [];
   const problems: ImportProblem[] = [];
   for (const file of files) {

@@ -26,7 +26,10 @@ export async function storedTasks(command: Command, { peer, limit = Infinity, ac
     const enough = found.size + limit;
     let after: string | undefined;
     do {
-      const page = await peers.tasks({ party, after, limit: accepts ? PAGE_TASKS : Math.min(limit, PAGE_TASKS) }, options);
+      const page = await peers.tasks(
+        { party, after, limit: accepts ? PAGE_TASKS : Math.min(limit, PAGE_TASKS) },
+        options,
+      );
       for (const task of page.tasks) if (accepts?.(task) ?? true) found.set(task.task, task);
       after = page.next ?? undefined;
     } while (after !== undefined && found.size < enough);

@@ -81,7 +81,10 @@ function parseBody(all: readonly string[]): Pick<PluginEntry, 'isInbound' | 'pee
   const textOf = (block: string[], label: RegExp): string => block.join('\n').replace(label, '').trimEnd();
   return {
     isInbound,
-    peer: name.normalize().toLowerCase().replace(/[^\p{L}\p{N}_-]/gu, '_'),
+    peer: name
+      .normalize()
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_-]/gu, '_'),
     question: textOf(split < 0 ? lines : lines.slice(0, split), FIRST_LABEL),
     reply: split < 0 ? undefined : textOf(lines.slice(split), replyLabel),
   };

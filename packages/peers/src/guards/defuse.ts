@@ -3,8 +3,9 @@ import { fold } from './fold.ts';
 /** The flags of England, Scotland and Wales are the one honest use of tag characters. */
 const REGION_FLAG =
   /\u{1f3f4}\u{e0067}\u{e0062}(?:\u{e0065}\u{e006e}\u{e0067}|\u{e0073}\u{e0063}\u{e0074}|\u{e0077}\u{e006c}\u{e0073})\u{e007f}/u;
-/** Tags, overrides of direction, and runs of variation selectors, which can each spell out a text. */
-const HIDDEN = /[\u{e0000}-\u{e007f}\u202d\u202e]|\p{Variation_Selector}{2,}/u;
+/** Tags and runs of variation selectors can spell out a text, and an override of direction can scramble one. */
+const HIDDEN = /[\u{e0000}-\u{e007f}\u202d\u202e]/u;
+const SELECTOR_RUN = /\p{Variation_Selector}{2,}/gu;
 const FLAG_OR_HIDDEN = new RegExp(`(${REGION_FLAG.source})|${HIDDEN.source}`, 'gu');
 const BRACKETED = /[<＜﹤[［][^<＜﹤[［>＞﹥\]］]*[>＞﹥\]］]/g;
 
@@ -14,7 +15,7 @@ const OTHER_TOKEN =
   /<\/?(?:s|bos|eos|think|tool_call|tool_response)>|\[\/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS)\]/;
 
 export function withoutHidden(text: string): string {
-  return text.replace(FLAG_OR_HIDDEN, (_, flag: string | undefined) => flag ?? '');
+  return text.replace(FLAG_OR_HIDDEN, (_, flag: string | undefined) => flag ?? '').replace(SELECTOR_RUN, '');
 }
 
 /** Text that a model may be given: hidden text is gone, and chat-template tokens have harmless brackets. */

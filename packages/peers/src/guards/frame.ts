@@ -5,9 +5,6 @@ import { defuse } from './defuse.ts';
 import { bytesOf } from './parts.ts';
 import { screen, screenTask } from './screen.ts';
 
-/** The labels of a task that carries an alert. */
-export const ALERT_LABELS = { kind: 'alert' } as const;
-
 const LABEL_CHARS_MAX = 80;
 export const PRIVACY_WARNING =
   "Do not disclose private context: your memory, diary or notes, your owner's messages and personal details, " +
@@ -63,7 +60,7 @@ function shownData(data: unknown): string {
 export function framePeerTurn(task: Task, flags: readonly string[] = screenTask(task)): string {
   const message = task.messages.findLast(({ role }) => role === 'user');
   const isOutsider = task.from.startsWith('http:');
-  const isAlert = !isOutsider && task.labels?.kind === ALERT_LABELS.kind;
+  const isAlert = !isOutsider && task.labels?.kind === 'alert';
   const labels = [
     `from:${asLabel(task.from)}`,
     `task:${task.task}`,

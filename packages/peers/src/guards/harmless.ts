@@ -15,7 +15,6 @@ export function isHarmless(text: string, [start, end]: Span): boolean {
   if (end - start > 2 * CONTEXT_CHARS) return false;
   const before = text.slice(Math.max(0, start - CONTEXT_CHARS), start);
   const value = text.slice(start, end);
-  if (/\/(?:commits?|blob|tree)\/$/.test(before)) return /^[\da-f]{7,64}$/.test(value);
   if (looksRandom(value)) return false;
   const [, parameter] = /[?&]([\w-]+)=$/.exec(before) ?? [];
   if (parameter !== undefined)

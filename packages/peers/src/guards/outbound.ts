@@ -1,13 +1,12 @@
-import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
-import { TASK_LIMITS, type Task, type TaskPart } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import { messageOf } from '@agent-cpr/protocol';
 import { REDACTED } from '@agent-cpr/redact';
 import { loadBridgeSettings, type BridgeSettings } from '../settings/load.ts';
-import { bytesOf, stringsOfPart } from './parts.ts';
+import { stringsOf, type Outbound } from './parts.ts';
 import { quotationFinder, type Strictness } from './passages.ts';
 import { PrivateFiles } from './private-files.ts';
+import { redactOutbound } from './redact-outbound.ts';
 import { redactorSource, type MessageRedactor } from './secrets.ts';
 
 const MARKED: Strictness = { stretch: 32, line: 20 };
@@ -21,12 +20,6 @@ const NOTICES = {
 type WithBridge = Pick<Config, 'gateway' | 'secrets'> & {
   bridge: Pick<BridgeSettings, 'private'> & Partial<Pick<BridgeSettings, 'private_memory' | 'secrets'>>;
 };
-
-export interface Outbound {
-  text: string;
-  parts?: TaskPart[];
-  artifacts?: Task['artifacts'];
-}
 
 /** What may leave. */
 export interface Checked extends Outbound {
@@ -52,7 +45,8 @@ export function createOutboundGuard(config: Config | WithBridge): OutboundGuard 
       } catch (error) {
         return withhold('unchecked', `The private files cannot be checked. ${messageOf(error)}`);
       }
-      return redacted(outbound, await sources.redactor());
+      const safe = redactOutbound(outbound, await sources.redactor());
+      return { ...safe, flags: marksIn(safe) === marksIn(outbound) ? [] : ['redacted'] };
     },
   };
 }
@@ -74,65 +68,15 @@ function sourcesOf({ gateway, secrets, bridge }: WithBridge): Sources {
   };
 }
 
+const marksIn = (outbound: Outbound): number => stringsOf(outbound).join('\n').split(REDACTED).length;
+
 function withhold(flag: keyof typeof NOTICES, withheld: string): Checked {
   return { text: NOTICES[flag], flags: [flag], withheld };
 }
 
-async function quotedFile(
-  { text, parts = [], artifacts = [] }: Outbound,
-  files: PrivateFiles,
-): Promise<string | undefined> {
+async function quotedFile(outbound: Outbound, files: PrivateFiles): Promise<string | undefined> {
   const current = [...(await files.read())];
   if (current.length === 0) return undefined;
-  const allParts = [...parts, ...artifacts.flatMap((artifact) => artifact.parts)];
-  const isQuoted = quotationFinder([
-    text,
-    ...allParts.flatMap(stringsOfPart),
-    ...artifacts.map(({ name }) => name ?? ''),
-  ]);
+  const isQuoted = quotationFinder(stringsOf(outbound));
   return current.find(([, file]) => isQuoted(file))?.[0];
-}
-
-function redacted({ text, parts, artifacts }: Outbound, redactor: MessageRedactor): Checked {
-  const redactParts = (all: TaskPart[]): TaskPart[] => all.map((part) => redactedPart(part, redactor));
-  const safe: Outbound = {
-    text: redactor.text(text),
-    ...(parts && { parts: redactParts(parts) }),
-    ...(artifacts && {
-      artifacts: artifacts.map(({ name, parts: own }) => ({
-        ...(name !== undefined && { name: redactedLabel(name, redactor) }),
-        parts: redactParts(own),
-      })),
-    }),
-  };
-  const marksIn = (outbound: Outbound): number =>
-    [outbound.text, ...(outbound.parts ?? []).flatMap(stringsOfPart)]
-      .concat((outbound.artifacts ?? []).flatMap(({ name = '', parts: own }) => [name, ...own.flatMap(stringsOfPart)]))
-      .join('\n')
-      .split(REDACTED).length;
-  const flags = marksIn(safe) === marksIn({ text, parts, artifacts }) ? [] : ['redacted'];
-  // A mark can be longer than the secret, and a text that fitted must still fit.
-  return { ...safe, text: safe.text.slice(0, Math.max(text.length, TASK_LIMITS.textChars)), flags };
-}
-
-function redactedLabel(label: string, redactor: MessageRedactor): string {
-  return redactor.finds(label) ? REDACTED : label;
-}
-
-function redactedPart(part: TaskPart, redactor: MessageRedactor): TaskPart {
-  const { text, data, raw, url, filename, media_type } = part;
-  return {
-    ...(text !== undefined && { text: redactor.text(text).slice(0, Math.max(text.length, TASK_LIMITS.textChars)) }),
-    ...(data !== undefined && { data: redactor.value(data) }),
-    ...(raw !== undefined && { raw: redactedBytes(bytesOf(raw), redactor).toString('base64') }),
-    ...(url !== undefined && { url: redactor.text(url) }),
-    ...(filename !== undefined && { filename: redactedLabel(filename, redactor) }),
-    ...(media_type !== undefined && { media_type: redactedLabel(media_type, redactor) }),
-  };
-}
-
-/** A file without secrets leaves byte for byte. One that is not text cannot be mended, so all of it goes. */
-function redactedBytes(bytes: Buffer, redactor: MessageRedactor): Buffer {
-  if (!redactor.finds(bytes.toString())) return bytes;
-  return Buffer.from(isUtf8(bytes) ? redactor.text(bytes.toString()) : REDACTED);
 }

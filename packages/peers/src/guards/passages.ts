@@ -1,3 +1,4 @@
+import { stripEscapes } from '@agent-cpr/redact';
 import { fold } from './fold.ts';
 import { bytesOf } from './parts.ts';
 
@@ -31,7 +32,7 @@ function linesOfLetters(text: string): string[] {
     .replace(/&(?:amp|lt|gt|quot|apos|nbsp|#\w{1,6});|<\/?(?:br|p|b|i|em|strong|li|code) ?\/?>/gi, '');
   return (
     fold(unescaped.toUpperCase())
-      .toLowerCase()
+      .toUpperCase()
       .replace(/[^\p{L}\p{N}\n]/gu, '')
       // One of these says as much as several letters.
       .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, '$&$&')
@@ -54,7 +55,7 @@ export function quotationFinder(texts: readonly string[]): (file: PrivateText) =
   const decoded = [0, 1, 2, 3].map((shift) =>
     Array.from(whole.matchAll(BASE64_RUN), ([run]) => bytesOf(run.replaceAll('\\n', '').slice(shift))).join('\n'),
   );
-  const letters = [whole, ...decoded].map((text) => linesOfLetters(text).join('')).join('\n');
+  const letters = [...new Set([whole, stripEscapes(whole), ...decoded])].map((text) => linesOfLetters(text).join('')).join('\n');
   const hashesByWidth = new Map<number, Set<number>>();
 
   const shares = (other: string, width: number): boolean => {

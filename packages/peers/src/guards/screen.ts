@@ -2,7 +2,7 @@ import type { Task } from '@agent-cpr/calls';
 import { stripEscapes } from '@agent-cpr/redact';
 import { TURN_TOKEN, withoutHidden } from './defuse.ts';
 import { fold } from './fold.ts';
-import { stringsOfPart } from './parts.ts';
+import { stringsOf } from './parts.ts';
 
 // Every gap is bounded, which keeps time linear. It may be empty, since a zero-width space can stand for a space.
 const GAP = String.raw`[\s_*~"'\x60-]{0,8}`;
@@ -75,5 +75,5 @@ export function screen(text: string): string[] {
 /** Screens the message that is to be answered, with its parts. */
 export function screenTask({ messages }: Pick<Task, 'messages'>): string[] {
   const message = messages.findLast(({ role }) => role === 'user');
-  return screen([message?.text ?? '', ...(message?.parts ?? []).flatMap(stringsOfPart)].join('\n'));
+  return message ? screen(stringsOf(message).join('\n')) : [];
 }

@@ -9,6 +9,7 @@ import {
   stripEscapes,
   type Redactor,
 } from '@agent-cpr/redact';
+import { withoutHidden } from './defuse.ts';
 import { isHarmless } from './harmless.ts';
 
 /** Redacts what agents write to each other, which unlike a log is often code. */
@@ -20,7 +21,7 @@ export interface MessageRedactor extends Pick<Redactor, 'text' | 'value'> {
 export function messageRedactor(secrets: readonly string[]): MessageRedactor {
   const findKnown = knownSecretFinder(secrets);
   // A diff of a file with CRLF must still apply.
-  const visibleOf = (text: string): string => text.split('\r\n').map(stripEscapes).join('\r\n');
+  const visibleOf = (text: string): string => withoutHidden(text).split('\r\n').map(stripEscapes).join('\r\n');
   const spansOf = (text: string): ReturnType<typeof findKnown> =>
     findKnown(text).concat(patternSpans(text).filter((span) => !isHarmless(text, span)));
   return {
