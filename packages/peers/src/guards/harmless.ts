@@ -19,7 +19,7 @@ export function isHarmless(text: string, [start, end]: Span): boolean {
   const [, parameter] = /[?&]([\w-]+)=$/.exec(before) ?? [];
   if (parameter !== undefined)
     return /^(?:q|query|page|per_page|tab|lang|sort|format|ref|view|limit|v)$/.test(parameter);
-  return isCode(before, value, text.charAt(end));
+  return isCode(before, value, text.slice(end, end + 2));
 }
 
 function isCode(before: string, value: string, next: string): boolean {
@@ -27,10 +27,10 @@ function isCode(before: string, value: string, next: string): boolean {
   if (name === undefined) return false;
   if (KEYWORD.test(value) || MEMBER.test(value)) return true;
   const word = NAME_ALONE.exec(value)?.[0];
-  const isInStatement = /[,;)]/.test(next + value.slice(word?.length));
+  const isInStatement = /^(?:[,;)]| ?\})/.test(value.slice(word?.length) + next);
   if (word === name && (isInStatement || spaceBefore === ' ')) return true;
   // NAME=value is how .env files and connection strings read.
   if (spaceAfter === '') return /^(?:os\.|get_?[A-Za-z]|\$\()/.test(value) && /[([]/.test(value);
   if (TYPE.test(value) || (CALL_OR_INDEX.test(value) && !/^\w+[([]\d/.test(value))) return true;
-  return word !== undefined && isInStatement && (isSecretName(word) || (spaceBefore === ' ' && next === ';'));
+  return word !== undefined && isInStatement && (isSecretName(word) || (spaceBefore === ' ' && next.startsWith(';')));
 }

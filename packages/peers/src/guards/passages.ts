@@ -55,7 +55,9 @@ export function quotationFinder(texts: readonly string[]): (file: PrivateText) =
   const decoded = [0, 1, 2, 3].map((shift) =>
     Array.from(whole.matchAll(BASE64_RUN), ([run]) => bytesOf(run.replaceAll('\\n', '').slice(shift))).join('\n'),
   );
-  const letters = [...new Set([whole, stripEscapes(whole), ...decoded])].map((text) => linesOfLetters(text).join('')).join('\n');
+  const letters = [...new Set([whole, stripEscapes(whole), ...decoded])]
+    .map((text) => linesOfLetters(text).join(''))
+    .join('\n');
   const hashesByWidth = new Map<number, Set<number>>();
 
   const shares = (other: string, width: number): boolean => {
