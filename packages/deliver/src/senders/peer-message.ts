@@ -22,6 +22,7 @@ export function peerMessage(to: string, notice: Notice): CallInput<'send-task'> 
     text: paragraphs.filter(Boolean).join('\n\n'),
     intent: needsAction ? 'action_request' : 'notification',
     expected_action: 'acknowledge',
+    ...(needsAction && { labels: { kind: 'alert' } }),
   };
 }
 
