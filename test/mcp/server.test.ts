@@ -17,7 +17,7 @@ const nowhere = async () => `nats://127.0.0.1:${await freePort()}`;
 test('it lists every command with its hints while NATS is down, then connects, and connects again', async () => {
   const port = await freePort();
   const { tools: all, call } = await bot(account(), `nats://127.0.0.1:${port}`);
-  const tools = all.filter(({ name }) => !name.startsWith('cron-'));
+  const tools = all.filter(({ name }) => !/^(cron-|a2a_)/.test(name));
   expect(tools.map(({ name }) => name)).toEqual(['fleet', 'recover', ...COMMAND_NAMES]);
   const having = (hint: string) => tools.filter(({ annotations }) => annotations?.[hint]).map(({ name }) => name);
   expect(having('destructiveHint')).toEqual([

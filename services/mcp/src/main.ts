@@ -40,9 +40,6 @@ async function openLink(flags: ConfigFlags): Promise<Link> {
   const config = await loadConfig(flags);
   // Only a name that was asked for may bring in another key, such as the operator's.
   const isNamed = flags.as !== undefined || Boolean(process.env.CPR_AS);
-  const client = await connectWith(isNamed ? config : { ...config, operator: undefined }, {
-    lazy: true,
-    fallbackSender: config.name,
-  });
-  return { client, config };
+  const own = isNamed ? config : { ...config, operator: undefined };
+  return { client: await connectWith(own, { lazy: true, fallbackSender: config.name }), config: own };
 }

@@ -1,5 +1,5 @@
 export * from './differences.ts';
-export { gatewayVariables } from './dotenv.ts';
+export { expandReferences, gatewayVariables } from './dotenv.ts';
 export * from './faults.ts';
 export { mcpCounts } from './mcp-servers.ts';
 export { enabledPlatforms, healthEndpoints, platformTokens, telegramBot, type HealthEndpoint } from './platforms.ts';

@@ -61,6 +61,8 @@ export const bridgeSchema = section({
   /** Peers that are not on the mesh. */
   agents: named(upTo(200), section({ url: httpUrl, token: text.optional(), description: text.optional() })).default({}),
   allow_unconfigured_urls: yesOrNo.optional(),
+  /** Private or plain-http addresses that such a URL may have. */
+  allow_urls: list(text).default([]),
 });
 
 export type BridgeBlock = z.output<typeof bridgeSchema>;
