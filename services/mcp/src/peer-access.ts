@@ -1,10 +1,10 @@
 import type { MeshPeer, Task, TaskState } from '@agent-cpr/calls';
 import type { Peers } from '@agent-cpr/client';
 import {
+  createOutboundGuard,
   defuse,
   isRemoteTask,
   isUrl,
-  outboundText,
   remotePeers,
   screen,
   type RemoteCallOptions,
@@ -75,7 +75,8 @@ export class PeerAccess {
       const thread = named === undefined || isRemoteTask(named) ? {} : { task: undefined, context: named };
       return fromRemote(await this.#remote.call(peer, message, { ...options, ...thread }));
     }
-    const { text, flags } = await outboundText(this.#config, message);
+    const { text, flags, withheld } = await createOutboundGuard(this.#config).check({ text: message });
+    if (withheld) throw new MeshError('forbidden', `The message was held back. ${withheld} Nothing was sent.`);
     const labels = { intent, expectedAction: expected_action, replyTo: reply_to_task_id };
     const thread = named === undefined ? {} : await this.#threadOf(named);
     return fromMesh(await this.#mesh.ask(member.name, text, { ...NEED, ...labels, ...thread, waitMs, signal }), flags);
@@ -92,10 +93,13 @@ export class PeerAccess {
     const isRemote = await this.#remote.has(peer);
     const members = await (isRemote ? this.#mesh.list(LOOK).catch(() => []) : this.#mesh.list(NEED));
     const member =
-      members.find(({ name }) => name === peer) ?? members.find(({ name }) => name.toLowerCase() === peer.toLowerCase());
+      members.find(({ name }) => name === peer) ??
+      members.find(({ name }) => name.toLowerCase() === peer.toLowerCase());
     if (isRemote) return member?.state === 'unseen' ? undefined : member;
     if (member) return member;
-    throw new MeshError('not_found', `No peer is named ${peer}. Nothing was sent.`, { nextStep: 'a2a_list names them.' });
+    throw new MeshError('not_found', `No peer is named ${peer}. Nothing was sent.`, {
+      nextStep: 'a2a_list names them.',
+    });
   }
 
   async #threadOf(id: string): Promise<{ task?: string; context?: string }> {

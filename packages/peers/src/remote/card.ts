@@ -68,11 +68,7 @@ async function usableEndpoint(target: Target, offered: string, patience: Patienc
 }
 
 /** `clean` screens each piece of the peer's text. */
-export function summarize(
-  card: Card,
-  { url }: Target,
-  clean: (text: string) => string,
-): Omit<RemoteCard, 'flags'> {
+export function summarize(card: Card, { url }: Target, clean: (text: string) => string): Omit<RemoteCard, 'flags'> {
   const words = (value: unknown, charsMax: number): string => clean(stringOf(value).slice(0, charsMax));
   const switches = Object.entries(recordOf(card.capabilities)).filter(
     (entry): entry is [string, boolean] => /^[a-z]{1,32}$/i.test(entry[0]) && typeof entry[1] === 'boolean',

@@ -21,7 +21,12 @@ export interface Draft {
 }
 
 /** Everything that can refuse a message before the peer is contacted. */
-export async function draftMessage(desk: Desk, target: Target, text: string, options: RemoteCallOptions): Promise<Draft> {
+export async function draftMessage(
+  desk: Desk,
+  target: Target,
+  text: string,
+  options: RemoteCallOptions,
+): Promise<Draft> {
   const refusal = (why: string, nextStep?: string): MeshError =>
     new MeshError('bad_request', `${why} Nothing was sent.`, { nextStep });
   if (text.trim() === '') throw refusal('The message is empty.');

@@ -33,13 +33,12 @@ export async function openDesk(config: Config, sender: string, askMesh: AskMesh)
   const secrets = [...settings.secrets, ...directory.entries.flatMap(({ token }) => token ?? [])];
   const { gateway } = config;
   const redactor = await redactorSource({ gateway, secrets })();
-  const bridge = { private: settings.private, privateMemory: settings.private_memory };
   return {
     ...{ config, sender, askMesh, directory },
     ownName: settings.card_name,
     store: new CallStore(config),
     target: (peer) => targetOf(directory, settings, peer),
-    guard: createOutboundGuard({ gateway, secrets, bridge }),
+    guard: createOutboundGuard({ gateway, secrets, bridge: settings }),
     admit: (text) => ({ text: redactor.text(defuse(text)), flags: screen(text) }),
   };
 }

@@ -47,7 +47,10 @@ function idOf(value: unknown): string | undefined {
 }
 
 function stateOf(written: string): Reply['state'] {
-  const name = written.toLowerCase().replace(/^task_state_/, '').replaceAll('_', '-');
+  const name = written
+    .toLowerCase()
+    .replace(/^task_state_/, '')
+    .replaceAll('_', '-');
   if (name === 'auth-required') return 'input-required';
   return TASK_STATES.find((state) => state === name) ?? 'unknown';
 }

@@ -47,13 +47,15 @@ export async function callPeer(
     if (dialect === 'legacy') return { timeoutMs: Math.max(leftMs, HOLD_LEGACY_MS), signal };
     return lingers ? { timeoutMs: LINGER_MS } : { timeoutMs: Math.max(leftMs, HOLD_MS), signal };
   };
+  let isAwaited = true;
   const sent = send(desk, target, call, patienceFor).catch(async (thrown: unknown) => {
     const error = explained(desk, thrown);
-    await desk.store.save(before ?? { ...failed(call, messageOf(error), new Date().toISOString()), is_seen: true });
-    if (!before) await desk.store.setDue(call.task, false);
+    await desk.store.save(before ?? failed(call, messageOf(error), new Date().toISOString()));
+    if (isAwaited) await desk.store.setDue(call.task, false);
     throw error;
   });
   const first = await (lingers ? within(sent, Math.max(endMs - Date.now(), HOLD_MS)) : sent);
+  isAwaited = false;
   return follow(desk, first ?? call, { waitMs: endMs - Date.now(), signal });
 }
 

@@ -25,7 +25,8 @@ export class RpcError extends MeshError {
   }
 }
 
-export const isRpcError = (error: unknown, code: number): boolean => error instanceof RpcError && error.rpcCode === code;
+export const isRpcError = (error: unknown, code: number): boolean =>
+  error instanceof RpcError && error.rpcCode === code;
 
 /** Whether the peer may have received the request all the same. */
 export function isInDoubt(error: unknown): boolean {
