@@ -9,11 +9,15 @@ export const URL_CHARS_MAX = 2048;
  */
 export type AllowList = readonly string[];
 
-/** IPv6 outside this range is not public. Those inside it, and the IPv4 one, are not, though ipaddr.js calls them so. */
+/** ipaddr.js calls more addresses unicast than are public: IPv6 outside this range, and the ranges below. */
 const GLOBAL_IPV6 = '2000::/3';
 const UNLISTED_RESERVED = ['198.18.0.0/15', '2001::/23', '3fff::/20'];
 
 const KINDS: Record<string, string> = {
+  loopback: 'loopback',
+  private: 'private',
+  multicast: 'multicast',
+  unspecified: 'unspecified',
   linkLocal: 'link-local',
   carrierGradeNat: 'carrier-grade NAT',
   uniqueLocal: 'unique-local',
@@ -50,7 +54,7 @@ function kindOf(address: string): string {
   const parsed = parse(address);
   if (!parsed) return 'not valid';
   const range: string = parsed.range();
-  if (range !== 'unicast') return KINDS[range] ?? range;
+  if (range !== 'unicast') return KINDS[range] ?? 'reserved';
   const isUnassigned = parsed.kind() === 'ipv6' && !isInRange(address, GLOBAL_IPV6);
   return isUnassigned || UNLISTED_RESERVED.some((reserved) => isInRange(address, reserved)) ? 'reserved' : 'public';
 }

@@ -15,8 +15,13 @@ export const LATE_ANSWERS_EVERY_MS = 15_000;
  * One round for a bridge: fetches what remote peers have answered since their callers stopped waiting, and hands
  * its agent those that are the agent's. `round` counts up, so that each of a peer's tasks gets its turn.
  */
-export async function collectLateAnswers(config: Config, askMesh: AskMesh, round: number): Promise<void> {
-  const due = (await new CallStore(config).list('due')).filter((call) => call.waiting_until_ms < Date.now());
+export async function collectLateAnswers(
+  config: Config,
+  askMesh: AskMesh,
+  round: number,
+  nowMs: number,
+): Promise<void> {
+  const due = (await new CallStore(config).list('due')).filter((call) => call.waiting_until_ms < nowMs);
   if (due.length === 0) return;
   const desk = await openDesk(config, config.name, askMesh);
   const chosen = [...new Set(due.map(({ url }) => url))].map((url) => {
