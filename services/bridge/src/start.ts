@@ -18,6 +18,7 @@ import { Journal } from './journal.ts';
 import { Loop } from './loop.ts';
 import { Presence } from './presence.ts';
 import { closeInterrupted } from './recovery.ts';
+import { watchRemoteAnswers } from './remote-answers.ts';
 import { shownSkills } from './skills.ts';
 
 const HINT_BYTES_MAX = 1024;
@@ -48,6 +49,7 @@ export async function startBridge(service: Service, given?: Backend): Promise<Se
   const presence = new Presence(bridge, loop, { url: endpoint?.url, description: settings.description, skills });
   if (unfinished) loop.resume(unfinished.token, unfinished.result);
   else loop.checkBackend();
+  const stopWatching = watchRemoteAnswers(bridge);
   log.info({ version: VERSION, name: config.name, backend: bridge.backend.name, url: endpoint?.url }, 'Started.');
 
   return {
@@ -70,6 +72,7 @@ export async function startBridge(service: Service, given?: Backend): Promise<Se
         log.warn('The bridge block has changed, and the old one stays in force. Restart the bridge.');
     },
     async stop() {
+      stopWatching();
       await loop.stop();
       await endpoint?.close();
       presence.leave();
