@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { EXIT, MeshError, messageOf } from '@agent-cpr/protocol';
 import { isMet, type Benchmark, type Figure } from './figure.ts';
+import { ask } from './groups/ask.ts';
 import { bus } from './groups/bus.ts';
 import { cli } from './groups/cli.ts';
 import { database } from './groups/database.ts';
@@ -11,9 +12,11 @@ import { healing } from './groups/healing.ts';
 import { history } from './groups/history.ts';
 import { lateness } from './groups/lateness.ts';
 import { memory } from './groups/memory.ts';
+import { messages } from './groups/messages.ts';
 import { ping } from './groups/ping.ts';
 import { restraint } from './groups/restraint.ts';
 import { scale } from './groups/scale.ts';
+import { tasks } from './groups/tasks.ts';
 import { burst, throughput } from './groups/throughput.ts';
 import { Lab } from './lab.ts';
 import { natsServer, python } from './programs.ts';
@@ -22,6 +25,7 @@ import { tableOf } from './table.ts';
 const BENCHMARKS: Record<string, Benchmark> = {
   ...{ ping, cli, memory, database, healing, fleet, restraint },
   ...{ lateness, burst, throughput, failover, scale, history, bus },
+  ...{ ask, messages, tasks },
 };
 
 const names = process.argv.slice(2);

@@ -1,4 +1,3 @@
-import { isAtRest } from '@agent-cpr/calls';
 import type { Task } from '@agent-cpr/client';
 import { isUrl, type RemoteTask } from '@agent-cpr/peers';
 import { MeshError } from '@agent-cpr/protocol';
@@ -19,15 +18,17 @@ export const tell = (command: Command): Promise<void> => send(command, 'tell');
 async function send(command: Command, manner: Manner): Promise<void> {
   const message = await messageOfCommand(command);
   const session = await openSession(command);
-  if (await isRemote(session, message.to)) return showTask(session, await sendRemotely(session, message, manner));
+  if (await isRemote(session, message.to)) showTask(session, await sendRemotely(session, message, manner));
+  else await (manner === 'ask' ? askOnMesh : tellOnMesh)(session, { ...message, text: await guarded(session, message.text) });
+}
 
+async function tellOnMesh(session: Session, { to, text, options }: Message): Promise<void> {
+  const task = await session.mesh.tell(to, text, { ...options, timeoutMs: session.timeoutMs });
+  showTask(session, task, await whyItWaits(session, task));
+}
+
+async function askOnMesh(session: Session, { to, text, options }: Message): Promise<void> {
   const { mesh, waitMs, timeoutMs } = session;
-  const { to, options } = message;
-  const text = await guarded(session, message.text);
-  if (manner === 'tell') {
-    const task = await mesh.tell(to, text, { ...options, timeoutMs });
-    return showTask(session, task, await whyItWaits(session, task));
-  }
   let said: Promise<string | undefined> | undefined;
   const onTask = (task: Task): void => {
     said ??= whyItWaits(session, task).then((why) => {
@@ -36,8 +37,8 @@ async function send(command: Command, manner: Manner): Promise<void> {
     });
   };
   const task = await mesh.ask(to, text, { ...options, timeoutMs, waitMs, onTask, signal: interruption() });
-  const why = isAtRest(task.state) ? undefined : await said;
-  showTask(session, task, session.globals.json && task.state === 'submitted' ? why : undefined);
+  const why = task.state === 'submitted' ? await said : undefined;
+  showTask(session, task, session.globals.json ? why : undefined);
 }
 
 /** A name that is both goes over the mesh, where a message outlives a crash, once its bridge has been seen there. */

@@ -11,10 +11,11 @@ export async function task(command: Command): Promise<void> {
   if (wait && cancel) throw new MeshError('usage', 'Give --wait or --cancel, not both.');
   const session = await openSession(command);
   const { mesh, remote, timeoutMs } = session;
-  if (cancel)
-    return showCanceled(session, await (isRemoteTask(id) ? remote.cancel(id) : mesh.cancel(id, { timeoutMs })));
   const waiting = wait ? { waitMs: session.waitMs, signal: interruption() } : {};
-  if (isRemoteTask(id)) return showTask(session, await remote.task(id, waiting));
-  const found = await mesh.task(id, { ...waiting, timeoutMs });
-  showTask(session, found, await whyItWaits(session, found));
+  if (cancel) showCanceled(session, await (isRemoteTask(id) ? remote.cancel(id) : mesh.cancel(id, { timeoutMs })));
+  else if (isRemoteTask(id)) showTask(session, await remote.task(id, waiting));
+  else {
+    const found = await mesh.task(id, { ...waiting, timeoutMs });
+    showTask(session, found, await whyItWaits(session, found));
+  }
 }

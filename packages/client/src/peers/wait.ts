@@ -1,12 +1,15 @@
-import { isAtRest, TASK_LIMITS, type Task } from '@agent-cpr/calls';
+import { isAtRest, type Task } from '@agent-cpr/calls';
 import { isOutage, type Line } from './line.ts';
 import type { TaskWaitOptions } from './types.ts';
+
+/** Short, since a caller that has been killed counts as waiting until its poll ends, and is sent no late answer. */
+const HOLD_MS = 2000;
 
 /** Long polls until the task is at rest. When the time is up, in an outage too, it is returned as last seen. */
 export async function waitForTask(line: Line, first: Task, untilMs: number, options: TaskWaitOptions): Promise<Task> {
   const { signal } = options;
   const leftMs = (): number => Math.max(0, Math.ceil(untilMs - performance.now()));
-  const holdMs = (): number => Math.min(leftMs(), TASK_LIMITS.waitMs);
+  const holdMs = (): number => Math.min(leftMs(), HOLD_MS);
   let task = first;
   options.onTask?.(task);
   while (!isAtRest(task.state) && leftMs() > 0 && !signal?.aborted) {
