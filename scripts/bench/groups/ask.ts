@@ -5,7 +5,7 @@ import type { Lab } from '../lab.ts';
 import { programOf, startPeerMesh } from '../peers/mesh.ts';
 import { interleave, timeMs } from '../stats.ts';
 
-const ROUNDS = 3000;
+const ROUNDS = 1000;
 const TEXT = 'Is the backup done, and how much room is left on the disk?';
 
 export async function ask(lab: Lab): Promise<Figure[]> {

@@ -8,6 +8,7 @@ const connection = await connectBus((await loadConfig({ service: 'orchestrator' 
 const store = await Streams.open(connection);
 await store.ensure(1);
 let count = 0;
-listen(connection, jobSubjects.call('send-task', '*'), (message) => {
-  void store.put(`store.mail.${count++}`, message.string()).then(() => message.respond('{"ok":true,"result":{}}'));
+listen(connection, jobSubjects.call('send-task', '*'), ({ data, reply = '' }) => {
+  const stored = store.put(`store.mail.${count++}`, Buffer.from(data).toString());
+  void stored.then(() => connection.publish(reply, '{"ok":true,"result":{}}'));
 });
