@@ -78,8 +78,9 @@ export function bareMessage(task: Task): Message | undefined {
   return Message.fromJSON({ ...answer, taskId: undefined });
 }
 
-/** A quick turn may be over between two looks. Every reader is still told that it began. */
+/** A look may miss a state that passes quickly. Every reader still sees `working` before an answer, and no requeue. */
 export function stepsBetween(before: Task, after: Task): Task[] {
+  if (after.state === 'submitted') return [];
   const wasAnswered = after.state === 'completed' || after.state === 'input-required';
   if (!wasAnswered || before.state === 'working') return [after];
   return [{ ...after, state: 'working' }, after];

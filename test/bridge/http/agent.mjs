@@ -1,0 +1,18 @@
+// A scripted agent for the command backend's JSON mode. The message's text says what it does.
+import { existsSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const { text } = JSON.parse(readFileSync(0, 'utf8'));
+const [word, argument] = text.split(' ');
+const results = {
+  ask: { state: 'input-required', answer: 'Which disk?' },
+  refuse: { state: 'rejected', reason: 'Not today.' },
+  bare: { answer: 'Just this.', labels: { reply_as: 'message' } },
+  long: { answer: '語'.repeat(45_000) },
+  files: {
+    artifacts: [{ name: 'report', parts: [{ data: { count: 42 } }, { raw: 'aGk=', filename: 'a.txt', media_type: 'text/plain' }] }],
+  },
+};
+
+while (word === 'wait' && !existsSync(argument)) await sleep(10);
+console.log(JSON.stringify(results[word] ?? { answer: `Heard: ${word}` }));
