@@ -10,7 +10,12 @@ const results = {
   bare: { answer: 'Just this.', labels: { reply_as: 'message' } },
   long: { answer: '語'.repeat(45_000) },
   files: {
-    artifacts: [{ name: 'report', parts: [{ data: { count: 42 } }, { raw: 'aGk=', filename: 'a.txt', media_type: 'text/plain' }] }],
+    artifacts: [
+      {
+        name: 'report',
+        parts: [{ data: { count: 42 } }, { raw: 'aGk=', filename: 'a.txt', media_type: 'text/plain' }],
+      },
+    ],
   },
 };
 

@@ -23,7 +23,8 @@ test('the captured requests get answers of the captured shape', async (context) 
   const ids = new Map<string, string>();
   let replayed = 0;
   for (const file of FILES) {
-    for (const { name, request, response } of JSON.parse(readFileSync(join(folder, `${file}.json`), 'utf8')).exchanges) {
+    for (const { name, request, response } of JSON.parse(readFileSync(join(folder, `${file}.json`), 'utf8'))
+      .exchanges) {
       if (request.method !== 'POST' || name.startsWith('trap:')) continue;
       const body = JSON.stringify(request.body).replace(/[\da-f-]{36}/g, (id) => ids.get(id) ?? id);
       const reply = await post(body, { 'a2a-version': request.headers['A2A-Version'] ?? '' });

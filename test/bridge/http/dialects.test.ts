@@ -13,12 +13,15 @@ const fetchImpl: typeof fetch = (url, init) => {
 
 test("the SDK's 1.0 and 0.3 clients find the card, send, stream, get and cancel", async () => {
   const { url } = await endpoint();
-  const client = await new ClientFactory({ transports: [new JsonRpcTransportFactory({ fetchImpl })] }).createFromUrl(url);
+  const client = await new ClientFactory({ transports: [new JsonRpcTransportFactory({ fetchImpl })] }).createFromUrl(
+    url,
+  );
   const task = (await client.sendMessage(SendMessageRequest.fromJSON(v1('hello')))) as Task;
   expect(Task.toJSON(task)).toMatchObject({ artifacts: [{ parts: [{ text: 'Heard: hello' }] }] });
   expect(await client.getTask({ id: task.id, tenant: '' })).toEqual(task);
   const kinds = [];
-  for await (const { payload } of client.sendMessageStream(SendMessageRequest.fromJSON(v1('hi')))) kinds.push(payload?.$case);
+  for await (const { payload } of client.sendMessageStream(SendMessageRequest.fromJSON(v1('hi'))))
+    kinds.push(payload?.$case);
   expect(kinds.join(' ')).toMatch(/^task (statusUpdate )?artifactUpdate statusUpdate$/);
   const asked = (await client.sendMessage(SendMessageRequest.fromJSON(v1('ask')))) as Task;
   const canceled = await client.cancelTask({ id: asked.id, tenant: '', metadata: undefined });
@@ -45,7 +48,9 @@ test('tasks follow the rules of 1.0: history, contexts, parts, lists and error c
   expect(await codeOf('SendMessage', v1('sda', { taskId: id, contextId: 'other' }))).toBe(-32602);
   expect((await rpc('SendMessage', v1('sda', { taskId: id }))).result.task).toMatchObject({ id, contextId });
   const history = async (historyLength?: number) =>
-    (await rpc('GetTask', { id, historyLength })).result.history?.map(({ parts }: { parts: { text: string }[] }) => parts[0].text);
+    (await rpc('GetTask', { id, historyLength })).result.history?.map(
+      ({ parts }: { parts: { text: string }[] }) => parts[0].text,
+    );
   expect(await history()).toEqual(['ask', 'Which disk?', 'sda', 'Heard: sda']);
   expect(await history(2)).toEqual(['sda', 'Heard: sda']);
   expect(await history(0)).toBeUndefined();
@@ -55,17 +60,31 @@ test('tasks follow the rules of 1.0: history, contexts, parts, lists and error c
   expect(await codeOf('SendMessage', v1('more', { taskId: id }))).toBe(-32004);
   expect(await codeOf('GetExtendedAgentCard', {})).toBe(-32004);
   expect(await codeOf('ListTaskPushNotificationConfigs', { taskId: id })).toBe(-32003);
-  for (const wrong of [{ role: 'ROLE_AGENT' }, { parts: [{}] }, { messageId: '' }, { parts: [{ text: 'x'.repeat(50_001) }] }])
+  for (const wrong of [
+    { role: 'ROLE_AGENT' },
+    { parts: [{}] },
+    { messageId: '' },
+    { parts: [{ text: 'x'.repeat(50_001) }] },
+  ])
     expect(await codeOf('SendMessage', v1('x', wrong))).toBe(-32602);
-  expect((await rpc('GetTask', { id: 'a.*.>' })).error).toMatchObject({ code: -32001, data: [{ reason: 'TASK_NOT_FOUND' }] });
+  expect((await rpc('GetTask', { id: 'a.*.>' })).error).toMatchObject({
+    code: -32001,
+    data: [{ reason: 'TASK_NOT_FOUND' }],
+  });
 
   expect((await rpc('SendMessage', v1('bare'))).result.message.parts).toEqual([{ text: 'Just this.' }]);
   const files = (await rpc('SendMessage', v1('files'))).result.task;
-  expect(files.artifacts[0].parts).toEqual([{ data: { count: 42 } }, { raw: 'aGk=', filename: 'a.txt', mediaType: 'text/plain' }]);
+  expect(files.artifacts[0].parts).toEqual([
+    { data: { count: 42 } },
+    { raw: 'aGk=', filename: 'a.txt', mediaType: 'text/plain' },
+  ]);
   const page = (await rpc('ListTasks', { pageSize: 2 })).result;
   expect(page).toMatchObject({ totalSize: 3, tasks: [{ id: files.id }, {}] });
   expect(page.tasks[0].artifacts).toBeUndefined();
-  expect((await rpc('ListTasks', { pageToken: page.nextPageToken })).result).toMatchObject({ tasks: [{ id }], nextPageToken: '' });
+  expect((await rpc('ListTasks', { pageToken: page.nextPageToken })).result).toMatchObject({
+    tasks: [{ id }],
+    nextPageToken: '',
+  });
   expect((await rpc('ListTasks', { status: 'TASK_STATE_WORKING' })).result.totalSize).toBe(0);
 });
 

@@ -16,9 +16,12 @@ test("another caller's task looks exactly like a missing one, in every method an
   const url = 'http://127.0.0.1:9/';
   const push = ['pushNotification/get', ...['get', 'list', 'delete'].map((verb) => `pushNotificationConfig/${verb}`)];
   const requests = (task: string): [string, object][] => [
-    ...['GetTask', 'CancelTask', 'SubscribeToTask', ...['get', 'cancel', 'resubscribe', ...push].map((verb) => `tasks/${verb}`)].map(
-      (method): [string, object] => [method, { id: task, pushNotificationConfigId: 'c', tenant: 'ann' }],
-    ),
+    ...[
+      'GetTask',
+      'CancelTask',
+      'SubscribeToTask',
+      ...['get', 'cancel', 'resubscribe', ...push].map((verb) => `tasks/${verb}`),
+    ].map((method): [string, object] => [method, { id: task, pushNotificationConfigId: 'c', tenant: 'ann' }]),
     ['SendMessage', v1('x', { taskId: task })],
     ['SendStreamingMessage', v1('x', { taskId: task })],
     ['message/send', v03('x', { taskId: task })],
@@ -57,7 +60,9 @@ test('wrong tokens, floods and large bodies are refused, and audited without a t
     headers: { 'content-type': 'application/json', authorization: `Bearer ${TOKENS.ann}` },
   });
   unended.write(' '.repeat(1024 * 1024 + 1));
-  const status = await new Promise((resolve) => unended.on('response', (reply) => resolve(reply.statusCode)).on('error', resolve));
+  const status = await new Promise((resolve) =>
+    unended.on('response', (reply) => resolve(reply.statusCode)).on('error', resolve),
+  );
   unended.destroy();
   expect(status).toBe(413);
 
@@ -71,7 +76,9 @@ test('wrong tokens, floods and large bodies are refused, and audited without a t
   await Promise.all(streams.map((reply) => reply.body?.cancel()));
   await eventually(async () => expect((await open('SubscribeToTask', { id: 'gone' })).status).toBe(200));
 
-  const file = readdirSync(user.home, { recursive: true, encoding: 'utf8' }).find((path) => /bridge.*audit\.jsonl$/.test(path));
+  const file = readdirSync(user.home, { recursive: true, encoding: 'utf8' }).find((path) =>
+    /bridge.*audit\.jsonl$/.test(path),
+  );
   await eventually(() => {
     const audit = readFileSync(join(user.home, file!), 'utf8');
     for (const refused of [401, 413, 415, 429]) expect(audit).toContain(`"status":${refused}`);
@@ -86,7 +93,9 @@ test('without tokens it serves local programs alone, and each client gets the ca
   for (const headers of [{ origin: 'http://page.test' }, { 'x-forwarded-for': '127.0.0.1' }, { forwarded: 'for=x' }])
     expect((await post(GET, headers)).status).toBe(403);
   const rebound = await new Promise((resolve) =>
-    request(url, { method: 'POST', headers: { host: 'page.test' } }, (reply) => resolve(reply.resume().statusCode)).end(),
+    request(url, { method: 'POST', headers: { host: 'page.test' } }, (reply) =>
+      resolve(reply.resume().statusCode),
+    ).end(),
   );
   expect(rebound).toBe(403);
 

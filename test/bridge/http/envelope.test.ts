@@ -3,8 +3,10 @@ import { expect, test } from 'vitest';
 import { parseEnvelope } from '../../../services/bridge/src/http/envelope.ts';
 import { MinuteCounter } from '../../../services/bridge/src/http/limits.ts';
 
-const envelope = (more: object) => JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'GetTask', params: { id: 'a' }, ...more });
-const sending = (parts: unknown, metadata?: unknown) => envelope({ method: 'message/send', params: { message: { parts, metadata } } });
+const envelope = (more: object) =>
+  JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'GetTask', params: { id: 'a' }, ...more });
+const sending = (parts: unknown, metadata?: unknown) =>
+  envelope({ method: 'message/send', params: { message: { parts, metadata } } });
 
 test.for([
   ['no body', '', -32700],
@@ -37,14 +39,26 @@ test('any body gives a request or a standard error, with its own id or none', ()
   const any = fc.jsonValue({ maxDepth: 3 });
   const method = fc.constantFrom('SendMessage', 'tasks/send', 'tasks/get', 'ListTasks', '__proto__', 'toString');
   const params = fc.oneof(any, fc.record({ id: any, message: fc.record({ parts: fc.array(any), metadata: any }) }));
-  const near = fc.record({ jsonrpc: fc.constant('2.0'), id: fc.oneof(fc.nat(), any), method: fc.oneof(method, any), params });
+  const near = fc.record({
+    jsonrpc: fc.constant('2.0'),
+    id: fc.oneof(fc.nat(), any),
+    method: fc.oneof(method, any),
+    params,
+  });
   fc.assert(
-    fc.property(fc.oneof(fc.string(), fc.json(), near.map((body) => JSON.stringify(body))), (body) => {
-      const parsed = parseEnvelope(body);
-      if (parsed.id !== null) expect(parsed.id).toBe(JSON.parse(body).id);
-      if ('error' in parsed) expect([-32700, -32600, -32601, -32602]).toContain(parsed.error.code);
-      else expect(JSON.parse(body)).toMatchObject({ jsonrpc: '2.0', method: parsed.method });
-    }),
+    fc.property(
+      fc.oneof(
+        fc.string(),
+        fc.json(),
+        near.map((body) => JSON.stringify(body)),
+      ),
+      (body) => {
+        const parsed = parseEnvelope(body);
+        if (parsed.id !== null) expect(parsed.id).toBe(JSON.parse(body).id);
+        if ('error' in parsed) expect([-32700, -32600, -32601, -32602]).toContain(parsed.error.code);
+        else expect(JSON.parse(body)).toMatchObject({ jsonrpc: '2.0', method: parsed.method });
+      },
+    ),
     { numRuns: 500 },
   );
 });

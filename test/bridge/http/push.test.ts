@@ -10,7 +10,10 @@ import { eventually, freePort } from '../../support/scratch.ts';
 import { endpoint, legacy, sha256, TOKENS, v03, v1 } from './support.ts';
 
 async function receiver() {
-  const state = { status: 200, posts: [] as { path?: string; status: number; headers: IncomingHttpHeaders; body: string }[] };
+  const state = {
+    status: 200,
+    posts: [] as { path?: string; status: number; headers: IncomingHttpHeaders; body: string }[],
+  };
   const server = createServer(async (request, response) => {
     const { status } = state;
     state.posts.push({ path: request.url, status, headers: request.headers, body: await text(request) });
@@ -45,10 +48,14 @@ test('a notification is signed, in the dialect of its config, and still arrives 
   await restart(() => void (hooks.status = 200));
   const { body, headers } = await hooks.answered('/new');
   expect(JSON.parse(body).task.id).toBe(taskId);
-  const signature = createHmac('sha256', sha256(TOKENS.ann)).update(`${headers['x-a2a-timestamp']}.${body}`).digest('hex');
+  const signature = createHmac('sha256', sha256(TOKENS.ann))
+    .update(`${headers['x-a2a-timestamp']}.${body}`)
+    .digest('hex');
   expect(headers).toMatchObject({ authorization: 'Bearer FAKESECRET-hook', 'x-a2a-signature': `sha256=${signature}` });
   expect(hooks.posts.map(({ path }) => path)).not.toContain('/moved');
-  const file = readdirSync(user.home, { recursive: true, encoding: 'utf8' }).find((path) => path.endsWith(`push/${taskId}.json`));
+  const file = readdirSync(user.home, { recursive: true, encoding: 'utf8' }).find((path) =>
+    path.endsWith(`push/${taskId}.json`),
+  );
   expect(statSync(join(user.home, file!)).mode & 0o777).toBe(0o600);
 
   const create = (id: string, url = config.url) => codeOf('CreateTaskPushNotificationConfig', { taskId, id, url });
@@ -73,5 +80,10 @@ test.for([
   [['public'], 'https://public/', ['10.1.1.1'], false],
 ] as const)('with push_allow %j, %s at %j is allowed: %s', async ([allow, url, addresses, isAllowed]) => {
   const check = allowedAddresses(url, { allow, resolve: async () => [...addresses] });
-  expect(await check.then(() => true, () => false)).toBe(isAllowed);
+  expect(
+    await check.then(
+      () => true,
+      () => false,
+    ),
+  ).toBe(isAllowed);
 });

@@ -17,7 +17,10 @@ export const v03 = (text: string, more = {}, configuration?: object) => ({
   message: { kind: 'message', messageId: randomUUID(), role: 'user', parts: [{ kind: 'text', text }], ...more },
   configuration,
 });
-export const legacy = (id: string, text: string) => ({ id, message: { role: 'user', parts: [{ type: 'text', text }] } });
+export const legacy = (id: string, text: string) => ({
+  id,
+  message: { role: 'user', parts: [{ type: 'text', text }] },
+});
 
 /** A message whose turn lasts until it is released. */
 export function slowTurn() {

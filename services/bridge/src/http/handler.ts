@@ -56,7 +56,10 @@ async function listTasks(visit: Visit, request: ListTasksRequest): Promise<ListT
     limit: pageSize,
     after: pageToken || undefined,
   });
-  const tasks = page.tasks.map((task) => shown(visit, task, request.historyLength));
+  const tasks = page.tasks.map((task) => ({
+    ...shown(visit, task, request.historyLength),
+    ...(!request.includeArtifacts && { artifacts: [] }),
+  }));
   return { tasks, nextPageToken: page.next ?? '', pageSize, totalSize: page.total };
 }
 
