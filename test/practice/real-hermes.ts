@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -11,9 +11,9 @@ import { eventually, freePort, write } from '../support/scratch.ts';
 const WAIT_MS = 120_000;
 
 /** The same helper as for the practice gateway, on an empty home, with the real `hermes` at `bin`. */
-export async function realHermes(bin: string): Promise<HermesHome> {
+export async function realHermes(bin: string) {
   const hermes = await hermesHome();
-  const outside = await startOutsideWorld();
+  const outside = await startOutsideWorld(hermes.home);
   for (const name of ['state.db', 'sessions']) rmSync(join(hermes.home, name), { recursive: true });
   write(hermes.bin, `#!/bin/sh\nexec '${bin}' "$@"\n`);
   keepOnLoopback(hermes, outside.url);
@@ -26,13 +26,13 @@ export async function realHermes(bin: string): Promise<HermesHome> {
     );
     return gateway;
   };
-  const chat = async (chatId: string) => {
-    const history = await outside.say(Number(chatId));
+  const chat = async (chatId: string, text = 'hello') => {
+    const history = await outside.say(Number(chatId), text);
     await eventually(() => expect(hermes.state().active_agents).toBe(0));
     const routing = JSON.parse(hermes.read('sessions/sessions.json'));
     return { session_id: routing[`agent:main:telegram:dm:${chatId}`].session_id, history };
   };
-  return { ...hermes, start, chat };
+  return { ...hermes, start, chat, outside };
 }
 
 function keepOnLoopback({ home, setConfig }: HermesHome, url: string) {
@@ -60,8 +60,14 @@ function keepOnLoopback({ home, setConfig }: HermesHome, url: string) {
   write(join(home, 'cache/openrouter_model_metadata.json'), '{"m": {"context_length": 128000, "pricing": {}}}');
 }
 
-/** Telegram, and a model that answers with the length of the history that it was given. */
-async function startOutsideWorld() {
+/**
+ * Telegram, and a model that answers with the length of the history that it was given.
+ * The model obeys the same words as the practice gateway.
+ */
+async function startOutsideWorld(home: string) {
+  const sent: { chat: string; text: string }[] = [];
+  const requests: { role: string; content: string }[][] = [];
+  let hangUps = 0;
   const updates: object[] = [];
   const answers: number[] = [];
   let serial = Math.floor(Date.now() / 1000);
@@ -71,23 +77,37 @@ async function startOutsideWorld() {
     if (method === 'getMe') return { id: 7, is_bot: true, first_name: 'Bot', username: 'a_bot' };
     if (method === 'getUpdates') return sleep(100).then(() => updates.splice(0));
     if (method !== 'sendMessage') return true;
-    const answer = /history(\d+)/.exec(form.get('text') ?? '');
+    sent.push({ chat: form.get('chat_id')!, text: form.get('text')!.replace(/\\(.)/g, '$1') });
+    const answer = /^history(\d+)/.exec(form.get('text') ?? '');
     if (answer) answers.push(Number(answer[1]));
     return message(Number(form.get('chat_id')));
   };
-  const model = ({ messages, stream }: { messages: { role: string }[]; stream?: boolean }) => {
+  const model = (messages: { role: string }[], stream: boolean, usesTool: boolean) => {
     const history = messages.filter(({ role }) => role === 'user' || role === 'assistant').length - 1;
-    const reply = { role: 'assistant', content: `history${history}` };
+    const call = { index: 0, id: `call_${++serial}`, type: 'function', function: { name: 'todo', arguments: '{}' } };
+    const reply = usesTool
+      ? { role: 'assistant', content: 'Let me look.', tool_calls: [call] }
+      : { role: 'assistant', content: `history${history}`, reasoning_content: 'Private thoughts.' };
     const body = JSON.stringify({
       id: 'c',
-      choices: [{ index: 0, message: reply, delta: reply, finish_reason: 'stop' }],
+      choices: [{ index: 0, message: reply, delta: reply, finish_reason: usesTool ? 'tool_calls' : 'stop' }],
     });
     return stream ? ['text/event-stream', `data: ${body}\n\ndata: [DONE]\n\n`] : ['application/json', body];
   };
   const server = createServer(async (request, response) => {
     const [body, path] = [await text(request).catch(() => ''), request.url ?? ''];
     if (path.endsWith('/chat/completions')) {
-      const [type, answer] = model(JSON.parse(body));
+      const { messages, stream, tools } = JSON.parse(body);
+      // Without tools it is a request for a title.
+      if (tools) requests.push(messages);
+      const asked: string = tools ? messages.findLast(({ role }: { role: string }) => role === 'user').content : '';
+      const usesTool = asked.includes('PRACTICE_TOOL') && messages.at(-1).role === 'user';
+      while (asked.includes('PRACTICE_HOLD') && !usesTool && !existsSync(join(home, 'release-turns'))) {
+        if (response.destroyed) return hangUps++;
+        await sleep(25);
+      }
+      if (asked.includes('PRACTICE_FAIL') && !usesTool) return response.writeHead(400).end('{"error": {"message": "No."}}');
+      const [type, answer] = model(messages, stream, usesTool);
       return response.writeHead(200, { 'content-type': type }).end(answer);
     }
     if (!path.startsWith('/bot')) return response.writeHead(404).end();
@@ -97,11 +117,15 @@ async function startOutsideWorld() {
   await once(server.listen(port, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
 
-  const say = async (id: number) => {
+  const type = (id: number, text: string) => {
     const from = { id, is_bot: false, first_name: 'Ada' };
-    updates.push({ update_id: ++serial, message: { ...message(id), from, text: 'hello' } });
+    const entities = text.startsWith('/') ? [{ type: 'bot_command', offset: 0, length: text.length }] : [];
+    updates.push({ update_id: ++serial, message: { ...message(id), from, text, entities } });
+  };
+  const say = async (id: number, text: string) => {
+    type(id, text);
     await eventually(() => expect(answers).not.toEqual([]), WAIT_MS);
     return answers.shift()!;
   };
-  return { url: `http://127.0.0.1:${port}`, say };
+  return { url: `http://127.0.0.1:${port}`, type, say, sent, requests, hangUps: () => hangUps };
 }
