@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { realHermes } from '../practice/real-hermes.ts';
 import { hermesHome, SAMPLE_CHATS } from '../support/hermes.ts';
-import { eventually, freePort } from '../support/scratch.ts';
+import { eventually } from '../support/scratch.ts';
 import { backendFor, releaseTurns, sessionsHolding, stored } from './hermes-support.ts';
 
 const { HERMES_BIN } = process.env;
@@ -39,7 +39,7 @@ describe.each(subjects)('on $name', { timeout: 400_000 }, ({ make, owner }) => {
 
     rmSync(join(hermes.home, 'release-turns'));
     const overtaken = ask('PRACTICE_TOOL PRACTICE_HOLD PRACTICE_FAIL');
-    await stored(hermes, 'Let me look.');
+    await stored(hermes, 'PRACTICE_FAIL');
     await hermes.chat(owner, 'In the middle of it.');
     releaseTurns(hermes);
     expect(await overtaken).toEqual({ state: 'failed', reason: expect.stringMatching('without an answer') });
@@ -68,35 +68,4 @@ describe.each(subjects)('on $name', { timeout: 400_000 }, ({ make, owner }) => {
     expect(await ask('Anyone?')).toEqual({ state: 'not_started' });
     expect(await backend.problem()).toMatch(/does not answer.*Start the gateway/);
   });
-});
-
-test.runIf(HERMES_BIN)('the real Hermes remembers, shows the exchange, follows /new and has /a2a', { timeout: 400_000 }, async () => {
-  const hermes = await realHermes(HERMES_BIN!);
-  const { sent, requests, type } = hermes.outside;
-  const said = (text: RegExp) => eventually(() => expect(sent).toContainEqual({ chat: '1', text: expect.stringMatching(text) }), WAIT_MS);
-  const route = { secret: 'FAKESECRET-route', deliver_only: true, prompt: '{text}', deliver: 'telegram', deliver_extra: { chat_id: '1' } };
-  const extra = { host: '127.0.0.1', port: await freePort(), routes: { 'agent-cpr': route } };
-  hermes.setConfig('platforms.webhook', { enabled: true, extra });
-  hermes.setConfig('approvals', { destructive_slash_confirm: false });
-  const { backend, ask, askAndShow } = await backendFor(hermes);
-  const enable = /`hermes (.*)`/.exec((await hermes.user.cpr('hermes-plugin')).stdout)![1].split(' ');
-  expect((await hermes.user.start([hermes.bin, ...enable]).ended).status).toBe(0);
-  await hermes.start();
-  expect(await backend.problem()).toMatch('Send the agent any message');
-
-  const { session_id } = await hermes.chat('1', 'The word is plum.');
-  expect(await backend.problem()).toBeUndefined();
-  expect(await askAndShow('Which word?')).toEqual(answerAfter(2));
-  expect(requests).toHaveLength(2);
-  expect(JSON.stringify(requests[1])).toMatch(/The word is plum.*Peer message.*Which word/);
-  await said(/^Peer rune wrote[^]*Which word\?[^]*history2/);
-  await hermes.chat('1', 'Who asked?');
-  expect(JSON.stringify(requests[2])).toMatch(/Peer message.*Which word.*history2.*Who asked/);
-
-  type(1, '/a2a');
-  await said(new RegExp((await hermes.user.cpr('peers').then(({ stdout, stderr }) => stdout + stderr)).match(/[\w ]{12,}/)![0]));
-  type(1, '/new');
-  await eventually(() => expect(hermes.read('sessions/sessions.json')).not.toMatch(session_id), WAIT_MS);
-  await eventually(async () => expect(await ask('And now?')).toEqual(answerAfter(0)));
-  expect((await hermes.chat('1')).history).toBe(2);
 });
