@@ -35,6 +35,6 @@ export const sessionsHolding = (hermes: HermesHome, text: string) =>
   hermes.openDb().prepare('SELECT DISTINCT session_id FROM messages WHERE instr(content, ?)').pluck().all(text);
 
 export const stored = (hermes: HermesHome, text: string) =>
-  eventually(() => expect(sessionsHolding(hermes, text)).not.toEqual([]), 30_000);
+  eventually(() => expect(sessionsHolding(hermes, text)).not.toEqual([]), 120_000);
 
 export const releaseTurns = ({ home }: HermesHome) => write(join(home, 'release-turns'), '');

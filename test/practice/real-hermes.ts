@@ -71,7 +71,8 @@ async function startOutsideWorld(home: string) {
   const updates: object[] = [];
   const answers: number[] = [];
   let serial = Math.floor(Date.now() / 1000);
-  const message = (id: number) => ({ message_id: ++serial, date: serial, chat: { id, type: 'private' } });
+  // Hermes sorts a history by these dates, so they are finer than the seconds that Telegram gives.
+  const message = (id: number) => ({ message_id: ++serial, date: Date.now() / 1000, chat: { id, type: 'private' } });
 
   const telegram = async (method: string, form: URLSearchParams) => {
     if (method === 'getMe') return { id: 7, is_bot: true, first_name: 'Bot', username: 'a_bot' };

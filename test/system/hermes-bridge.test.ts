@@ -38,7 +38,7 @@ test.runIf(HERMES_BIN)('a real Hermes answers a peer as the agent that its owner
   releaseTurns(hermes);
   expect((await slow).history).toBe(4);
   expect(JSON.stringify(requests[2])).toMatch(/Peer message.*Which word.*history2.*Who asked/);
-  const w = await waiting; console.log(w, JSON.stringify(requests.map(r=>r.slice(1).map(m=>m.role+':'+m.content.slice(0,30)+'..'+m.content.slice(-30))),null,1), hermes.openDb().prepare('select id,role,substr(content,1,30) c,finish_reason f,timestamp t from messages').all()); //DBG
+  expect(await waiting).toBe('history6');
 
   type(1, '/a2a');
   await said(/pending[^]*clomp.*up/i);
