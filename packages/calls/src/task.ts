@@ -142,6 +142,8 @@ export const bridgeBeatSchema = z.object({
   backend: z.string().max(64),
   /** Why it takes no messages just now. */
   problem: z.string().max(REASON_CHARS_MAX).optional(),
+  /** What is amiss without stopping them. */
+  warning: z.string().max(REASON_CHARS_MAX).optional(),
   url: z.string().max(2048).optional(),
   description: z.string().max(1000).optional(),
   skills: z

@@ -57,6 +57,7 @@ export class Presence {
       token: claim?.token ?? null,
       backend: backend.name,
       problem: problem && service.redactor.text(problem).slice(0, REASON_CHARS_MAX),
+      warning: backend.warning?.()?.slice(0, REASON_CHARS_MAX),
     };
     // A beat that is lost must not hold up the next, which vouches for the turn.
     const answer = await line.ask('bridge-beat', beat, BRIDGE_BEAT_EVERY_MS);

@@ -61,9 +61,10 @@ export class Directory {
     return this.#names().map((name) => {
       const { beat, atMs = this.#mirror.get('bridge', name)?.seenMs } = this.#heard.get(name) ?? {};
       const isUp = beat !== undefined && Date.now() - (atMs ?? 0) <= UP_FOR_MS;
-      const { backend, problem, url, description, skills } = beat ?? {};
+      const { backend, problem, warning, url, description, skills } = beat ?? {};
       return {
         ...{ name, backend, url, description, skills, problem: isUp ? problem : undefined, pending: pendingOf(name) },
+        warning: isUp ? warning : undefined,
         state: isUp ? 'up' : atMs === undefined ? 'unseen' : 'down',
         seen_at: atMs === undefined ? null : new Date(atMs).toISOString(),
       };
