@@ -43,7 +43,10 @@ describe.each(subjects)('on $name', { timeout: 400_000 }, ({ make, owner }) => {
     await hermes.chat(owner, 'In the middle of it.');
     releaseTurns(hermes);
     expect(await overtaken).toEqual({ state: 'failed', reason: expect.stringMatching('without an answer') });
-    expect(await ask('PRACTICE_TOOL')).toEqual({ state: 'completed', answer: expect.stringMatching(/^(history\d+|This is a.*)$/) });
+    expect(await ask('PRACTICE_TOOL')).toEqual({
+      state: 'completed',
+      answer: expect.stringMatching(/^(history\d+|This is a.*)$/),
+    });
     expect((await ask('PRACTICE_FAIL')).state).toBe('failed');
     expect((await ask('After a failure')).state).toBe('completed');
   });

@@ -29,7 +29,9 @@ test('a signed webhook route is used only if it calls no model and leads to that
   await hermes.start();
   const isSigned: boolean[] = [];
   const server = createServer(async (request, response) => {
-    const signature = createHmac('sha256', 'FAKESECRET').update(await text(request)).digest('hex');
+    const signature = createHmac('sha256', 'FAKESECRET')
+      .update(await text(request))
+      .digest('hex');
     isSigned.push(request.headers['x-webhook-signature'] === signature);
     response.end('{"status": "delivered"}');
   });
@@ -39,7 +41,10 @@ test('a signed webhook route is used only if it calls no model and leads to that
   hermes.setConfig('platforms.telegram.extra', { base_url: 'http://127.0.0.1:1/bot' });
   const route = { deliver_only: true, prompt: '{text}', deliver: 'telegram', deliver_extra: { chat_id: 424242 } };
   const setRoute = (change: object) =>
-    hermes.setConfig('platforms.webhook', { enabled: true, extra: { port, secret: 'FAKESECRET', routes: { 'agent-cpr': { ...route, ...change } } } });
+    hermes.setConfig('platforms.webhook', {
+      enabled: true,
+      extra: { port, secret: 'FAKESECRET', routes: { 'agent-cpr': { ...route, ...change } } },
+    });
   const { backend, askAndShow } = await backendFor(hermes);
   for (const change of [{ deliver_only: false }, { deliver_extra: { chat_id: 515151 } }]) {
     setRoute(change);
@@ -106,7 +111,11 @@ test('cpr hermes-plugin installs the plugin, and leaves the config of Hermes alo
   await backendFor(hermes);
   const before = hermes.read('config.yaml');
   expect((await hermes.user.cpr('hermes-plugin')).stdout).toMatch('hermes -p default plugins enable agent-cpr');
-  expect(JSON.parse(hermes.read('plugins/agent-cpr/command.json')).slice(-3)).toEqual(['--config', hermes.user.configFile, 'peers']);
+  expect(JSON.parse(hermes.read('plugins/agent-cpr/command.json')).slice(-3)).toEqual([
+    '--config',
+    hermes.user.configFile,
+    'peers',
+  ]);
   expect(hermes.read('plugins/agent-cpr/__init__.py')).toMatch('register_command("a2a"');
   expect(hermes.read('config.yaml')).toBe(before);
 });

@@ -107,7 +107,8 @@ async function startOutsideWorld(home: string) {
         if (response.destroyed) return hangUps++;
         await sleep(25);
       }
-      if (asked.includes('PRACTICE_FAIL') && !usesTool) return response.writeHead(400).end('{"error": {"message": "No."}}');
+      if (asked.includes('PRACTICE_FAIL') && !usesTool)
+        return response.writeHead(400).end('{"error": {"message": "No."}}');
       const [type, answer] = model(messages, stream, usesTool);
       return response.writeHead(200, { 'content-type': type }).end(answer);
     }

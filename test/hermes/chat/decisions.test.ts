@@ -7,12 +7,22 @@ import type { Row } from '../../../packages/hermes/src/chat/transcript.ts';
 import { scratch, write } from '../../support/scratch.ts';
 
 const user = (content: string): Row => ({ role: 'user', content, finishReason: null, callsTools: 0 });
-const said = (content: string, finishReason: string | null = 'stop'): Row => ({ role: 'assistant', content, finishReason, callsTools: 0 });
+const said = (content: string, finishReason: string | null = 'stop'): Row => ({
+  role: 'assistant',
+  content,
+  finishReason,
+  callsTools: 0,
+});
 const answer = (streamed: string, rows: Row[], wasSettled = true) =>
   finalAnswer({ prompt: 'peer', streamed, rows: [user('peer'), ...rows], wasSettled });
 
 test.each([
-  ['remarks between tool calls', 'Looking.\n\nDone.', [{ ...said('Looking.'), callsTools: 1 as const }, said('Done.')], 'Done.'],
+  [
+    'remarks between tool calls',
+    'Looking.\n\nDone.',
+    [{ ...said('Looking.'), callsTools: 1 as const }, said('Done.')],
+    'Done.',
+  ],
   ['reasoning', '<think>hm</think>Yes', [said('<think>hm</think>Yes')], 'Yes'],
   ["Hermes' own error text", '', [said('I apologize, but I encountered repeated errors', null)], undefined],
   ['the stand-in for silence', '', [said('(empty)')], undefined],
@@ -27,7 +37,11 @@ test('without a stream, the store is believed only when no other turn can have w
 
 test('once the owner has spoken, nothing leaves that was not on the stream of the turn', () => {
   const words = fc.constantFrom('a', 'b', 'ab', 'private');
-  const row = fc.oneof(words.map(user), words.map((text) => said(text)), words.map((text) => said(text, 'length')));
+  const row = fc.oneof(
+    words.map(user),
+    words.map((text) => said(text)),
+    words.map((text) => said(text, 'length')),
+  );
   fc.assert(
     fc.property(fc.array(row), fc.array(row), fc.constantFrom('', 'a', 'bab'), (before, after, streamed) =>
       streamed.endsWith(answer(streamed, [...before, user('owner'), ...after]) ?? ''),
@@ -45,7 +59,8 @@ const routing = {
   ...entry('!c:x', 'group', 'bob'),
   ...entry('!d:x', 'dm', 'stuck', { suspended: true }),
 };
-const choose = (home: string, named?: string) => chooseChat(routing, [{ platform: 'matrix', chat: home }], named).sessionId;
+const choose = (home: string, named?: string) =>
+  chooseChat(routing, [{ platform: 'matrix', chat: home }], named).sessionId;
 
 test('the chat is the private home channel or the one named, and never a guess', () => {
   expect(choose('!a:x')).toBe('owner');
@@ -59,7 +74,10 @@ test('the chat is the private home channel or the one named, and never a guess',
 
 test('home channels come from .env and config.yaml, for enabled platforms only', async () => {
   const home = scratch();
-  write(join(home, '.env'), '\uFEFFTELEGRAM_HOME_CHANNEL="1"\r\nTELEGRAM_HOME_CHANNEL_THREAD_ID=7\r\nTELEGRAM_BOT_TOKEN=t\r\nSLACK_HOME_CHANNEL=C\r\n');
+  write(
+    join(home, '.env'),
+    '\uFEFFTELEGRAM_HOME_CHANNEL="1"\r\nTELEGRAM_HOME_CHANNEL_THREAD_ID=7\r\nTELEGRAM_BOT_TOKEN=t\r\nSLACK_HOME_CHANNEL=C\r\n',
+  );
   write(join(home, 'config.yaml'), 'platforms:\n  discord: {enabled: true, home_channel: {chat_id: "2"}}\n');
   expect(homeChannels(await readHermesConfig(home), {})).toEqual([
     { platform: 'discord', chat: '2' },
