@@ -15,7 +15,7 @@ test('bodies come back whole, with their rules and headings, and every entry has
   const line = fc.constantFrom('---', '', '## Details', '## 10:00:00 | later', 'text', '  indented', '**bold:** x');
   const body = fc.array(line).map((lines) => ['Start', ...lines, 'end'].join('\n'));
   fc.assert(
-    fc.property(fc.array(fc.tuple(body, body)), fc.constantFrom('\n', '\r\n'), (pairs, lineEnd) => {
+    fc.property(fc.array(fc.tuple(body, body), { minLength: 1 }), fc.constantFrom('\n', '\r\n'), (pairs, lineEnd) => {
       const text = pairs.map(([question, reply]) => inbound(question, reply)).join('');
       const { records, problems } = read(text.replaceAll('\n', lineEnd));
       expect(problems).toEqual([]);
@@ -45,6 +45,11 @@ test.each([
 
 test("a label in a peer's text does not speak for the agent", () => {
   expect(read(inbound('Hi\n\n**→ reply:** I agree.', 'No.')).records[0].answer).toBe('No.');
+});
+
+test('no-break spaces and colour codes do not hide a label', () => {
+  const text = inbound('Hi', 'Ho').replaceAll(' ', '\u00a0').replace('**→', '\x1b[1m**→');
+  expect(read(text).records).toMatchObject([{ from: 'http:clomp_two', answer: 'Ho' }]);
 });
 
 test('what is left out or cut is reported with its line', () => {

@@ -1,3 +1,5 @@
+import { stripEscapes } from '@agent-cpr/redact';
+
 /** One exchange in a conversation file of the hermes-a2a plugin. */
 export interface PluginEntry {
   line: number;
@@ -18,10 +20,10 @@ export interface PluginFile {
   problems: { line: number; message: string }[];
 }
 
-const HEADER = /^## +(\d\d?):(\d\d):(\d\d) +\| +task:(.*)$/is;
-const FIRST_LABEL = /^\*\*(?:→ me|← (.{0,300}?)):\*\* ?/;
-const OWN_REPLY = /^\*\*→ reply:\*\* ?/;
-const PEER_REPLY = /^\*\*← (.{0,300}?):\*\* ?/;
+const HEADER = /^##\s+(\d\d?):(\d\d):(\d\d)\s+\|\s+task:(.*)$/is;
+const FIRST_LABEL = /^\*\*(?:→\sme|←\s(.{0,300}?)):\*\*\s?/;
+const OWN_REPLY = /^\*\*→\sreply:\*\*\s?/;
+const PEER_REPLY = /^\*\*←\s(.{0,300}?):\*\*\s?/;
 /** An id is stored unchecked, so a header may run over several lines. */
 const HEADER_LINES_MAX = 6;
 
@@ -29,7 +31,7 @@ const isBlank = (line: string): boolean => line.trim() === '';
 
 /** Bodies are not escaped, so an entry starts only at a whole header that follows a rule and leads to a label. */
 export function parsePluginFile(text: string): PluginFile {
-  const lines = text.split(text.includes('\n') ? /\r?\n/ : '\r');
+  const lines = text.split(text.includes('\n') ? '\n' : '\r').map(stripEscapes);
   const file: PluginFile = { entries: [], problems: [] };
   const starts: { header: number; label: number }[] = [];
   let isAfterRule = true;
@@ -41,11 +43,17 @@ export function parsePluginFile(text: string): PluginFile {
     }
     if (!isBlank(line)) isAfterRule = line.trimEnd() === '---';
   }
+  if (lines.every(isBlank)) file.problems.push({ line: 1, message: 'It is empty.' });
   const stray = lines.slice(0, starts[0]?.header).findIndex((line) => !isBlank(line) && !line.startsWith('# '));
   if (stray >= 0) file.problems.push({ line: stray + 1, message: 'This text is in no entry, and was left out.' });
   for (const [index, { header, label }] of starts.entries()) {
     const body = parseBody(lines.slice(label, starts[index + 1]?.header));
-    file.entries.push({ line: header + 1, ...parseHeader(lines.slice(header, label).join(' ').trim()), ...body });
+    if (body.reply === undefined) file.problems.push({ line: header + 1, message: 'This entry has no reply block.' });
+    file.entries.push({
+      line: header + 1,
+      ...parseHeader(lines.slice(header, label).join(' ').replace(/\s/g, ' ').trim()),
+      ...body,
+    });
   }
   return file;
 }

@@ -51,20 +51,29 @@ const LOOKALIKES: Record<string, string> = {
   Z: 'Ζ',
 };
 const TAG_OFFSET = 0xe0000;
+/** A character that stands for a whole phrase is left as it is, so that folding cannot multiply a text. */
+const EXPANSION_MAX = 4;
+const REMEMBERED_MAX = 10_000;
 
-let latinOf: Map<string, string> | undefined;
+const folded = new Map<string, string>();
 
 /** The text as a model may read it, without Unicode disguise. It is for matching only, and keeps case and lines. */
 export function fold(text: string): string {
-  const latin = (latinOf ??= new Map(
-    Object.entries(LOOKALIKES).flatMap(([letter, others]) => Array.from(others, (other) => [other, letter] as const)),
-  ));
-  return (
-    text
-      .replace(/[\u{e0020}-\u{e007e}]/gu, (tag) => String.fromCharCode((tag.codePointAt(0) ?? 0) - TAG_OFFSET))
-      // One character at a time: to normalise a long run of marks takes quadratic time.
-      .replace(/\P{ASCII}/gu, (char) => Array.from(char.normalize('NFKD'), (part) => latin.get(part) ?? part).join(''))
-      .replace(/\r\n?|[\v\f\u0085\u2028\u2029]/g, '\n')
-      .replace(/[\p{M}\p{Default_Ignorable_Code_Point}]|(?![\n\t])\p{Cc}/gu, '')
-  );
+  // One character at a time: to normalise a long run of marks takes quadratic time.
+  return text.replace(/\r\n?|[\v\f\u0085\u2028\u2029]/g, '\n').replace(/[^ -~\n\t]/gu, (char) => {
+    const plain = folded.get(char) ?? foldOne(char);
+    if (folded.size < REMEMBERED_MAX) folded.set(char, plain);
+    return plain;
+  });
+}
+
+function foldOne(char: string): string {
+  if (/[\u{e0020}-\u{e007e}]/u.test(char)) return String.fromCharCode((char.codePointAt(0) ?? 0) - TAG_OFFSET);
+  const bare = char.normalize('NFKD').replace(/[\p{M}\p{Default_Ignorable_Code_Point}\p{Cc}]/gu, '');
+  if (bare.length > EXPANSION_MAX) return char;
+  return bare.replace(/[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Armenian}\p{sc=Cherokee}]/gu, latinFor);
+}
+
+function latinFor(letter: string): string {
+  return Object.keys(LOOKALIKES).find((latin) => LOOKALIKES[latin]?.includes(letter)) ?? letter;
 }

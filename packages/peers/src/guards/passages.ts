@@ -67,7 +67,10 @@ export function quotationFinder(texts: readonly string[]): (file: PrivateText) =
     return someWindow(other, width, (hash, start) => {
       if (!hashes.has(hash)) return false;
       const window = other.slice(start, start + width);
-      return new Set(window).size >= DISTINCT_LETTERS_MIN && letters.includes(window);
+      if (!letters.includes(window)) return false;
+      // Or each place in a long row of zeros would be compared.
+      if (new Set(window).size < DISTINCT_LETTERS_MIN) hashes.delete(hash);
+      return hashes.has(hash);
     });
   };
   return (file) => shares(file.letters, file.stretch) || file.lines.some((line) => shares(line, line.length));
