@@ -58,6 +58,7 @@ export async function loadConfig(
     worker: file.worker ?? WORKER_DEFAULTS,
     namesOrchestrator: file.orchestrator !== undefined,
     namesWorker: file.worker !== undefined,
+    namesBridge: 'bridge' in file,
     budget: file.budget,
     ...delivery,
     secrets: [

@@ -107,6 +107,7 @@ export interface Config {
   /** Whether the file has these blocks, rather than the defaults being used. */
   namesOrchestrator: boolean;
   namesWorker: boolean;
+  namesBridge: boolean;
   /** For all jobs together. */
   budget: { usd_per_day?: number };
   /** Values that must never be printed. */

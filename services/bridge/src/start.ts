@@ -42,7 +42,6 @@ export async function startBridge(service: Service, given?: Backend): Promise<Se
     localHalt: new LocalHalt(config, folder),
   };
   const unfinished = await closeInterrupted(bridge);
-  bridge.localHalt.showRunning(0);
   const skills = await shownSkills(settings, log);
   const endpoint = await openEndpoint(bridge, skills, folder);
   const loop: Loop = new Loop(bridge, () => presence.beat());
@@ -50,6 +49,8 @@ export async function startBridge(service: Service, given?: Backend): Promise<Se
   if (unfinished) loop.resume(unfinished.token, unfinished.result);
   else loop.checkBackend();
   const stopWatching = watchRemoteAnswers(bridge);
+  // `cpr up` and `cpr install` take this record to mean that the start is over.
+  bridge.localHalt.showRunning(0);
   log.info({ version: VERSION, name: config.name, backend: bridge.backend.name, url: endpoint?.url }, 'Started.');
 
   return {

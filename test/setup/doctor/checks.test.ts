@@ -56,6 +56,7 @@ async function healthy() {
         },
       ],
     },
+    bridge: { isNeeded: true, peer: { value: { state: 'up', backend: 'hermes' } } },
     refusedCalls: { value: [] },
     expectsDaemon: true,
     units: { value: [{ name: 'agent-cpr.service', ...unit }] },
@@ -83,6 +84,14 @@ const wrong = (facts: Facts, fault: string) => (facts.configError = `${facts.con
 const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts) => unknown][] = [
   ['config', 'failed', 'line 3: a value must be a URL', (f) => wrong(f, 'peers.plantedother.net must be a URL.')],
   ['config', 'failed', 'Did you mean name?', (f) => wrong(f, 'planted is not a known key. Did you mean name?')],
+  ['bridge', 'warning', 'not running', (f) => (f.bridge!.peer.value!.state = 'down')],
+  ['bridge', 'warning', 'line 7', (f) => (f.bridge!.fault = 'config.yaml:7: bridge.planted is not a known key.')],
+  [
+    'bridge',
+    'failed',
+    'Turn on the API',
+    (f) => (f.config.namesBridge = true) && (f.bridge!.peer.value!.problem = 'Turn on the API of plantedpeer.lan.'),
+  ],
   ['node', 'failed', 'older', (f) => (f.nodeVersion = '18.20.1')],
   ['sqlite', 'failed', '~/.nvm/node', (f) => (f.sqlite.value!.loads = false)],
   ['lingering', 'warning', 'off', (f) => (f.isLingering = false)],

@@ -19,8 +19,6 @@ export interface CommandSettings {
 /** The `bridge` block, with the plugin's variables as defaults. Paths are absolute, and durations in milliseconds. */
 export interface BridgeSettings extends Omit<BridgeBlock, 'backend'> {
   backend: { kind: 'hermes' } | CommandSettings;
-  /** Whether the file has the block. */
-  isNamed: boolean;
   /** Whether it is A2A_ENABLED that asks for the endpoint, rather than the file. Without `port` there is none. */
   isPortInherited: boolean;
   host: string;
@@ -57,7 +55,6 @@ export async function loadBridgeSettings(config: Config, env: Variables = proces
     backend: backend?.command
       ? { ...backend, kind: 'command', command: backend.command, workdir: path(backend.workdir ?? '.') }
       : { kind: 'hermes' },
-    isNamed: given !== undefined,
     isPortInherited,
     port: isPortInherited ? portOf(plugin('PORT')) : block.port,
     host: block.host ?? plugin('HOST') ?? '127.0.0.1',

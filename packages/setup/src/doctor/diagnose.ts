@@ -1,3 +1,4 @@
+import { bridgeCheck } from './checks/bridge.ts';
 import { configCheck } from './checks/config.ts';
 import {
   alertDeliveryCheck,
@@ -30,6 +31,7 @@ export const CHECKS = {
   daemon: daemonCheck,
   jobs: jobsCheck,
   teams: teamsCheck,
+  bridge: bridgeCheck,
   versions: versionsCheck,
   clocks: clocksCheck,
   'health-signal': healthSignalCheck,

@@ -19,6 +19,7 @@ import { ownServerConfig, refusedReads } from '../mesh/permissions.ts';
 import { withCurrentPermissions } from '../mesh/server-config.ts';
 import { diagnose, type Diagnosis } from './diagnose.ts';
 import type { Facts } from './facts.ts';
+import { probeBridge } from './probes/bridge.ts';
 import { readConfig } from './probes/config.ts';
 import { certificates, privateFiles, trySqlite } from './probes/files.ts';
 import { probeJobs } from './probes/jobs.ts';
@@ -55,12 +56,12 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
   const installation = await observe(timeoutMs, findInstallation);
   const { value: found, failure = 'failed' } = installation;
   const unit = found?.daemon;
-  const { config, configError, knowsServer } = await readConfig(flags, unit);
+  const { config, configError, knowsServer, env } = await readConfig(flags, unit);
   const operator = callerSettings(config);
   const expectsDaemon = unit !== undefined || (hasPatient(config) && !onlyGivesOrders(config));
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
-  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls] = await Promise.all([
+  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls, bridge] = await Promise.all([
     knowsServer
       ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs)
       : NO_MESH,
@@ -70,6 +71,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
     observe(timeoutMs, () => trySqlite(command, timeoutMs)),
     knowsServer ? observe(timeoutMs, () => probeJobs(config, timeoutMs)) : { failure: 'config' as const },
     knowsServer ? observe(timeoutMs, () => refusedReads(config, timeoutMs)) : { failure: 'config' as const },
+    env && probeBridge(config, env, timeoutMs),
   ]);
   const serverConfig = await ownServerConfig(config);
   return {
@@ -80,9 +82,11 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
     configError,
     ...mesh,
     jobs,
-    teams: 'value' in jobs && jobs.value?.status.value
-      ? await observe(TEAMS_DEADLINE_MS + timeoutMs, () => probeTeams(config, timeoutMs, flags.timeoutMs))
-      : { failure: 'no_daemon' },
+    bridge,
+    teams:
+      'value' in jobs && jobs.value?.status.value
+        ? await observe(TEAMS_DEADLINE_MS + timeoutMs, () => probeTeams(config, timeoutMs, flags.timeoutMs))
+        : { failure: 'no_daemon' },
     refusedCalls,
     isServerConfigStale: serverConfig && withCurrentPermissions(serverConfig.text) !== serverConfig.text,
     record: await recordOf(config),

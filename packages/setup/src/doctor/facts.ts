@@ -1,4 +1,4 @@
-import type { CallResult, TeamProbeReply, Verb } from '@agent-cpr/calls';
+import type { CallResult, MeshPeer, TeamProbeReply, Verb } from '@agent-cpr/calls';
 import type { FleetAgent } from '@agent-cpr/client';
 import type { Config } from '@agent-cpr/config';
 import type { ErrorCode, Result } from '@agent-cpr/protocol';
@@ -48,6 +48,14 @@ export interface JobFacts {
   status: Seen<CallResult<'status'>>;
 }
 
+export interface BridgeFacts {
+  /** Whether one belongs on this host. */
+  isNeeded: boolean;
+  /** What is wrong with its settings. */
+  fault: string | undefined;
+  peer: Seen<MeshPeer | undefined>;
+}
+
 export interface TeamFacts {
   job: string;
   host: string;
@@ -76,6 +84,8 @@ export interface Facts {
   daemon: Seen<{ version: string; status: Result<'status'> | undefined }>;
   jobs: Seen<JobFacts>;
   teams: Seen<TeamFacts[]>;
+  /** Undefined while the config is at fault. */
+  bridge: BridgeFacts | undefined;
   /** Undefined on a host without a server config that cpr wrote. */
   isServerConfigStale?: boolean;
   /** The reading calls that the server refuses, where the login is one that should have them all. */

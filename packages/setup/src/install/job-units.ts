@@ -12,20 +12,23 @@ import type { UnitKind } from './units.ts';
 /** What says nothing against the unit where the server, or most of the cluster, is on other hosts. */
 const OUT_OF_ITS_HANDS = ['no_server', 'busy', 'timeout', 'forbidden'];
 
-/** The orchestrator's unit or the worker's. Each sees the config, the server and the PATH that the daemon sees. */
-export function jobUnit(kind: JobService): UnitKind {
+/** Each service sees the config, the server and the PATH that the daemon sees. */
+export function serviceUnitText(kind: JobService | 'bridge', daemon: DaemonUnit): Promise<string> {
   const name = jobUnitName(kind);
-  const text = (daemon: DaemonUnit): Promise<string> => {
-    const { name: agent, nats, config, hermesHome } = daemon.flags;
-    const flags = Object.entries({ name: agent, nats, config }).flatMap(([flag, value]) =>
-      value ? [`--${flag}`, value] : [],
-    );
-    const variables = { ...daemon.variables, ...(hermesHome && { HERMES_HOME: hermesHome }) };
-    const place = { folder: daemon.folder, name };
-    return unitText(name, [...ownProgram(kind), ...flags], environmentLines(place, variables, loginOf(kind, daemon)));
-  };
+  const { name: agent, nats, config, hermesHome } = daemon.flags;
+  const flags = Object.entries({ name: agent, nats, config }).flatMap(([flag, value]) =>
+    value ? [`--${flag}`, value] : [],
+  );
+  const variables = { ...daemon.variables, ...(hermesHome && { HERMES_HOME: hermesHome }) };
+  const place = { folder: daemon.folder, name };
+  return unitText(name, [...ownProgram(kind), ...flags], environmentLines(place, variables, loginOf(kind, daemon)));
+}
+
+/** The orchestrator's unit or the worker's. */
+export function jobUnit(kind: JobService): UnitKind {
+  const text = (daemon: DaemonUnit): Promise<string> => serviceUnitText(kind, daemon);
   return {
-    name,
+    name: jobUnitName(kind),
     label: kind,
     isNeeded: async (config) => (await jobServicesOf(config)).includes(kind),
     text,
@@ -39,7 +42,7 @@ export function jobUnit(kind: JobService): UnitKind {
 }
 
 /** A login in the environment would beat the orchestrator's own, so that one gets only the TLS files. */
-function loginOf(kind: JobService, { config, login }: DaemonUnit): string | undefined {
+function loginOf(kind: JobService | 'bridge', { config, login }: DaemonUnit): string | undefined {
   const hasOwn = hasLogin(config.orchestrator) || existsSync(meshFiles(config).key(ORCHESTRATOR));
   return kind === 'orchestrator' && hasOwn ? login?.match(/^NATS_(CA|CERT|KEY)=.*\n/gm)?.join('') : login;
 }

@@ -1,5 +1,6 @@
 import type { Config } from '@agent-cpr/config';
 import type { UnitStatus } from '@agent-cpr/proc';
+import { bridgeUnit } from './bridge-unit.ts';
 import type { DaemonUnit } from './daemon-unit.ts';
 import { jobUnit } from './job-units.ts';
 import { DAEMON_UNIT, SERVER_UNIT, TARGET_UNIT } from './manager.ts';
@@ -62,4 +63,5 @@ export const UNITS: readonly UnitKind[] = [
   },
   jobUnit('orchestrator'),
   jobUnit('worker'),
+  bridgeUnit(),
 ];

@@ -66,8 +66,8 @@ export async function withStandby(files: MeshFiles, mesh: Mesh, host: string): P
   });
 }
 
-/** The job services that belong on this host. The keys of a mesh that `cpr up` made count only where it runs them. */
-export async function jobServicesOf(config: Config): Promise<JobService[]> {
+/** This host's roles, and whether it has an orchestrator's key. The keys of a mesh that `cpr up` made count only where it runs them. */
+export async function standingOf(config: Config): Promise<{ roles: readonly Role[]; hasKey: boolean }> {
   const files = meshFiles(config);
   const [mesh, membership] = await Promise.all([
     readMesh(files.record).catch(() => undefined),
@@ -76,7 +76,12 @@ export async function jobServicesOf(config: Config): Promise<JobService[]> {
   const isOfUp = mesh?.made_by === 'up' && (membership !== undefined || !existsSync(files.serverConfig));
   const own = mesh && !isOfUp ? membersOf(mesh).find(({ name }) => name === config.name) : undefined;
   const roles = membership?.roles ?? own?.roles ?? [];
-  const hasKey = !isOfUp && existsSync(files.key(ORCHESTRATOR));
+  return { roles, hasKey: !isOfUp && existsSync(files.key(ORCHESTRATOR)) };
+}
+
+/** The job services that belong on this host. */
+export async function jobServicesOf(config: Config): Promise<JobService[]> {
+  const { roles, hasKey } = await standingOf(config);
   return [
     ...(hasKey || config.namesOrchestrator ? (['orchestrator'] as const) : []),
     ...(roles.includes('worker') || (config.namesWorker && roles.length === 0) ? (['worker'] as const) : []),

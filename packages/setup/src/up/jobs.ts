@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { loadConfig } from '@agent-cpr/config';
 import { tailLines } from '@agent-cpr/files';
-import { childEnvironment, ownProgram, withoutVariables } from '@agent-cpr/proc';
+import { childEnvironment, ownProgram, withoutVariables, type Environment } from '@agent-cpr/proc';
 import { isRecord, parseJson } from '@agent-cpr/protocol';
 import { jobServiceProblem } from '../ask-jobs.ts';
 import { LOG_LINES, readableLogLine } from '../daemon-log.ts';
@@ -20,13 +20,7 @@ const WARNING_LEVEL = 40;
 export async function startJobService(stage: Stage, kind: JobService): Promise<Child[]> {
   const { config, flags, venue } = stage;
   const servers = venue.servers.join(',');
-  // --as and CPR_AS name the person at the terminal, not these services.
-  const inherited = withoutVariables(childEnvironment(), /^CPR_AS$/);
-  const env = venue.mesh && venue.own ? withoutVariables(inherited, LOGIN_VARIABLES) : inherited;
-  // A login in the URL is not in `servers`.
-  const { user, password, token } = config.nats;
-  if (!venue.mesh && (flags.nats ?? env.NATS_URL)?.includes('@'))
-    Object.assign(env, loginVariables({ servers: [], user, password, token }));
+  const env = serviceEnvironment(stage);
   const child = await stage.children.start({
     label: `the ${kind}`,
     command: [...ownProgram(kind), '--nats', servers, ...(flags.config ? ['--config', config.paths.configFile] : [])],
@@ -56,7 +50,18 @@ export async function startJobService(stage: Stage, kind: JobService): Promise<C
   return [child];
 }
 
-async function warningsIn(logFile: string): Promise<string[]> {
+export function serviceEnvironment({ config, flags, venue }: Stage): Environment {
+  // --as and CPR_AS name the person at the terminal, not these services.
+  const inherited = withoutVariables(childEnvironment(), /^CPR_AS$/);
+  const env = venue.mesh && venue.own ? withoutVariables(inherited, LOGIN_VARIABLES) : inherited;
+  // A login in the URL is not in `servers`.
+  const { user, password, token } = config.nats;
+  if (!venue.mesh && (flags.nats ?? env.NATS_URL)?.includes('@'))
+    Object.assign(env, loginVariables({ servers: [], user, password, token }));
+  return env;
+}
+
+export async function warningsIn(logFile: string): Promise<string[]> {
   const isWarning = (entry: unknown): boolean => isRecord(entry) && Number(entry.level) >= WARNING_LEVEL;
   return ((await tailLines(logFile, LOG_LINES)) ?? [])
     .filter((line) => isWarning(parseJson(line)))

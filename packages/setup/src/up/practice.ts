@@ -12,6 +12,7 @@ import {
   readProcess,
   run,
   withoutVariables,
+  type Environment,
 } from '@agent-cpr/proc';
 import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
 import { tryLogins } from '../mesh/probe.ts';
@@ -19,7 +20,7 @@ import { loginVariables } from '../variables.ts';
 import type { Child } from './children.ts';
 import { LOGIN_VARIABLES, runDaemon } from './daemon.ts';
 import { setPracticeAgents } from './mesh.ts';
-import type { Stage } from './stage.ts';
+import { serviceFolder, type Stage } from './stage.ts';
 
 export const PRACTICE_AGENTS = ['rune', 'clomp'] as const;
 
@@ -68,15 +69,27 @@ async function admitPracticeAgents(stage: Stage): Promise<void> {
   await tryLogins(server ? [server] : [], practiceLogin(stage, 'rune'), { server, wanted: 'accepted' });
 }
 
-async function startAgent(stage: Stage, name: string): Promise<Child> {
-  const cprHome = join(stage.folder, 'practice', name);
-  const home = join(cprHome, 'hermes');
-  const env = {
-    ...withoutVariables(foreignEnvironment(), /^(_?HERMES_\w+|CPR_AS)$/),
+/** That of a practice gateway, which has no login. */
+function gatewayEnvironment(stage: Stage, name: string): Environment & { CPR_HOME: string; HERMES_HOME: string } {
+  const folder = serviceFolder(stage.config, 'cpr');
+  const cprHome = join(folder, 'practice', name);
+  return {
+    ...withoutVariables(foreignEnvironment(), /^(_?HERMES_\w+|A2A_\w+|API_SERVER_\w+|CPR_AS)$/),
     CPR_HOME: cprHome,
-    HERMES_HOME: home,
-    [MARK]: stage.folder,
+    HERMES_HOME: join(cprHome, 'hermes'),
+    [MARK]: folder,
   };
+}
+
+/** That of a practice agent's daemon and bridge. */
+export function practiceEnvironment(stage: Stage, name: string): Environment {
+  const login = stage.venue.mesh ? practiceLogin(stage, name) : stage.config.nats;
+  return { ...withoutVariables(gatewayEnvironment(stage, name), LOGIN_VARIABLES), ...loginVariables(login) };
+}
+
+async function startAgent(stage: Stage, name: string): Promise<Child> {
+  const env = gatewayEnvironment(stage, name);
+  const { CPR_HOME: cprHome, HERMES_HOME: home } = env;
   await writeAtomically(join(cprHome, 'config.yaml'), configOf(name));
   const [node, ...args] = ownProgram('practice');
   const made = await run(node, [...args, 'create-home', home], { env, timeoutMs: 60_000, signal: stage.signal });
@@ -96,8 +109,7 @@ async function startAgent(stage: Stage, name: string): Promise<Child> {
     const state = parseJson((await readText(join(home, 'gateway_state.json'), STATE_BYTES_MAX))?.text ?? '');
     return isRecord(state) && state.gateway_state === 'running' ? undefined : 'it is still starting';
   });
-  const login = stage.venue.mesh ? practiceLogin(stage, name) : stage.config.nats;
-  const daemonEnv = { ...withoutVariables(env, LOGIN_VARIABLES), ...loginVariables(login) };
+  const daemonEnv = practiceEnvironment(stage, name);
   // Only the daemon is vital: the gateway is there to be broken.
   return runDaemon(stage, await loadConfig({}, daemonEnv), [], daemonEnv);
 }

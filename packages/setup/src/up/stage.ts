@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Config, ConfigFlags } from '@agent-cpr/config';
 import type { Child, Children } from './children.ts';
 import type { Venue } from './mesh.ts';
@@ -5,7 +6,7 @@ import type { Venue } from './mesh.ts';
 /** What one service of `cpr up` is started with. */
 export interface Stage {
   config: Config;
-  flags: ConfigFlags;
+  flags: ConfigFlags & { only?: string };
   venue: Venue;
   /** The names of all that this `cpr up` starts. */
   services: readonly string[];
@@ -22,4 +23,8 @@ export interface Service {
   start(stage: Stage): Promise<Child[]>;
   /** Ends what is not a child of this process. It runs before the start too, in case the last run was killed. */
   sweep?(folder: string): Promise<void>;
+}
+
+export function serviceFolder(config: Config, name: string): string {
+  return join(config.paths.stateDir, 'up', name);
 }

@@ -47,6 +47,10 @@ export function jobTour(cpr: CommandWriter): string[] {
   ];
 }
 
+export function peerTour(cpr: CommandWriter): string[] {
+  return ['Ask an agent something, as a peer would:', `  ${cpr('ask clomp hi')}`];
+}
+
 export function realTour(cpr: CommandWriter, { name, gateway, watch }: Config): string[] {
   return [
     `${name} looks after ${gateway.kind === 'hermes' ? `the Hermes in ${gateway.home}` : 'the gateway in your config'}.`,

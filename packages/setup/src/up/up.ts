@@ -5,6 +5,7 @@ import { loadConfig, membersOf, meshFiles, readMesh, type Config, type ConfigFla
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { needsBridge } from '../bridge.ts';
 import { interruptibly } from '../interruption.ts';
 import { jobServicesOf } from '../mesh/job-roles.ts';
 import { ensureNatsServer, type FetchOptions } from '../nats-server.ts';
@@ -12,8 +13,8 @@ import { Children, failureOf, type Child } from './children.ts';
 import { foreignServer, memberServer, prepareServer, setPracticeAgents, type Venue } from './mesh.ts';
 import { PRACTICE_AGENTS, practiceGatewayLabel } from './practice.ts';
 import { chooseServices, SERVICES, type ServiceName } from './services.ts';
-import type { Stage } from './stage.ts';
-import { commandWriter, jobTour, practiceTour, realTour } from './tour.ts';
+import { serviceFolder, type Stage } from './stage.ts';
+import { commandWriter, jobTour, peerTour, practiceTour, realTour } from './tour.ts';
 
 export interface UpOptions extends ConfigFlags {
   /** How this user types `cpr`. */
@@ -55,8 +56,8 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
       const shared: Shared = { config, flags: options, venue, services: names, isPractice, children, signal, say };
       const vital: Child[] = [];
       for (const name of names) {
-        await SERVICES[name].sweep?.(folderOf(config, name));
-        vital.push(...(await SERVICES[name].start({ ...shared, folder: folderOf(config, name) })));
+        await SERVICES[name].sweep?.(serviceFolder(config, name));
+        vital.push(...(await SERVICES[name].start({ ...shared, folder: serviceFolder(config, name) })));
       }
       ready(await readiness(shared, names, options));
       await supervise(vital, signal);
@@ -67,7 +68,7 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
       if (isPractice && locks.has('cpr'))
         await setPracticeAgents(config, []).catch((error: unknown) => say(messageOf(error)));
       for (const [name, lock] of locks) {
-        await SERVICES[name].sweep?.(folderOf(config, name));
+        await SERVICES[name].sweep?.(serviceFolder(config, name));
         await lock.release();
       }
     }
@@ -78,7 +79,12 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
 async function servicesOfMember(config: Config, isPractice: boolean): Promise<string> {
   if (isPractice) return 'nats,cpr';
   const server = existsSync(meshFiles(config).serverConfig) ? ['nats'] : [];
-  return [...server, 'cpr', ...(await jobServicesOf(config))].join();
+  return [
+    ...server,
+    'cpr',
+    ...(await jobServicesOf(config)),
+    ...((await needsBridge(config)) ? ['bridge'] : []),
+  ].join();
 }
 
 async function venueOf(
@@ -113,13 +119,9 @@ function hasGateway({ namesGateway, gateway }: Config): boolean {
   return namesGateway || (gateway.kind === 'hermes' && existsSync(gateway.home));
 }
 
-function folderOf(config: Config, name: ServiceName): string {
-  return join(config.paths.stateDir, 'up', name);
-}
-
 async function lockService(config: Config, name: ServiceName): Promise<Lock> {
-  await makePrivateFolder(folderOf(config, name));
-  const lock = await tryLock(folderOf(config, name));
+  await makePrivateFolder(serviceFolder(config, name));
+  const lock = await tryLock(serviceFolder(config, name));
   if (lock) return lock;
   throw new MeshError('busy', `Another \`cpr up\` already runs ${name} from ${config.paths.stateDir}.`, {
     nextStep: 'Use that one, stop it with Ctrl-C, or give this one a CPR_HOME and a --port of its own.',
@@ -141,8 +143,14 @@ async function readiness(shared: Shared, names: ServiceName[], options: UpOption
     ? practiceTour(cpr, children.pidOf(practiceGatewayLabel('rune')), options.practice === true)
     : realTour(cpr, config);
   const agents = isPractice ? [...PRACTICE_AGENTS] : [config.name];
+  const peers = isPractice && names.includes('orchestrator') && names.includes('bridge') ? peerTour(cpr) : [];
   const heading = `ready: ${agents.join(' and ')}${isPractice ? ' (practice)' : ''} at ${servers.join(', ')}`;
-  return { servers, agents, practice: isPractice, lines: [heading, '', ...tour, ...jobs, '', ...guests, closing] };
+  return {
+    servers,
+    agents,
+    practice: isPractice,
+    lines: [heading, '', ...tour, ...jobs, ...peers, '', ...guests, closing],
+  };
 }
 
 async function supervise(vital: Child[], signal: AbortSignal): Promise<void> {

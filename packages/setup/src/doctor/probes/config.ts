@@ -7,6 +7,8 @@ export interface ConfigReading {
   config: Config;
   configError: string | undefined;
   knowsServer: boolean;
+  /** The variables with which a sound config was read. */
+  env?: Variables;
 }
 
 /** Only the blocks that say who this host is and how it reaches the server. */
@@ -31,7 +33,7 @@ export async function readConfig(given: ConfigFlags, unit: Invocation | undefine
   });
   const env: Variables = { ...(isSame && unit.env), ...process.env };
   try {
-    return { config: await loadConfig(flags, env), configError: undefined, knowsServer: true };
+    return { config: await loadConfig(flags, env), configError: undefined, knowsServer: true, env };
   } catch (error) {
     const configError = messageOf(error);
     const rest = await loadConfig(flags, env, connectionBlocks).catch(() => undefined);
