@@ -21,9 +21,9 @@ const ACCESS: Record<CallDefinition['access'], string> = {
   change: '`jobs` or `own-jobs`',
   admin: '`jobs`',
   work: 'the worker role',
-  send: 'Operators, agents, workers and orchestrators',
-  mail: 'Operators and agents',
-  bridge: "An agent's bridge",
+  send: 'the operator, agent, worker or orchestrator role',
+  mail: 'the operator or agent role',
+  bridge: 'the agent role',
 };
 
 /** Described once, and named wherever they occur. */
