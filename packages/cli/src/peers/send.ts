@@ -19,7 +19,11 @@ async function send(command: Command, manner: Manner): Promise<void> {
   const message = await messageOfCommand(command);
   const session = await openSession(command);
   if (await isRemote(session, message.to)) showTask(session, await sendRemotely(session, message, manner));
-  else await (manner === 'ask' ? askOnMesh : tellOnMesh)(session, { ...message, text: await guarded(session, message.text) });
+  else
+    await (manner === 'ask' ? askOnMesh : tellOnMesh)(session, {
+      ...message,
+      text: await guarded(session, message.text),
+    });
 }
 
 async function tellOnMesh(session: Session, { to, text, options }: Message): Promise<void> {
