@@ -91,3 +91,14 @@ test('a halt, the limit on turns and the rate, shared by all processes, each sto
   await expect(remote.call('friend', 'five')).rejects.toThrow('halted');
   expect(peer.sends()).toHaveLength(2);
 });
+
+test('old calls make room, but not one that still waits for its answer', async () => {
+  const peer = await legacyPeer();
+  const { remote, config } = await caller(friendAt(peer.url));
+  const { task } = await remote.call('friend', 'slow');
+  const folder = join(config.paths.stateDir, 'agents/rune/remote/calls');
+  for (let count = 0; count < 1005; count++) write(join(folder, `remote-${String(count).padStart(20, '0')}.json`), '');
+  await new CallStore(config).prune();
+  expect(readdirSync(folder)).toHaveLength(1000);
+  expect((await remote.task(task)).state).toBe('working');
+});

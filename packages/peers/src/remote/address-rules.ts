@@ -70,7 +70,7 @@ export function isInRange(address: string, entry: string): boolean {
   if (!start || !parsed || start.kind() !== parsed.kind()) return false;
   const width = start.toByteArray().length * 8;
   const prefix = Number(bits ?? width);
-  return prefix <= width && (parsed as ipaddr.IPv4).match(start as ipaddr.IPv4, prefix);
+  return prefix <= width && parsed.match(start, prefix);
 }
 
 export function namesHost(entry: string, url: URL): boolean {

@@ -50,6 +50,8 @@ export type Call = z.infer<typeof callSchema>;
 
 export const newTaskId = (): string => `remote-${randomBytes(10).toString('hex')}`;
 
+const idOf = (fileName: string): string => fileName.replace(/\.json$/, '');
+
 /** A file for each call, which any number of processes share. An empty file in `due` marks one that needs more work. */
 export class CallStore {
   readonly #folder: string;
@@ -80,30 +82,30 @@ export class CallStore {
     throw new MeshError('failed', file.problem ?? `Cannot write ${file.path}.`, { nextStep: 'Check the disk.' });
   }
 
-  async remove(id: string): Promise<void> {
-    await this.setDue(id, false);
-    await rm(this.#file(id).path, { force: true });
-  }
-
   async setDue(id: string, isDue: boolean): Promise<void> {
     await (isDue ? this.#touch('due', id) : rm(join(this.#folder, 'due', id), { force: true }));
   }
 
   async list(which: 'calls' | 'due'): Promise<Call[]> {
     const calls = [];
-    for (const name of await this.#names(which)) calls.push(await this.find(name.replace(/\.json$/, '')));
+    for (const name of await this.#names(which)) calls.push(await this.find(idOf(name)));
     return calls.filter((call) => call !== undefined);
   }
 
+  /** The oldest go first, but those that are due go last. */
   async prune(): Promise<void> {
-    const names = await this.#names('calls');
-    if (names.length <= CALLS_KEPT) return;
-    const ageOf = async (name: string): Promise<{ id: string; ms: number }> => ({
-      id: name.replace(/\.json$/, ''),
-      ms: (await statIfPresent(join(this.#folder, 'calls', name)))?.mtimeMs ?? 0,
-    });
-    const oldestFirst = (await Promise.all(names.map(ageOf))).sort((one, other) => one.ms - other.ms);
-    for (const { id } of oldestFirst.slice(0, -CALLS_KEPT)) await this.remove(id);
+    const ids = (await this.#names('calls')).map(idOf);
+    if (ids.length <= CALLS_KEPT) return;
+    const due = new Set(await this.#names('due'));
+    const rankOf = async (id: string): Promise<{ id: string; ms: number }> => {
+      const writtenMs = (await statIfPresent(this.#file(id).path))?.mtimeMs ?? 0;
+      return { id, ms: writtenMs + (due.has(id) ? Date.now() : 0) };
+    };
+    const ranked = (await Promise.all(ids.map(rankOf))).sort((one, other) => one.ms - other.ms);
+    for (const { id } of ranked.slice(0, -CALLS_KEPT)) {
+      await this.setDue(id, false);
+      await rm(this.#file(id).path, { force: true });
+    }
   }
 
   /** Takes one of `count` places in a sliding window. Each taker marks before it counts, so none slips past another. */

@@ -24,7 +24,7 @@ export interface Desk {
   target(peer: string): Target;
   guard: OutboundGuard;
   /** A peer's text as it may be stored and shown. It may echo a token of ours. */
-  admit(text: string): Screened;
+  admit: (text: string) => Screened;
 }
 
 export async function openDesk(config: Config, sender: string, askMesh: AskMesh): Promise<Desk> {

@@ -1,5 +1,5 @@
 import { AgentCard, CancelTaskRequest, GetTaskRequest, Message, SendMessageRequest, Task } from '@a2a-js/sdk';
-import { JsonRpcTransportFactory } from '@a2a-js/sdk/client';
+import { JsonRpcTransportFactory, type JsonRpcTransportFactoryOptions } from '@a2a-js/sdk/client';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Route } from './card.ts';
 import type { Requests } from './channel.ts';
@@ -17,7 +17,9 @@ export async function sdkRequests(target: Target, route: Route, patience: Patien
   const card = AgentCard.fromJSON({
     supportedInterfaces: [{ url, protocolBinding: 'JSONRPC', protocolVersion: dialect }],
   });
-  const transport = await new JsonRpcTransportFactory({ fetchImpl, legacyCompat: { enabled: true } }).create(url, card);
+  // The SDK declares its options as a class, and exports no way to make one.
+  const options = { fetchImpl, legacyCompat: { enabled: true } } as JsonRpcTransportFactoryOptions;
+  const transport = await new JsonRpcTransportFactory(options).create(url, card);
   const asJson = (asked: Promise<Task | Message>): Promise<unknown> =>
     asked
       .then((found) => ('messageId' in found ? Message.toJSON(found) : Task.toJSON(found)))
