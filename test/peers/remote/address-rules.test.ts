@@ -13,9 +13,9 @@ test.each([
   ['multicast', '224.0.0.1 ff02::1'],
   ['unspecified', '0.0.0.0 ::'],
   ['unique-local', 'fd00::1'],
-  ['translated', '64:ff9b::a00:1'],
+  ['translated', '64:ff9b::a00:1 64:ff9b:1::1'],
   ['tunnelled', '2002:a00:1::'],
-  ['reserved', '198.18.0.1 240.0.0.1 ::a00:1 fec0::1 64:ff9b:1::1'],
+  ['reserved', '198.18.0.1 240.0.0.1 ::a00:1 fec0::1'],
   ['not valid', 'nonsense 0x7f.1'],
 ])('a %s address is refused, also beside a public one', (kind, addresses) => {
   for (const address of addresses.split(' '))

@@ -1,11 +1,13 @@
 import { AgentCard, CancelTaskRequest, GetTaskRequest, Message, SendMessageRequest, Task } from '@a2a-js/sdk';
-import { JsonRpcTransportFactory, type JsonRpcTransportFactoryOptions } from '@a2a-js/sdk/client';
+import { JsonRpcTransportFactory } from '@a2a-js/sdk/client';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Route } from './card.ts';
 import type { Requests } from './channel.ts';
 import type { Target } from './directory.ts';
 import { stringOf } from './reply.ts';
 import { foreignReply, postRpc, type Patience } from './wire.ts';
+
+type FactoryOptions = ConstructorParameters<typeof JsonRpcTransportFactory>[0];
 
 /** A2A 0.3 and 1.0. The SDK writes and reads the messages; the guarded request carries them. */
 export async function sdkRequests(target: Target, route: Route, patience: Patience): Promise<Requests> {
@@ -18,7 +20,7 @@ export async function sdkRequests(target: Target, route: Route, patience: Patien
     supportedInterfaces: [{ url, protocolBinding: 'JSONRPC', protocolVersion: dialect }],
   });
   // The SDK declares its options as a class, and exports no way to make one.
-  const options = { fetchImpl, legacyCompat: { enabled: true } } as JsonRpcTransportFactoryOptions;
+  const options = { fetchImpl, legacyCompat: { enabled: true } } as FactoryOptions;
   const transport = await new JsonRpcTransportFactory(options).create(url, card);
   const asJson = (asked: Promise<Task | Message>): Promise<unknown> =>
     asked
