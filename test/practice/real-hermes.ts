@@ -101,7 +101,13 @@ async function startOutsideWorld(home: string) {
       const { messages, stream, tools } = JSON.parse(body);
       // Without tools it is a request for a title.
       if (tools) requests.push(messages);
-      const asked: string = tools ? messages.findLast(({ role }: { role: string }) => role === 'user').content : '';
+      // Hermes joins a message that is still unanswered to the next one.
+      const asked: string = tools
+        ? messages
+            .findLast(({ role }: { role: string }) => role === 'user')
+            .content.split('\n\n')
+            .at(-1)
+        : '';
       const usesTool = asked.includes('PRACTICE_TOOL') && messages.at(-1).role === 'user';
       while (asked.includes('PRACTICE_HOLD') && !usesTool && !existsSync(join(home, 'release-turns'))) {
         if (response.destroyed) return hangUps++;

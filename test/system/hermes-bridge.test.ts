@@ -57,7 +57,7 @@ test.runIf(HERMES_BIN)(
     expect(await waiting).toBe('history6');
 
     type(1, '/a2a');
-    await said(/pending[^]*clomp.*up/i);
+    await said(/clomp: up, 0 pending tasks/);
     type(1, '/new');
     await eventually(() => expect(hermes.read('sessions/sessions.json')).not.toMatch(session_id), WAIT_MS);
     expect(await ask('And now?')).toBe('history0');

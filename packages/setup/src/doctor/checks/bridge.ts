@@ -17,7 +17,9 @@ export const bridgeCheck: Check = ({ bridge, units, config }, say) => {
     return trouble(`The bridge cannot start, for a fault in ${place}. This command names it.`, say.cpr('serve bridge'));
   }
   if (peer.value?.state === 'up') {
-    const { problem, backend = '' } = peer.value;
+    const { problem, warning: amiss, backend = '' } = peer.value;
+    if (problem === undefined && amiss !== undefined)
+      return warning(`The bridge of ${name} takes messages. ${say.text(amiss)}`, say.cpr('conversations'));
     if (problem === undefined)
       return ok(`The bridge of ${name} takes messages, with the backend ${say.name(backend)}.`);
     return trouble(`The bridge of ${name} runs, but messages wait. ${say.text(problem)}`, say.cpr('peers'));
