@@ -13,7 +13,7 @@ export async function ask(lab: Lab): Promise<Figure[]> {
   lab.start(await programOf(lab, 'instant-bridge'), mesh.env);
   lab.start(await programOf(lab, 'one-write'), bare.env);
   const sides = {
-    async ours(): Promise<void> {
+    ours: async (): Promise<void> => {
       const { state, answer } = await peers.ask('rune', TEXT);
       if (answer !== `Read: ${TEXT}`) throw new Error(`An ask is ${state}, without its answer.`);
     },
