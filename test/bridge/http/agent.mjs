@@ -1,9 +1,9 @@
 // A scripted agent for the command backend's JSON mode. The message's text says what it does.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const { text } = JSON.parse(readFileSync(0, 'utf8'));
-const [word, argument] = text.split(' ');
+const [word] = text.split(' ');
 const results = {
   ask: { state: 'input-required', answer: 'Which disk?' },
   refuse: { state: 'rejected', reason: 'Not today.' },
@@ -19,5 +19,5 @@ const results = {
   },
 };
 
-while (word === 'wait' && !existsSync(argument)) await sleep(10);
+if (word === 'wait') await sleep(600_000);
 console.log(JSON.stringify(results[word] ?? { answer: `Heard: ${word}` }));

@@ -3,7 +3,7 @@ import { ClientFactory, JsonRpcTransportFactory } from '@a2a-js/sdk/client';
 import { A2AClient } from 'sdk03/client';
 import { expect, test } from 'vitest';
 import { eventually } from '../../support/scratch.ts';
-import { endpoint, eventsOf, legacy, slowTurn, TOKENS, v03, v1 } from './support.ts';
+import { endpoint, eventsOf, legacy, TOKENS, v03, v1 } from './support.ts';
 
 const fetchImpl: typeof fetch = (url, init) => {
   const headers = new Headers(init?.headers);
@@ -116,7 +116,7 @@ test("the plugin's client gets only what it can read, under its own ids, also af
   expect(long).toEqual(result('completed', expect.stringMatching(/^語+\n.*too long/)));
   expect(Buffer.byteLength(JSON.stringify(long))).toBeLessThan(100_000);
 
-  const stream = await open('tasks/sendSubscribe', legacy('task 1', slowTurn().text));
+  const stream = await open('tasks/sendSubscribe', legacy('task 1', 'wait'));
   expect((await rpc('tasks/get', { id: 'task 1' })).result).toEqual({ id: 'task 1', status: { state: 'working' } });
   expect(await send('other')).toEqual(result('failed', expect.stringContaining('still open')));
   expect((await rpc('tasks/cancel', { id: 'task 1' })).result.status.state).toBe('canceled');
@@ -126,4 +126,22 @@ test("the plugin's client gets only what it can read, under its own ids, also af
   await restart();
   const { result: kept } = await eventually(() => rpc('tasks/get', { id: 'task 1' }));
   expect(kept).toEqual(result('completed', 'Heard: again'));
+});
+
+test('a message id is a resend, until the caller has dealt with the question that it led to', async () => {
+  const { rpc } = await endpoint();
+  const send = async (text: string, more = {}, configuration?: object) =>
+    (await rpc('SendMessage', v1(text, { messageId: 'same', ...more }, configuration))).result.task;
+  const first = await send('ask');
+  expect(await send('ask', { taskId: first.id })).toEqual(first);
+  const answered = await send('sda', { taskId: first.id });
+  expect(answered.history.slice(2)).toMatchObject([{ messageId: 'same' }, { parts: [{ text: 'Heard: sda' }] }]);
+  expect(await send('sda', { taskId: first.id })).toEqual(answered);
+  const second = await send('ask');
+  expect(second.id).not.toBe(first.id);
+  expect(await send('ask')).toEqual(second);
+
+  const { id } = await send('wait', { messageId: 'slow' }, { returnImmediately: true });
+  await rpc('CancelTask', { id });
+  expect(await send('wait', { messageId: 'slow' })).toMatchObject({ id, status: { state: 'TASK_STATE_CANCELED' } });
 });

@@ -1,8 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bridgeMesh } from '../../support/bridge.ts';
-import { freePort, scratch, write } from '../../support/scratch.ts';
+import { freePort } from '../../support/scratch.ts';
 
 export const TOKENS = { ann: 'FAKESECRET-token-of-ann', bob: 'FAKESECRET-token-of-bob' };
 export const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
@@ -21,12 +20,6 @@ export const legacy = (id: string, text: string) => ({
   id,
   message: { role: 'user', parts: [{ type: 'text', text }] },
 });
-
-/** A message whose turn lasts until it is released. */
-export function slowTurn() {
-  const file = join(scratch(), 'go');
-  return { text: `wait ${file}`, release: () => write(file, '') };
-}
 
 export async function eventsOf(response: Response) {
   const lines = (await response.text()).split('\n').filter((line) => line.startsWith('data: '));

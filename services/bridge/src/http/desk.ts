@@ -19,7 +19,9 @@ import { MeshError } from '@agent-cpr/protocol';
 import type { Door } from './door.ts';
 import type { Draft } from './draft.ts';
 import { CODES, rpcError } from './errors.ts';
+import { HTTP_LIMITS } from './limits.ts';
 import { firstIssue } from './params.ts';
+import { idWithin, isSpent, marked } from './resends.ts';
 
 const RETRY_MS = 500;
 const isMissing = (error: unknown): boolean => error instanceof MeshError && error.code === 'not_found';
@@ -51,7 +53,19 @@ export class Desk {
   }
 
   async send(draft: Draft): Promise<Task> {
-    if (draft.task !== undefined) checkGoesOn(await this.get(draft.task), draft);
+    if (draft.task !== undefined) {
+      const task = await this.get(draft.task);
+      const next = { ...draft, id: idWithin(task, draft) };
+      checkGoesOn(task, next);
+      return this.#store(next);
+    }
+    let task = await this.#store(draft);
+    for (let uses = 1; isSpent(task) && uses < HTTP_LIMITS.usesOfMessageId; uses += 1)
+      task = await this.#store({ ...draft, id: marked(draft.id, task.task) });
+    return task;
+  }
+
+  async #store(draft: Draft): Promise<Task> {
     const params = { ...draft, to: this.#door.name };
     const { error } = taskDraftSchema.safeParse(params);
     if (error) throw new RequestMalformedError(firstIssue(error));
@@ -113,7 +127,7 @@ export class Desk {
   };
 }
 
-export function hasMoved(before: Task, after: Task): boolean {
+function hasMoved(before: Task, after: Task): boolean {
   return after.state !== before.state || after.messages.length !== before.messages.length;
 }
 

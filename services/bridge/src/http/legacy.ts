@@ -54,6 +54,7 @@ async function start({ desk, push }: Visit, request: RpcRequest): Promise<Task |
     task: earlier?.state === 'input-required' ? earlier.task : undefined,
     labels: { legacy_id: id, ...(sessionId ? { legacy_session: sessionId } : {}) },
   };
+  if (earlier?.messages.some((known) => known.id === draft.id)) return earlier;
   return push.send(desk, draft, pushNotification ? hookOf(pushNotification) : undefined);
 }
 

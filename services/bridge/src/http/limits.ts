@@ -3,6 +3,7 @@ export const HTTP_LIMITS = {
   jsonDepth: 32,
   metadataBytes: 16 * 1024,
   idChars: 200,
+  usesOfMessageId: 32,
   headersMs: 10_000,
   requestMs: 30_000,
   connections: 256,

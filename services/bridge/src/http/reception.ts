@@ -76,13 +76,15 @@ export class Reception {
       throw new Refusal(415, A2A_ERROR_CODE.CONTENT_TYPE_NOT_SUPPORTED, 'The content type must be application/json.');
     const call = parseEnvelope(await readBody(request), version);
     exchange.id = call.id;
-    if ('error' in call) return this.#refuse(exchange, call.error);
-    exchange.method = call.method;
-    if (this.#door.settings.only_v1 && call.dialect !== '1.0')
-      return this.#refuse(exchange, toJsonRpcError(new VersionNotSupportedError('Use A2A version 1.0.')));
-    const leave = HELD_METHOD.test(call.method) ? this.#places.take(caller) : () => undefined;
-    if (!leave) throw tooMany('Too many streams and sends are open.', RETRY_AFTER_SECONDS);
-    await this.#serve(exchange, caller, call).finally(leave);
+    if ('error' in call) this.#refuse(exchange, call.error);
+    else if (this.#door.settings.only_v1 && call.dialect !== '1.0')
+      this.#refuse(exchange, toJsonRpcError(new VersionNotSupportedError('Use A2A version 1.0.')));
+    else {
+      exchange.method = call.method;
+      const leave = HELD_METHOD.test(call.method) ? this.#places.take(caller) : () => undefined;
+      if (!leave) throw tooMany('Too many streams and sends are open.', RETRY_AFTER_SECONDS);
+      await this.#serve(exchange, caller, call).finally(leave);
+    }
   }
 
   #identify({ headers, socket }: IncomingMessage): string {
@@ -101,10 +103,10 @@ export class Reception {
     response.on('close', () => gone.abort());
     const desk = new Desk(this.#door, caller, gone.signal);
     const reply = await repliesTo({ door: this.#door, desk, push: this.#push }, call);
-    if (Symbol.asyncIterator in reply) return sendEvents(response, reply);
-    if (!('error' in reply)) return sendJson(response, 200, { jsonrpc: '2.0', ...reply });
-    if (reply.error.code === CODES.refused) throw tooMany(reply.error.message, RETRY_AFTER_SECONDS);
-    this.#refuse(exchange, reply.error);
+    if (Symbol.asyncIterator in reply) await sendEvents(response, reply);
+    else if (!('error' in reply)) sendJson(response, 200, { jsonrpc: '2.0', ...reply });
+    else if (reply.error.code === CODES.refused) throw tooMany(reply.error.message, RETRY_AFTER_SECONDS);
+    else this.#refuse(exchange, reply.error);
   }
 
   #refuse(exchange: Exchange, error: RpcFailure['error'], refusal?: Refusal): void {

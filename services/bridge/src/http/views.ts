@@ -1,6 +1,7 @@
 import { Message, StreamResponse, Task as WireTask } from '@a2a-js/sdk';
 import { isAtRest, type Task, type TaskPart } from '@agent-cpr/calls';
 import type { Redactor } from '@agent-cpr/redact';
+import { unmarked } from './resends.ts';
 
 // What a caller is shown of a task. Flags, labels, hops and the names of the parties stay inside.
 
@@ -37,7 +38,7 @@ const partJson = ({ media_type, ...rest }: TaskPart): object => ({ ...rest, medi
 
 function messageJson(task: Task, { id, role, text, parts = [] }: Omit<Task['messages'][number], 'at'>): object {
   return {
-    messageId: id,
+    messageId: unmarked(id),
     taskId: task.task,
     contextId: task.context,
     role: `ROLE_${role.toUpperCase()}`,

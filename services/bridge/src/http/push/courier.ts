@@ -48,7 +48,9 @@ export class Courier {
   }
 
   async #visit(taskId: string, { caller, hooks }: HookRecord): Promise<void> {
-    const forget = async (): Promise<void> => void (await this.#store.change(taskId, caller, () => []));
+    const forget = async (): Promise<void> => {
+      await this.#store.change(taskId, caller, () => []);
+    };
     const isStale = hooks.every(
       ({ told }) => isFinal(told.state) && Date.now() - Date.parse(told.at) > KEPT_AFTER_END_MS,
     );
