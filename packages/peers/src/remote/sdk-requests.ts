@@ -7,8 +7,6 @@ import type { Target } from './directory.ts';
 import { stringOf } from './reply.ts';
 import { foreignReply, postRpc, type Patience } from './wire.ts';
 
-type FactoryOptions = ConstructorParameters<typeof JsonRpcTransportFactory>[0];
-
 /** A2A 0.3 and 1.0. The SDK writes and reads the messages; the guarded request carries them. */
 export async function sdkRequests(target: Target, route: Route, patience: Patience): Promise<Requests> {
   const { dialect, endpoint: url, tenant } = route;
@@ -20,7 +18,7 @@ export async function sdkRequests(target: Target, route: Route, patience: Patien
     supportedInterfaces: [{ url, protocolBinding: 'JSONRPC', protocolVersion: dialect }],
   });
   // The SDK declares its options as a class, and exports no way to make one.
-  const options = { fetchImpl, legacyCompat: { enabled: true } } as FactoryOptions;
+  const options = Object.freeze({ fetchImpl, legacyCompat: { enabled: true } });
   const transport = await new JsonRpcTransportFactory(options).create(url, card);
   const asJson = (asked: Promise<Task | Message>): Promise<unknown> =>
     asked
