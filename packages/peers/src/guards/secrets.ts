@@ -1,5 +1,6 @@
 import type { Config } from '@agent-cpr/config';
 import { signatureOf } from '@agent-cpr/files';
+import { hermesConfigFiles, readHermesConfig } from '@agent-cpr/hermes';
 import {
   blankOut,
   createRedactor,
@@ -44,7 +45,6 @@ export function redactorSource({
   let last: { signature: string; redactor: MessageRedactor } | undefined;
   return async () => {
     if (gateway.kind !== 'hermes') return (last ??= { signature: '', redactor: messageRedactor([...known]) }).redactor;
-    const { hermesConfigFiles, readHermesConfig } = await import('@agent-cpr/hermes');
     const signature = await signatureOf(hermesConfigFiles(gateway.home));
     if (last?.signature !== signature) {
       for (const secret of (await readHermesConfig(gateway.home)).secrets) known.add(secret);
