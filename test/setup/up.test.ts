@@ -39,7 +39,8 @@ test('without Hermes, the printed tour works as typed, and Ctrl-C leaves no proc
   const outcomes = [];
   for (const line of tour) outcomes.push(await user.start(['sh', '-c', line], { env: { CPR_HOME: '' } }).ended);
   // The status after the freeze is that of a frozen gateway, or already of a healed one.
-  expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0, expect.toBeOneOf([0, 1]), 0, 0, 0, 0]);
+  expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0, expect.toBeOneOf([0, 1]), 0, 0, 0, 0, 0]);
+  expect(outcomes.at(-1)!.stdout).toContain('This is a practice agent');
   const frozenPid = Number(/kill -STOP (\d+)/.exec(running.output.stdout)![1]);
   await eventually(async () => {
     const { gateway } = await resultOf(user, 'status', 'rune');
