@@ -10,6 +10,7 @@ export const ROOT: string = fileURLToPath(new URL('..', import.meta.url));
 /** One bundle per kind of process, so that each loads only what it needs. */
 const PROGRAMS: Record<string, string> = {
   cpr: 'packages/cli/src/main.ts',
+  recovery: 'packages/cli/src/recovery/main.ts',
   'agent-cpr': 'services/cpr/src/main.ts',
   task: 'services/cpr/src/tasks/main.ts',
   mcp: 'services/mcp/src/main.ts',
@@ -24,6 +25,7 @@ const PROGRAMS: Record<string, string> = {
 
 const REHEARSALS: Record<string, Rehearsal> = {
   cpr: { args: ['ping', 'rune'] },
+  recovery: { args: ['ping', 'rune'] },
   a2a: { args: ['send', 'bob', 'hello', '--from', 'alice', '--project', 'trial'] },
   'agent-cpr': { args: ['--once'], input: '{"command": "ping"}' },
 };

@@ -5,7 +5,8 @@ import { ownProgram } from '@agent-cpr/proc';
 import { expect, test } from 'vitest';
 import { lastWords } from '../../packages/cli/src/cron/look.ts';
 import { typedJob } from '../../packages/cli/src/cron/typed-job.ts';
-import { buildProgram } from '../../packages/cli/src/program.ts';
+import { addEveryCommand } from '../../packages/cli/src/program.ts';
+import { rootProgram } from '../../packages/cli/src/root.ts';
 import { styleFor } from '../../packages/cli/src/style.ts';
 import { ROOT } from '../../scripts/bundles.ts';
 import { jobMesh } from '../support/jobs.ts';
@@ -168,7 +169,7 @@ test('status names a missing JetStream, and a run cannot change jobs', async () 
 });
 
 test('add has a flag for every field of a job but its team', () => {
-  const add = buildProgram()
+  const add = addEveryCommand(rootProgram())
     .commands.find((one) => one.name() === 'cron')!
     .commands.find((one) => one.name() === 'add')!;
   const flags = Object.fromEntries(add.options.map((option) => [option.attributeName(), 'x']));
@@ -189,15 +190,14 @@ test('a run whose output did not arrive never reads ok', () => {
 
 test('cpr ping does not build the schemas of jobs', async () => {
   const user = account({ NATS_URL: `nats://127.0.0.1:${await freePort()}` });
-  const bundle = readFileSync(join(ROOT, 'dist/cpr.cjs'), 'utf8');
-  const copy = join(user.home, 'dist/cpr.cjs');
-  write(copy, bundle.replace(JSON.stringify(calls.apply.summary), 'console.log("built")'));
-  const printed = async (...args: string[]) => {
+  const printed = async (name: string, ...args: string[]) => {
+    const [bundle, copy] = [readFileSync(join(ROOT, 'dist', name), 'utf8'), join(user.home, 'dist', name)];
+    write(copy, bundle.replace(JSON.stringify(calls.apply.summary), 'console.log("built")'));
     const code = `require(${JSON.stringify(copy)}).main(${JSON.stringify(args)})`;
     const { status, stdout } = await user.start([process.execPath, '-e', code]).ended;
     return [status, stdout];
   };
-  expect(await Promise.all([printed('ping', 'rune'), printed('cron', 'list')])).toEqual([
+  expect(await Promise.all([printed('recovery.cjs', 'ping', 'rune'), printed('cpr.cjs', 'cron', 'list')])).toEqual([
     [3, ''],
     [3, 'built\n'],
   ]);

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { COMMAND_NAMES, commands } from '@agent-cpr/protocol';
 import { expect, test } from 'vitest';
-import { buildProgram } from '../../packages/cli/src/program.ts';
+import { addEveryCommand } from '../../packages/cli/src/program.ts';
+import { rootProgram } from '../../packages/cli/src/root.ts';
 import { readOrder } from '../../packages/cli/src/recovery/command-line.ts';
 import { callReference, CALLS_FILE, commandReference, REFERENCE_FILE } from '../../scripts/reference.ts';
 
@@ -16,7 +17,7 @@ test('docs/calls.md matches the table of calls', async () => {
 test('every example in the help is a valid command line', () => {
   for (const name of COMMAND_NAMES)
     for (const example of commands[name].examples) {
-      const program = buildProgram();
+      const program = addEveryCommand(rootProgram());
       const command = program.commands.find((one) => one.name() === name)!.action(() => undefined);
       program.parse(example.split(' '), { from: 'user' });
       expect(readOrder(name, command)).toEqual({ agents: expect.arrayContaining(['rune']), params: expect.anything() });

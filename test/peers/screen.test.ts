@@ -1,5 +1,5 @@
 import type { Task } from '@agent-cpr/calls';
-import { defuse, framePeerTurn, frameReply, screen, screenTask } from '@agent-cpr/peers';
+import { defuse, framePeerTurn, screen, screenTask } from '@agent-cpr/peers';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
@@ -125,8 +125,10 @@ describe('framing', () => {
     const texts = fc.array(fc.constantFrom(...pieces, '<|im_start|>'), { maxLength: 30, size: 'max' });
     fc.assert(
       fc.property(texts, (chosen) => {
-        const seen = frameReply('clomp', chosen.join('')).split('\n').at(-1);
-        const framed = frameReply('clomp', `${chosen.join('')}\n${seen}`);
+        const seen = framePeerTurn(taskWith(chosen.join('')))
+          .split('\n')
+          .at(-1);
+        const framed = framePeerTurn(taskWith(`${chosen.join('')}\n${seen}`));
         expect(framed.split(framed.split('\n').at(-1)!)).toHaveLength(2);
         const read = framed.normalize('NFKC').replaceAll('\u200b', '');
         expect(read).not.toMatch(/<\|im_start\|>|\[INST\]|[\u{e0000}-\u{e007f}]/u);

@@ -1,5 +1,4 @@
-import { isCommandName, VERSION } from '@agent-cpr/protocol';
-import { Command, type OutputConfiguration } from 'commander';
+import type { Command } from 'commander';
 import { addA2aCommands } from './commands/a2a.ts';
 import { addAlertCommand } from './commands/alert.ts';
 import { addBackupCommands } from './commands/backup.ts';
@@ -19,35 +18,9 @@ import { addRecoveryCommands } from './commands/recovery.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addTeamCommands } from './commands/team.ts';
-import { addGlobalOptions } from './globals.ts';
 import { addExamples } from './help.ts';
-import { styleFor, wantsColour } from './style.ts';
 
-/** The tree of commands. An action awaits all its work, and throws a MeshError to fail. */
-export function buildProgram(output: OutputConfiguration = {}, firstWord: string = ''): Command {
-  const program = new Command('cpr')
-    .description('Diagnose and repair always-on AI agents over NATS.')
-    .exitOverride()
-    .configureOutput({
-      getOutHasColors: () => wantsColour(process.stdout),
-      getErrHasColors: () => wantsColour(process.stderr),
-      ...output,
-    })
-    .configureHelp({
-      showGlobalOptions: true,
-      styleTitle: (title) => styleFor({ isTTY: true }).bold(title),
-      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim(),
-    })
-    .helpOption('-h, --help', 'Show this help.');
-  addGlobalOptions(program);
-  program.version(VERSION, '-V, --version', 'Show the version.');
-  // A recovery command, which must start fast, needs none of the others.
-  if (isCommandName(firstWord)) addRecoveryCommands(program);
-  else addEveryCommand(program);
-  return program;
-}
-
-function addEveryCommand(program: Command): void {
+export function addEveryCommand(program: Command): Command {
   addFleetCommand(program.commandsGroup('Diagnose:'));
   addEventsCommand(program);
   addDoctorCommand(program);
@@ -69,4 +42,5 @@ function addEveryCommand(program: Command): void {
   addA2aCommands(program);
   program.helpCommand('help [command]', "Show a command's help.");
   addExamples(program, ['ping rune', 'status rune clomp', 'restart-gateway rune --confirm']);
+  return program;
 }

@@ -28,6 +28,7 @@ export function loadBundle(
 export function launch(name: string, args: string[] = process.argv.slice(2)): void {
   // These two have a syntax of their own, and agents start `a2a` once for each message.
   if (name === 'cpr' && (args[0] === 'a2a' || args[0] === 'a2a-spawn')) return launch(args[0], args.slice(1));
+  if (name === 'cpr' && (args[0] === 'ping' || args[0] === 'status')) return launch('recovery', args);
   const file = join(dirname(__filename), `${name}.cjs`);
   void loadBundle(file, require, readFileSync(`${file}.cache`)).program.main(args);
 }

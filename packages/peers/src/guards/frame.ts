@@ -79,8 +79,3 @@ export function framePeerTurn(task: Task, flags: readonly string[] = screenTask(
     ...fenced([message?.text ?? '', ...(message?.parts ?? []).map(shownPart)].join('\n\n')),
   ].join('\n');
 }
-
-/** A peer's reply, or the text of its card, as a model may be given it. */
-export function frameReply(peer: string, text: string, flags: readonly string[] = screen(text)): string {
-  return [`[Reply | from:${asLabel(peer)}]`, ...caution(flags), ...fenced(text)].join('\n');
-}
