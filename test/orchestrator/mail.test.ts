@@ -128,7 +128,8 @@ test('a turn is stopped by a cancel or a halt, fails when its bridge is gone, an
 
   const crashed = (await send('operator', 'clomp').then(() => claim('clomp')))!;
   await send('operator', 'clomp');
-  await call('halt', {});
+  const halting = call('halt', {});
+  await eventually(async () => expect((await beat('clomp', crashed.token)).is_halted).toBe(true));
   expect([(await beat('clomp', crashed.token)).stop, await claim('clomp')]).toEqual([
     expect.stringMatching(/halted/),
     null,
@@ -139,6 +140,7 @@ test('a turn is stopped by a cancel or a halt, fails when its bridge is gone, an
     { state: 'failed', reason: expect.stringContaining('outcome is unknown') },
     { state: 'failed', reason: expect.stringContaining('expired') },
   ]);
+  expect((await halting).unconfirmed).toEqual([]);
   await unheard!.finish();
   expect(await get(unheard!.task)).toMatchObject({ state: 'completed', reason: null });
 });

@@ -10,8 +10,9 @@ export function usageError(error: CommanderError, program: Command): MeshError {
   if (error.code === 'commander.help') return new MeshError('usage', 'Name one of the commands that --help lists.');
   const [fault = '', guess] = error.message.replace(/^error: /, '').split(/\n\((Did you mean .*)\)$/);
   const sentence = fault.charAt(0).toUpperCase() + fault.slice(1).replace(/\.?$/, '.');
+  const quoting = error.code === 'commander.excessArguments' ? 'Put a text of several words in quotes. ' : '';
   return new MeshError('usage', sentence, {
-    nextStep: guess ?? `See \`${['cpr', ...namedCommands(program)].join(' ')} --help\`.`,
+    nextStep: guess ?? `${quoting}See \`${['cpr', ...namedCommands(program)].join(' ')} --help\`.`,
   });
 }
 

@@ -91,7 +91,7 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
     'bridge',
     'failed',
     'Turn on the API',
-    (f) => (f.config.namesBridge = true) && (f.bridge!.peer.value!.problem = 'Turn on the API of plantedpeer.lan.'),
+    (f) => ((f.config.namesBridge = true), (f.bridge!.peer.value!.problem = 'Turn on the API of plantedpeer.lan.')),
   ],
   ['node', 'failed', 'older', (f) => (f.nodeVersion = '18.20.1')],
   ['sqlite', 'failed', '~/.nvm/node', (f) => (f.sqlite.value!.loads = false)],

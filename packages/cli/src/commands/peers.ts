@@ -1,4 +1,4 @@
-import { DURATION_RULE, parseDuration } from '@agent-cpr/protocol';
+import { parseDuration } from '@agent-cpr/protocol';
 import { InvalidArgumentError, type Command } from 'commander';
 import { addExamples } from '../help.ts';
 import type * as actions from '../peers/index.ts';
@@ -43,6 +43,6 @@ function addMessageOptions(command: Command, intent: string, action: string): vo
 function parseExpiry(text: string): number {
   const ms = parseDuration(text);
   if (!ms || ms > 7 * 86_400_000)
-    throw new InvalidArgumentError(`It must be above zero and up to 7d: ${DURATION_RULE}.`);
+    throw new InvalidArgumentError(`It must be above zero and up to 7d, as in 30m or 2d.`);
   return ms;
 }

@@ -23,7 +23,7 @@ export async function halt(command: Command): Promise<void> {
   if (!ok) raiseExitStatus(EXIT.failed);
   const nextStep = ok ? 'To go on: `cpr resume`' : 'On each of those hosts: `cpr halt --local`';
   report(globals, { ok, ...result }, (style) => [
-    'The mesh is halted: no run starts until it is resumed.',
+    'The mesh is halted: no run or peer turn starts until it is resumed.',
     ...(confirmed.length > 0 ? [`${style.green('Confirmed, with nothing running:')} ${confirmed.join(', ')}`] : []),
     ...(ok ? [] : [`${style.red('Not confirmed, so runs may go on there:')} ${unconfirmed.join(', ')}`]),
     ...nextStepLines(nextStep, globals, style, roomOn(process.stdout)),

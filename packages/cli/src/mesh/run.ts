@@ -30,7 +30,7 @@ export async function runInit(globals: Globals, options: InitOptions): Promise<v
     ...made.notes,
     '',
     'Next:',
-    '  `cpr install` runs the server, the daemon, the orchestrator and the worker as services; `cpr up` runs them in this terminal.',
+    '  `cpr install` runs the server, the daemon, the orchestrator, the worker and any bridge as services; `cpr up` runs them in this terminal.',
     '  `cpr invite NAME` adds another host.',
     ...made.members.map(
       ({ name, address, folder }) =>

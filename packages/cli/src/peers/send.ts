@@ -28,6 +28,7 @@ async function send(command: Command, manner: Manner): Promise<void> {
 
 async function tellOnMesh(session: Session, { to, text, options }: Message): Promise<void> {
   const task = await session.mesh.tell(to, text, { ...options, timeoutMs: session.timeoutMs });
+  refuseReusedId(task, text, options.id);
   showTask(session, task, await whyItWaits(session, task));
 }
 
@@ -41,8 +42,17 @@ async function askOnMesh(session: Session, { to, text, options }: Message): Prom
     });
   };
   const task = await mesh.ask(to, text, { ...options, timeoutMs, waitMs, onTask, signal: interruption() });
+  refuseReusedId(task, text, options.id);
   const why = task.state === 'submitted' ? await said : undefined;
   showTask(session, task, session.globals.json ? why : undefined);
+}
+
+/** A resend gives the first task, whose answer would pass for that of the new text. */
+function refuseReusedId({ task, messages }: Task, text: string, id: string | undefined): void {
+  if (messages.some((message) => message.id === id && message.text !== text))
+    throw new MeshError('failed', `That id was used for another text, in task ${task}. Nothing was sent.`, {
+      nextStep: 'Choose another --id, or leave it out.',
+    });
 }
 
 /** A name that is both goes over the mesh, where a message outlives a crash, once its bridge has been seen there. */

@@ -64,5 +64,6 @@ function statusLine(task: AnyTask): string {
 
 function nextStep(task: AnyTask): string | undefined {
   if (task.state === 'input-required') return `cpr ask ${receiverOf(task)} TEXT --task ${task.task}`;
+  if (task.state === 'failed' && 'to' in task) return `The log of ${task.to}'s bridge may say more.`;
   return isFinal(task.state) ? undefined : `cpr task ${task.task} --wait`;
 }

@@ -49,7 +49,7 @@ async function send(line: Line, draft: Draft, persist: Persistence): Promise<Tas
     return await line.call('send-task', draft, persist);
   } catch (error) {
     if (!isOutage(error)) throw error;
-    const message = `${error.message} The message is not known to be stored. To send it again without a second turn, give it the id ${draft.id}.`;
+    const message = `${error.message} The message is not known to be stored. To send it again without a second turn, give it the id ${draft.id} (--id).`;
     throw new MeshError(error.code, message, { nextStep: error.nextStep, cause: error });
   }
 }

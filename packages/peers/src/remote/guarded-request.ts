@@ -77,7 +77,10 @@ async function bounded<Value>(
     return await (signal?.aborted ? late : Promise.race([work(stop.signal), late]));
   } catch (cause) {
     if (cause instanceof MeshError) throw cause;
-    throw new MeshError('no_host', `Cannot reach ${url.host} (${systemCodeOf(cause) ?? 'no code'}).`, { cause });
+    throw new MeshError('no_host', `Cannot reach ${url.host} (${systemCodeOf(cause) ?? 'no code'}).`, {
+      nextStep: 'Check that address, and that its server is up. Then try again.',
+      cause,
+    });
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', giveUp);

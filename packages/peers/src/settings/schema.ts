@@ -14,7 +14,7 @@ const upTo = (chars: number): z.ZodType<string, string> =>
 
 /** `backend: hermes` is short for a block with no command. */
 const backend = z.preprocess(
-  (typed) => (isRecord(typed) ? typed : { kind: typed }),
+  (typed) => (isRecord(typed) ? typed : /^hermes$/i.test(String(typed).trim()) ? { kind: typed } : {}),
   section({
     kind: oneOf(['hermes', 'command']).optional(),
     command: commandLine.optional(),

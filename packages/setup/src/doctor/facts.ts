@@ -49,6 +49,8 @@ export interface JobFacts {
 }
 
 export interface BridgeFacts {
+  /** The places, from 1, of the entries of `bridge.private` that name nothing. */
+  missingPrivate?: number[];
   /** Whether one belongs on this host. */
   isNeeded: boolean;
   /** What is wrong with its settings. */

@@ -21,6 +21,8 @@ export async function startBridges(stage: Stage): Promise<Child[]> {
   const hasPractice = stage.isPractice && stage.services.includes('cpr');
   const hasOwn = (!hasPractice || config.namesBridge) && (await isBlockSound(stage));
   const practice = hasPractice ? PRACTICE_AGENTS.filter((name) => !hasOwn || name !== config.name) : [];
+  if (hasOwn && hasPractice)
+    stage.say(`The bridge of ${config.name} is no practice: your config's bridge block answers for that name.`);
   const starts = practice.map((name) => startPracticeBridge(stage, name));
   if (hasOwn) starts.push(startBridge(stage, serviceEnvironment(stage), flags.config && config.paths.configFile));
   // After one fails, the others must not go on starting processes behind the stop.

@@ -29,17 +29,21 @@ export const adminHandlers: Handlers<'halt' | 'unhalt' | 'backup' | 'restore'> =
     await setHalt(core, halt);
     const hasConfirmed = (name: string): boolean =>
       [halt.id, 'local'].includes(workers.beatOf(name)?.halt ?? '') && workers.beatOf(name)?.running === 0;
+    let inTurn: string[] = [];
     await pollUntil(
-      () => {
+      async () => {
+        inTurn = await core.post.agentsInTurn(core.lease.isHeld).catch(() => inTurn);
+        for (const name of inTurn) core.hints.publish(jobSubjects.mail(name), { stop: true });
         const awaited = workers.all().filter(({ name, beat }) => beat && !hasConfirmed(name));
         for (const { name } of awaited) core.hints.publish(jobSubjects.stop(name));
-        return awaited.length === 0;
+        return awaited.length + inTurn.length === 0;
       },
       CONFIRM_WAIT_MS,
       CONFIRM_ASK_EVERY_MS,
     );
-    const names = workers.all().map(({ name }) => name);
-    return { halt, confirmed: names.filter(hasConfirmed), unconfirmed: names.filter((name) => !hasConfirmed(name)) };
+    const names = [...new Set([...workers.all().map(({ name }) => name), ...inTurn])];
+    const isStill = (name: string): boolean => hasConfirmed(name) && !inTurn.includes(name);
+    return { halt, confirmed: names.filter(isStill), unconfirmed: names.filter((name) => !isStill(name)) };
   },
 
   async unhalt(core) {

@@ -83,10 +83,12 @@ export const listHandlers: Handlers<'list-tasks' | 'list-conversations' | 'recor
     return { added, known: records.length - added };
   },
 
-  async peers({ post }) {
+  async peers({ post, mirror }) {
     await post.directory.learnMembers();
     const letters = await post.letters();
     const pendingOf = (name: string): number => letters.openFor(name).filter(({ state }) => !isFinal(state)).length;
-    return { peers: pageOf(post.directory.peers(pendingOf)) };
+    const halt = mirror.get('halt')?.halt;
+    const halted = halt && { problem: `The mesh was halted by ${halt.by}. To go on: \`cpr resume\`.` };
+    return { peers: pageOf(post.directory.peers(pendingOf).map((peer) => ({ ...peer, ...halted }))) };
   },
 };

@@ -91,6 +91,13 @@ export class PostOffice {
     });
   }
 
+  /** The agents that have a turn in hand. A standby has to read that from the store. */
+  async agentsInTurn(isLeading: boolean): Promise<string[]> {
+    const { streams, mirror } = this.#parts;
+    const letters = await (isLeading ? this.letters() : new Letters(streams, mirror, () => undefined).load());
+    return letters.open.flatMap(({ to, token }) => (token === undefined ? [] : to));
+  }
+
   vouch({ task }: Letter): void {
     this.#vouchedMs.set(task, performance.now());
   }

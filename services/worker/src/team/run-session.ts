@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { nextProject, type Team } from '@agent-cpr/calls';
 import { makePrivateFolder } from '@agent-cpr/files';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { messageOf } from '@agent-cpr/protocol';
 import { discoverProjects, verdictOf, type RepoContext, type Verdict } from '@agent-cpr/teams';
 import type { Floor, Run } from '../run/attempt.ts';
 import { notStarted, stopped, type Ending } from '../run/ending.ts';

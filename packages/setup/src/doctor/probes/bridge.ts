@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Config, Variables } from '@agent-cpr/config';
 import { loadBridgeSettings } from '@agent-cpr/peers';
 import { messageOf } from '@agent-cpr/protocol';
@@ -11,5 +12,10 @@ export async function probeBridge(config: Config, env: Variables, timeoutMs: num
     loadBridgeSettings(config, env).then(() => undefined, messageOf),
     observe(timeoutMs, () => askAboutBridge(config, DOCTOR, timeoutMs)),
   ]);
-  return { isNeeded, fault, peer };
+  const marked = await loadBridgeSettings(config, env).then(
+    (settings) => settings.private,
+    () => [],
+  );
+  const missingPrivate = marked.flatMap((path, index) => (existsSync(path) ? [] : index + 1));
+  return { isNeeded, fault, peer, missingPrivate };
 }
