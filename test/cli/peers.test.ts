@@ -19,6 +19,8 @@ test('ask prints the answer alone, without terminal escapes, and the flags reach
   expect(await asking.ended).toMatchObject({ status: 0, stdout: 'Yes.\n' });
   const again = await user.cpr('ask', 'clomp', 'Is it done?', '--id', 'm1', '--json');
   expect(json(again)).toMatchObject({ task: task.task, state: 'completed', answer: 'Yes.' });
+  const other = await user.cpr('ask', 'clomp', 'And now?', '--id', 'm1');
+  expect(other).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('used for another text') });
 });
 
 test('ask says at once that the receiver is not ready, and an interrupted wait leaves the task to cpr task', async () => {

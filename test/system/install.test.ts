@@ -130,7 +130,8 @@ test('a stopped, disabled unit returns stopped and disabled, and a login in its 
 
 test('an install that is killed while the older unit stops loses nothing, and can be repeated', async (context) => {
   const [box, { url }] = await Promise.all([machine(context), loginServer(PASSWORD)]);
-  const script = `trap 'if [ -e pid ]; then kill -KILL $(cat pid); rm pid; fi; exit' TERM; sleep 1000 & wait`;
+  // Built-ins only: systemd also ends whatever the trap forks.
+  const script = `trap 'if [ -s pid ]; then read -r installer <pid; : >pid; kill -KILL $installer; fi; exit' TERM; sleep 1000 & wait`;
   const before = await olderDaemon(box, url, script);
   expect((await box.attempt(`echo $$ >pid; exec ${box.cprCommand} install`)).ok).toBe(false);
   expect(snapshot(box)).toMatchObject(before);

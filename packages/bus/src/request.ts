@@ -11,8 +11,26 @@ export function newInbox(prefix: string): string {
   return `${prefix}.${randomUUID()}`;
 }
 
+const openExchanges = new WeakMap<NatsConnection, Set<(outcome: Exchange) => void>>();
+
 /** Sends one request, and waits for one reply on `inbox`. */
-export async function exchange(
+export function exchange(...request: Parameters<typeof ask>): Promise<Exchange> {
+  const [connection] = request;
+  // When a connection closes, the client drops such a request with its timer, and never settles it.
+  const open = openExchanges.get(connection) ?? new Set();
+  if (!openExchanges.has(connection)) {
+    openExchanges.set(connection, open);
+    void connection.closed().then(() => open.forEach((end) => end({ kind: 'disconnected' })));
+  }
+  return new Promise((resolve, reject) => {
+    open.add(resolve);
+    void ask(...request)
+      .then(resolve, reject)
+      .finally(() => open.delete(resolve));
+  });
+}
+
+async function ask(
   connection: NatsConnection,
   subject: string,
   inbox: string,

@@ -12,7 +12,15 @@ import { runDaemon, runServer } from './support.ts';
 const MEMBERS: Role[] = ['operator', 'agent', 'viewer'];
 const PLAIN: Role[] = ['operator', 'agent', 'guest'];
 const RESPONDERS: Role[] = ['agent', 'worker', 'orchestrator'];
-const CALLERS = { read: MEMBERS, change: ['operator', 'agent'], admin: ['operator'], work: ['worker'] };
+const CALLERS = {
+  read: MEMBERS,
+  change: ['operator', 'agent'],
+  admin: ['operator'],
+  work: ['worker'],
+  send: ['operator', 'agent', 'worker', 'orchestrator'],
+  mail: ['operator', 'agent'],
+  bridge: ['agent'],
+};
 
 /** Who may use each subject, where ME is one's own name. Every role that is not listed must be refused. */
 const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
@@ -38,6 +46,7 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'mesh.spawn.rune': ['orchestrator'],
     'mesh.stop.rune': ['orchestrator'],
     'mesh.deliver.rune': ['orchestrator'],
+    'mesh.mail.rune': ['orchestrator'],
     'mesh.muster': ['orchestrator'],
     'mesh.leader': ['orchestrator'],
     'mesh.stored': ['orchestrator'],
@@ -87,6 +96,8 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'mesh.stop.rune': [],
     'mesh.deliver.ME': ['worker'],
     'mesh.deliver.rune': [],
+    'mesh.mail.ME': ['agent'],
+    'mesh.mail.rune': [],
     'mesh.muster': ['worker'],
     'mesh.leader': ['operator', 'agent'],
     'mesh.tail.ME.*': ['worker'],

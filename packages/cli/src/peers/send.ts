@@ -49,7 +49,7 @@ async function askOnMesh(session: Session, { to, text, options }: Message): Prom
 
 /** A resend gives the first task, whose answer would pass for that of the new text. */
 function refuseReusedId({ task, messages }: Task, text: string, id: string | undefined): void {
-  if (messages.some((message) => message.id === id && message.text !== text))
+  if (messages.some((message) => message.id === id && message.text.trim() !== text.trim()))
     throw new MeshError('failed', `That id was used for another text, in task ${task}. Nothing was sent.`, {
       nextStep: 'Choose another --id, or leave it out.',
     });
