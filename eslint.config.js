@@ -19,6 +19,9 @@ const LAYERS = [
   'deliver',
   'peers',
   'teams',
+  'forge',
+  'gates',
+  'ops',
   'setup',
   'cli',
 ];

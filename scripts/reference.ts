@@ -23,6 +23,7 @@ const ACCESS: Record<CallDefinition['access'], string> = {
   work: 'the worker role',
   send: 'the operator, agent, worker or orchestrator role',
   mail: 'the operator or agent role',
+  ops: 'the operator or ops role',
   bridge: 'the agent role',
 };
 

@@ -1,6 +1,7 @@
 import { eventSchema, nameSchema, type ErrorBody } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { JOB_LIMITS, jobsSchema } from './job.ts';
+import { opsCalls } from './ops.ts';
 import { REASON_CHARS_MAX, runSchema } from './run.ts';
 import { taskCalls } from './task-calls.ts';
 import { teamCalls } from './team-calls.ts';
@@ -13,7 +14,7 @@ export interface CallDefinition {
    * Who may make it. The server lets each role publish only the verbs of its kinds, and the orchestrator
    * also checks `change` against `allow`, and `admin` against a grant of `jobs`.
    */
-  access: 'read' | 'change' | 'admin' | 'work' | 'send' | 'mail' | 'bridge';
+  access: 'read' | 'change' | 'admin' | 'work' | 'send' | 'mail' | 'bridge' | 'ops';
   params: z.ZodObject;
   result: z.ZodType;
 }
@@ -199,6 +200,7 @@ export const calls = {
   },
   ...teamCalls,
   ...taskCalls,
+  ...opsCalls,
 } as const satisfies Record<string, CallDefinition>;
 
 export type Verb = keyof typeof calls;

@@ -1,6 +1,8 @@
 export * from './calls.ts';
 export { AGENT_NAMES } from './fields.ts';
+export * from './gate.ts';
 export * from './job.ts';
+export * from './ops.ts';
 export * from './permissions.ts';
 export * from './run.ts';
 export * from './subjects.ts';
