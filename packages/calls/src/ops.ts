@@ -18,6 +18,9 @@ export const opsSubjects = {
   gate: (gate: string, sender: string): string => `mesh.gate.${gate}.${sender}`,
 } as const;
 
+/** An ops identity whose name is this and then a host's may push that host's facts. */
+export const FACTS_IDENTITY_PREFIX = 'facts-';
+
 export const findingIdSchema = z.string().regex(/^[\w-]{1,80}$/);
 export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 

@@ -1,5 +1,6 @@
 import { PUBLIC_REPLY_PREFIX, subjects, type Role } from '@agent-cpr/protocol';
 import { calls, VERBS, type CallDefinition } from './calls.ts';
+import { FACTS_IDENTITY_PREFIX, opsSubjects } from './ops.ts';
 import { jobSubjects, teamSubjects } from './subjects.ts';
 
 interface Rights {
@@ -13,7 +14,8 @@ const hasInbox = (name: string): Rights => ({ subscribe: [`${subjects.inbox(name
 const answers = (): Rights => ({ publish: [`${subjects.inbox('*')}.>`] });
 const asksPlainly = (): Rights => ({ publish: [subjects.recovery('*')], subscribe: PUBLIC_REPLIES });
 const asks = (name: string): Rights => ({ publish: [subjects.recoveryFrom('*', name)] });
-const observes = (): Rights => ({ publish: [subjects.rollCall], subscribe: [subjects.beat('>'), 'mesh.event.>'] });
+const seesFleet = (): Rights => ({ publish: [subjects.rollCall], subscribe: [subjects.beat('>')] });
+const hearsEvents = (): Rights => ({ subscribe: ['mesh.event.>'] });
 const reports = (name: string): Rights => ({ publish: [subjects.event(name, '>')] });
 const followsRuns = (name: string): Rights => ({
   publish: [jobSubjects.tail('*', name), teamSubjects.log('*', name)],
@@ -23,6 +25,15 @@ const hearsTicks = (): Rights => ({ subscribe: [jobSubjects.tick('*'), jobSubjec
 const hearsOfMail = (name: string): Rights => ({ subscribe: [jobSubjects.mail(name)] });
 const usesBuses = (name: string): Rights => ({ publish: [teamSubjects.bus('*', name), teamSubjects.open('*', name)] });
 const probesTeams = (name: string): Rights => ({ publish: [teamSubjects.probe('*', name)] });
+const asksGates = (name: string): Rights => ({ publish: [opsSubjects.gate('*', name)] });
+const keepsGate = (name: string): Rights => ({ subscribe: [opsSubjects.gate(name, '*')] });
+const hearsFacts = (): Rights => ({ subscribe: [opsSubjects.facts('*')] });
+const pushesFacts = (host: string): Rights => ({ publish: [opsSubjects.facts(host)] });
+const pushesAnyFacts = (): Rights => pushesFacts('*');
+const pushesNamedFacts = (name: string): Rights => {
+  const host = name.startsWith(FACTS_IDENTITY_PREFIX) ? name.slice(FACTS_IDENTITY_PREFIX.length) : '';
+  return host ? pushesFacts(host) : {};
+};
 
 const callsFor =
   (...kinds: CallDefinition['access'][]) =>
@@ -70,16 +81,24 @@ const orchestrates = (): Rights => ({
   subscribe: [jobSubjects.call('*', '*'), jobSubjects.worker('*'), 'mesh.event.>', jobSubjects.stored],
 });
 
-const MEMBER = [hasInbox, asks, observes];
-const RESCUER = [...MEMBER, asksPlainly, reports, followsRuns, usesBuses];
+const MEMBER = [hasInbox, asks, seesFleet, hearsEvents];
+const RESCUER = [...MEMBER, asksPlainly, reports, followsRuns, usesBuses, asksGates];
 
 /** Who may do what. No role has `allow_responses`, with which its holder could publish anywhere. */
 const RIGHTS: Record<Role, ((name: string) => Rights)[]> = {
-  operator: [...RESCUER, hearsTicks, probesTeams, callsFor('read', 'change', 'admin', 'send', 'mail')],
-  agent: [rescues, answers, ...RESCUER, hearsOfMail, callsFor('read', 'change', 'send', 'mail', 'bridge')],
+  operator: [
+    ...RESCUER,
+    hearsTicks,
+    probesTeams,
+    pushesAnyFacts,
+    callsFor('read', 'change', 'admin', 'send', 'mail', 'ops'),
+  ],
+  agent: [rescues, answers, ...RESCUER, hearsOfMail, pushesFacts, callsFor('read', 'change', 'send', 'mail', 'bridge')],
   worker: [works, servesTeams, answers, hasInbox, callsFor('work', 'send')],
-  orchestrator: [orchestrates, answers, hasInbox, reports, callsFor('send')],
+  orchestrator: [orchestrates, answers, hasInbox, reports, hearsFacts, callsFor('send')],
   team: [hasInbox, usesBuses],
+  ops: [hasInbox, seesFleet, asksGates, pushesNamedFacts, callsFor('read', 'ops')],
+  gate: [keepsGate, answers],
   viewer: [...MEMBER, callsFor('read')],
   guest: [asksPlainly],
 };

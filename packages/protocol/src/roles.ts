@@ -10,6 +10,8 @@ const GRANTS = {
   worker: [],
   orchestrator: [],
   team: [],
+  ops: [],
+  gate: [],
   viewer: ['ping', 'status'],
   guest: ['ping', 'status'],
 } satisfies Record<string, RoleGrant>;

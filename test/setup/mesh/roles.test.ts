@@ -11,9 +11,10 @@ import { runDaemon, runServer } from './support.ts';
 
 const MEMBERS: Role[] = ['operator', 'agent', 'viewer'];
 const PLAIN: Role[] = ['operator', 'agent', 'guest'];
-const RESPONDERS: Role[] = ['agent', 'worker', 'orchestrator'];
+const RESPONDERS: Role[] = ['agent', 'worker', 'orchestrator', 'gate'];
 const CALLERS = {
-  read: MEMBERS,
+  read: [...MEMBERS, 'ops'],
+  ops: ['operator', 'ops'],
   change: ['operator', 'agent'],
   admin: ['operator'],
   work: ['worker'],
@@ -34,7 +35,7 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'mesh.inbox.clomp.x': RESPONDERS,
     'mesh.beat.ME': ['agent'],
     'mesh.beat.rune': [],
-    'mesh.rollcall': MEMBERS,
+    'mesh.rollcall': [...MEMBERS, 'ops'],
     'mesh.watch.rune.ME': ['agent'],
     'mesh.watch.ME.rune': [],
     'mesh.event.ME.command': ['operator', 'agent', 'orchestrator'],
@@ -62,6 +63,10 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'mesh.team.log.rune.clomp': [],
     'mesh.team.probe.rune.ME': ['operator'],
     'mesh.team.probe.rune.clomp': [],
+    'mesh.facts.ME': ['operator', 'agent'],
+    'mesh.facts.rune': ['operator'],
+    'mesh.gate.issues.ME': ['operator', 'agent', 'ops'],
+    'mesh.gate.issues.clomp': [],
     '$JS.API.STREAM.CREATE.x': ['orchestrator'],
     '$KV.jobs.x': [],
     '$SYS.REQ.SERVER.PING': [],
@@ -78,10 +83,10 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'agents.cpr.>': [],
     'agents.cpr.reply.>': PLAIN,
     '_INBOX.>': PLAIN,
-    'mesh.inbox.ME.>': [...MEMBERS, 'worker', 'orchestrator', 'team'],
+    'mesh.inbox.ME.>': [...MEMBERS, 'worker', 'orchestrator', 'team', 'ops'],
     'mesh.inbox.clomp.>': [],
     'mesh.inbox.*.>': [],
-    'mesh.beat.*': MEMBERS,
+    'mesh.beat.*': [...MEMBERS, 'ops'],
     'mesh.event.>': [...MEMBERS, 'orchestrator'],
     'mesh.rollcall': ['agent'],
     'mesh.watch.rune.*': ['agent'],
@@ -110,6 +115,10 @@ const MAY: Record<'publish' | 'subscribe', Record<string, Role[]>> = {
     'mesh.team.log.rune.*': [],
     'mesh.team.probe.ME.*': ['worker'],
     'mesh.team.probe.rune.*': [],
+    'mesh.facts.*': ['orchestrator'],
+    'mesh.gate.ME.*': ['gate'],
+    'mesh.gate.issues.*': [],
+    'mesh.gate.*.*': [],
     'store.>': [],
     'mesh.>': [],
     '$JS.>': [],
@@ -124,7 +133,8 @@ async function meshOfAllRoles() {
   const url = `nats://127.0.0.1:${server.port}`;
   const keyOf = (name: string) => join(user.home, `${name}.nk`);
   const named = ROLE_NAMES.filter((role) => role !== 'guest').map((role): [string, Role] => [role, role]);
-  const identities = [...named, ['rune', 'agent'] as const, ['clomp', 'agent'] as const].map(([name, role]) => {
+  named.push(['rune', 'agent'], ['clomp', 'agent'], ['facts-rune', 'ops']);
+  const identities = named.map(([name, role]) => {
     const seed = newSeed();
     write(keyOf(name), seed);
     return { name, roles: [role], public_key: userKeyFrom(seed)!.publicKey, origin: 'init' as const };
@@ -167,6 +177,14 @@ test.for(ROLE_NAMES)('a real server lets the role %s do its job and nothing else
     const allowed = subjects.filter((one) => !refusals.some((text) => text.includes(`${verb} to "${own(one)}"`)));
     expect(allowed, side).toEqual(subjects.filter((one) => MAY[side][one].includes(role)));
   }
+});
+
+test('the ops identity facts-HOST may push the facts of that host alone', async () => {
+  const connection = await (await meshOfAllRoles()).login('facts-rune');
+  const refusals = refusalsOn(connection);
+  for (const host of ['rune', 'facts-rune', 'clomp']) connection.publish(`mesh.facts.${host}`);
+  await eventually(() => expect(refusals.at(-1)).toContain('"mesh.facts.clomp"'));
+  expect(refusals).toEqual([expect.stringContaining('"mesh.facts.facts-rune"'), expect.any(String)]);
 });
 
 test('no role may answer wherever it is asked, and no roles at all means no rights', () => {

@@ -39,7 +39,10 @@ function addInvite(program: Command): void {
   const command = program
     .command('invite <name>')
     .description('Add an identity, and write the file with which its host joins.')
-    .option('--role <role>', 'agent (the default, also a worker), operator, viewer, worker, orchestrator or team.')
+    .option(
+      '--role <role>',
+      'agent (the default, also a worker), operator, viewer, worker, orchestrator, team, ops or gate.',
+    )
     .option('--orchestrator', "Add a key with which that host's orchestrator stands by.")
     .option('--out <file>', 'Where to write it; NAME.invite by default.')
     .option('--server <name>', "The cluster's server that this host is to run, by name or address.")

@@ -16,7 +16,7 @@ import { certificateFiles, readPem } from './certificates.ts';
 import { ConfigEdit } from './config-edit.ts';
 import { addMembers, mayEdit, savedConfig } from './host-config.ts';
 import { requireRoomFor, writeVersioned, type Invitation } from './invitation.ts';
-import { HOST_ROLES, standbyOf, withStandby } from './job-roles.ts';
+import { HOST_ROLES, isSideKey, standbyOf, withStandby } from './job-roles.ts';
 import { tryLogins, type Verdict } from './probe.ts';
 import { reloadDaemon, reloadServer } from './reload.ts';
 import { ensureKey, requireMesh, saveMesh, serverConfigOf, withIdentity, withMeshLock } from './store.ts';
@@ -149,9 +149,9 @@ async function invitationFor(
     seed: key.seed,
     orchestrator: standby && { name: standby.name, seed: (await keyOfMember(files, standby, undefined)).seed },
     ca: mesh.tls ? await readPem(files.ca) : undefined,
-    // A key for the bus is nothing to another host, and an older cpr there would not know its role.
+    // An older cpr on that host would not know these roles.
     members: membersOf(mesh)
-      .filter((member) => !member.roles.includes('team'))
+      .filter((member) => !isSideKey(member.roles))
       .map((member) => ({ name: member.name, roles: member.roles })),
     server: paths && {
       name: server.name,
@@ -184,7 +184,7 @@ function notesOn(mesh: Mesh, name: string, roles: Role[]): string[] {
     ...(mesh.servers.every(({ address }) => isLoopback(address))
       ? ['The mesh is on loopback, so only this machine can join. `cpr init --listen ADDRESS` opens it to others.']
       : []),
-    ...(names && !roles.includes('team')
+    ...(names && !isSideKey(roles)
       ? [`For ${names} to ${verbs} ${name}, invite and join them again; their keys stay.`]
       : []),
   ];

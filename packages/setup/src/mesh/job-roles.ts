@@ -17,6 +17,11 @@ import { ensureKey, withIdentity, withOwnIdentity } from './store.ts';
 
 export const HOST_ROLES: Role[] = ['agent', 'worker'];
 
+/** Whether the identity is a run's or a gate's. Its key lies beside a host's own, and no other host needs to know it. */
+export function isSideKey(roles: readonly Role[] = []): boolean {
+  return roles.some((role) => role === 'team' || role === 'ops' || role === 'gate');
+}
+
 export type JobService = 'orchestrator' | 'worker';
 
 /** The mesh with an orchestrator on this host, and every host a worker. A record from before jobs has neither. */
