@@ -122,5 +122,5 @@ export interface ConfigFlags {
   as?: string;
   hermesHome?: string;
   /** Makes `nats` the login of that service, rather than the daemon's. */
-  service?: 'orchestrator' | 'worker' | 'bridge';
+  service?: 'orchestrator' | 'worker' | 'bridge' | 'gate';
 }
