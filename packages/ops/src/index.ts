@@ -1,3 +1,6 @@
 export * from './core/agents.ts';
 export * from './core/settings.ts';
 export type * from './core/types.ts';
+export * from './facts/load.ts';
+export * from './facts/schema.ts';
+export type * from './facts/types.ts';

@@ -1,0 +1,84 @@
+import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { settingsPath } from '../core/settings.ts';
+import type { OpsContext } from '../core/types.ts';
+import { readFactsFolder } from './folder.ts';
+import { parseFacts } from './parse.ts';
+import type { PartName, Parts } from './schema.ts';
+import type { FactsFailure, KnownHost, LoadedFacts } from './types.ts';
+
+export type FactsContext = Pick<OpsContext, 'settings' | 'call'>;
+
+async function readPushed(context: FactsContext): Promise<LoadedFacts> {
+  const loaded: LoadedFacts = { hosts: [], failures: [] };
+  let after: string | undefined;
+  do {
+    const page = await context.call('facts', { after });
+    for (const { host, received_at, facts: pushed } of page.hosts)
+      try {
+        // The subject that they came on names the host, whatever they say themselves.
+        const facts = { ...parseFacts(pushed), host };
+        const atMs = Math.min(Date.parse(facts.collected_at), Date.parse(received_at));
+        loaded.hosts.push({ host, facts, atMs, origin: 'mesh' });
+      } catch (error) {
+        loaded.failures.push({ scope: host, message: `Cannot use what ${host} pushed. ${messageOf(error)}` });
+      }
+    after = page.next ?? undefined;
+  } while (after !== undefined);
+  return loaded;
+}
+
+/** The newer facts of each host. Names match whatever their letter case. */
+export function mergeFacts(all: LoadedFacts[], expected: string[]): LoadedFacts {
+  const newest = new Map<string, KnownHost>();
+  for (const one of all.flatMap(({ hosts }) => hosts)) {
+    const key = one.host.toLowerCase();
+    if (one.atMs > (newest.get(key)?.atMs ?? -Infinity)) newest.set(key, one);
+  }
+  const failures = new Map(all.flatMap((one) => one.failures).map((one) => [one.scope.toLowerCase(), one]));
+  for (const host of expected)
+    if (!newest.has(host.toLowerCase()) && !failures.has(host.toLowerCase()))
+      failures.set(host.toLowerCase(), { scope: host, message: `There are no facts from ${host}.` });
+  return {
+    hosts: [...newest.values()].sort((a, b) => (a.host < b.host ? -1 : 1)),
+    failures: [...failures.values()],
+  };
+}
+
+/** From the orchestrator and from the folder. Sources use `loadFacts`. */
+export async function readFacts(context: FactsContext): Promise<LoadedFacts> {
+  const { folder, hosts } = context.settings.facts;
+  if (folder === undefined) return mergeFacts([await readPushed(context)], hosts);
+  const filed = await readFactsFolder(settingsPath(context.settings, folder));
+  const pushed = await readPushed(context).catch((error: unknown) => {
+    if (error instanceof MeshError) return [];
+    throw error;
+  });
+  return mergeFacts([pushed, filed].flat(), hosts);
+}
+
+export function loadFacts(context: OpsContext): Promise<LoadedFacts> {
+  return context.once(readFacts);
+}
+
+export function staleHosts({ hosts }: LoadedFacts, context: Pick<OpsContext, 'settings' | 'nowMs'>): KnownHost[] {
+  return hosts.filter(({ atMs }) => context.nowMs - atMs > context.settings.facts.max_age);
+}
+
+export interface PartByHost<Name extends PartName> {
+  hosts: (KnownHost & { value: Parts[Name] })[];
+  failures: FactsFailure[];
+}
+
+/** One part of every host that has it. Give findings the host as their scope, and pass the failures on. */
+export function partOf<Name extends PartName>(loaded: LoadedFacts, name: Name): PartByHost<Name> {
+  const part: PartByHost<Name> = { hosts: [], failures: [...loaded.failures] };
+  for (const one of loaded.hosts) {
+    const parts: Partial<Parts> = one.facts;
+    const value = parts[name];
+    const reason = one.facts.failed[name];
+    if (value !== undefined) part.hosts.push({ ...one, value });
+    if (reason !== undefined && !loaded.failures.some(({ scope }) => scope === one.host))
+      part.failures.push({ scope: one.host, message: `${one.host} could not collect its ${name}. ${reason}` });
+  }
+  return part;
+}
