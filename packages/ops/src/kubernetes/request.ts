@@ -1,0 +1,85 @@
+import type { IncomingMessage } from 'node:http';
+import { request } from 'node:https';
+import { isRecord, MeshError, messageOf, parseJson, systemCodeOf } from '@agent-cpr/protocol';
+import type * as z from 'zod';
+import type { Login } from './login.ts';
+
+const ANSWER_MIB_MAX = 32;
+const REQUEST_MS_MAX = 30_000;
+
+const NEXT_STEPS: Record<number, string> = {
+  401: 'The token has expired or is wrong. Give the account a new one.',
+  403: 'Apply examples/kubernetes-reader.yaml, which grants what is read.',
+};
+
+export interface Api extends Login {
+  signal: AbortSignal;
+}
+
+export interface Answer {
+  /** Without its query, which differs from run to run. */
+  path: string;
+  status: number;
+  bytes: number;
+  body: unknown;
+}
+
+/** A GET, or with a question a POST. No redirect is followed, so the token goes to one address only. */
+export async function send(api: Api, target: string, question?: object): Promise<Answer> {
+  const path = target.replace(/\?.*/, '');
+  const signal = AbortSignal.any([api.signal, AbortSignal.timeout(REQUEST_MS_MAX)]);
+  const headers = {
+    authorization: `Bearer ${api.token}`,
+    accept: 'application/json',
+    'content-type': 'application/json',
+  };
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method: question ? 'POST' : 'GET', ca: api.ca, rejectUnauthorized: true, headers, signal };
+      request(api.url.replace(/\/+$/, '') + target, options, resolve)
+        .on('error', reject)
+        .end(question && JSON.stringify(question));
+    });
+    const bytes = await readBody(response, path);
+    return { path, status: response.statusCode ?? 0, bytes: bytes.length, body: parseJson(bytes.toString()) };
+  } catch (error) {
+    if (error instanceof MeshError) throw error;
+    const cause = signal.aborted ? 'it took too long' : (systemCodeOf(error) ?? messageOf(error));
+    throw new MeshError('failed', `No answer from Kubernetes at ${new URL(api.url).host} (${cause}).`, {
+      nextStep: /CERT|SIGNATURE/.test(cause)
+        ? "Give the cluster's own CA certificate, and an address that its certificate names."
+        : 'Check the address, and that the API server runs.',
+      cause: error,
+    });
+  }
+}
+
+async function readBody(response: IncomingMessage, path: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > ANSWER_MIB_MAX * 2 ** 20)
+      throw new MeshError('limit_reached', `A page of ${path} is over ${ANSWER_MIB_MAX} MiB.`, {
+        nextStep: 'Lower kubernetes.page_size.',
+      });
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** What a successful answer holds. Any other answer throws. */
+export function valueOf<Value>({ path, status, body }: Answer, schema: z.ZodType<Value>): Value {
+  if (status !== 200 && status !== 201) {
+    const reason = isRecord(body) && typeof body.reason === 'string' ? ` ${body.reason.slice(0, 60)}` : '';
+    throw new MeshError('failed', `Kubernetes answered ${status}${reason} for ${path}.`, {
+      nextStep: NEXT_STEPS[status] ?? "Check the address, and the API server's log.",
+    });
+  }
+  const parsed = schema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  throw new MeshError('failed', `The answer for ${path} is not what Kubernetes sends.`, {
+    nextStep: 'Check that the address is that of the API server.',
+    cause: parsed.error,
+  });
+}

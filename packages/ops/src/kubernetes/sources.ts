@@ -1,0 +1,3 @@
+import type { Source } from '../core/types.ts';
+
+export const kubernetesSources: Source[] = [];
