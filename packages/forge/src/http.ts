@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isRecord, parseJson, systemCodeOf, VERSION, type ErrorCode } from '@agent-cpr/protocol';
+import { ForgeError } from './errors.ts';
+
+const ANSWER_BYTES_MAX = 32 * 1024 * 1024;
+const ATTEMPTS_MAX = 4;
+const WAIT_MS_MAX = 30_000;
+
+export interface ForgeAccess {
+  /** As in a browser, without /api/v1. */
+  url: string;
+  /** Without one, only public repos can be read. */
+  token?: string;
+  signal?: AbortSignal;
+  /** For one request. The default is 30 seconds. */
+  timeoutMs?: number;
+  /** Before the second attempt, and doubled from there. The default is half a second. */
+  pauseMs?: number;
+}
+
+export interface Request {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  /** From the server's root, with the query. */
+  path: string;
+  body?: object;
+}
+
+export interface Answer {
+  headers: Headers;
+  bytes: Buffer;
+}
+
+const REFUSALS: Record<number, [ErrorCode, string] | undefined> = {
+  401: ['forbidden', 'Check that the token is right and has not been revoked.'],
+  403: ['forbidden', "Check the token's scopes, and its user's access to the repo."],
+  404: ['not_found', "Check the name, and that the token's user may see it."],
+  423: ['forbidden', 'The repo is archived. Unarchive it, or name another.'],
+};
+
+/** Reads are tried again. A write is only after a 429, which says that it was not carried out. */
+export async function send(access: ForgeAccess, request: Request): Promise<Answer> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await sendOnce(access, request);
+    } catch (error) {
+      if (!(error instanceof ForgeError) || !error.isTransient || attempt === ATTEMPTS_MAX) throw error;
+      const waitMs = error.retryAfterMs ?? (access.pauseMs ?? 500) * 2 ** (attempt - 1);
+      const isSafe = error.status === 429 || (request.method === 'GET' && error.code !== 'timeout');
+      if (!isSafe || waitMs > WAIT_MS_MAX) throw error;
+      await sleep(waitMs, undefined, { signal: access.signal }).catch(() => Promise.reject(error));
+    }
+  }
+}
+
+async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> {
+  const { origin, host, pathname } = new URL(access.url);
+  const timeout = AbortSignal.timeout(access.timeoutMs ?? 30_000);
+  try {
+    const response = await fetch(origin + pathname.replace(/\/+$/, '') + request.path, {
+      method: request.method,
+      headers: {
+        'user-agent': `agent-cpr/${VERSION}`,
+        ...(request.body && { 'content-type': 'application/json' }),
+        ...(access.token && { authorization: `token ${access.token}` }),
+      },
+      body: JSON.stringify(request.body),
+      // Following one would hand the token to whichever host it names, and turn a write into a read.
+      redirect: 'manual',
+      signal: AbortSignal.any(access.signal ? [timeout, access.signal] : [timeout]),
+    });
+    const answer = { headers: response.headers, bytes: await readBounded(response, host) };
+    if (!response.ok) throw refusal(access, request, response.status, answer);
+    return answer;
+  } catch (error) {
+    if (error instanceof ForgeError) throw error;
+    const details = { isTransient: true, nextStep: "Check the forge's URL, and that it is up." };
+    if (timeout.aborted || access.signal?.aborted)
+      throw new ForgeError('timeout', `${host} did not answer in time.`, details);
+    // Only the code is passed on: a message may quote the request's headers.
+    const code = systemCodeOf(error instanceof Error ? error.cause : undefined) ?? 'no code';
+    throw new ForgeError('no_host', `Cannot reach ${host} (${code}).`, details);
+  }
+}
+
+async function readBounded({ body }: Response, host: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > ANSWER_BYTES_MAX) throw new ForgeError('limit_reached', `${host} answered with more than 32 MiB.`);
+  }
+  return Buffer.concat(chunks);
+}
+
+function refusal({ url, token }: ForgeAccess, { method, path }: Request, status: number, answer: Answer): ForgeError {
+  const said = `${new URL(url).host} answered ${status} to ${method} ${path.replace(/\?.*/, '')}`;
+  if (status < 400)
+    return new ForgeError('failed', `${said}, a redirect, which is not followed.`, {
+      status,
+      nextStep: "Use the forge's final URL, and the repo's present name.",
+    });
+  const json = parseJson(answer.bytes.toString());
+  const reason = isRecord(json) && typeof json.message === 'string' ? json.message : '';
+  const detail = (token ? reason.replaceAll(token, '[token]') : reason).replace(/[\s\p{Cc}]+/gu, ' ').slice(0, 300);
+  const [code, nextStep] = REFUSALS[status] ?? [status === 429 ? 'busy' : 'failed'];
+  return new ForgeError(code, `${said}${detail.trim() && `: ${detail.trim()}`}`.replace(/[^.!?]$/, '$&.'), {
+    status,
+    nextStep,
+    isTransient: status >= 500 || [408, 425, 429].includes(status),
+    retryAfterMs: askedWaitMs(answer.headers.get('retry-after')),
+  });
+}
+
+/** From seconds or an HTTP date. */
+function askedWaitMs(asked: string | null): number | undefined {
+  if (!asked) return undefined;
+  const ms = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
