@@ -12,6 +12,7 @@ import { addHaltCommands } from './commands/halt.ts';
 import { addHermesPluginCommand } from './commands/hermes-plugin.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMeshCommands } from './commands/mesh.ts';
+import { addOpsCommands } from './commands/ops.ts';
 import { addPeerCommands } from './commands/peers.ts';
 import { addRecoverCommand } from './commands/recover.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
@@ -32,6 +33,7 @@ export function addEveryCommand(program: Command): Command {
   addTeamCommands(program);
   addHaltCommands(program);
   addBackupCommands(program);
+  addOpsCommands(program.commandsGroup('Ops:'));
   addSetupCommands(program);
   addServeCommand(program);
   addMeshCommands(program);

@@ -17,6 +17,8 @@ import type { Cron } from './cron/types.ts';
 import type { Ping } from './fleet/survey.ts';
 import type { Fleet, FleetOptions, WatchFleetOptions } from './fleet/types.ts';
 import type { RecoverOptions, Recovery } from './ladder/types.ts';
+import { lazyOps } from './ops/lazy.ts';
+import type { Ops } from './ops/types.ts';
 import { lazyPeers } from './peers/lazy.ts';
 import type { Peers } from './peers/types.ts';
 import { excerpt, parseReply, readReply, type AnyReply } from './reply.ts';
@@ -80,6 +82,7 @@ export interface Client {
   team: Teams;
   /** Messages to other agents, and their answers. Needs the same. */
   peers: Peers;
+  ops: Ops;
   /** Ends the connection. Calls that are still waiting fail with `no_server`. */
   close(): Promise<void>;
 }
@@ -132,6 +135,7 @@ export function createClient(router: Router): Client {
     cron: lazyCron(router),
     team: lazyTeams(router),
     peers: lazyPeers(router),
+    ops: lazyOps(router),
     close: () => router.close(),
   };
 }

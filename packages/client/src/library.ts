@@ -16,3 +16,5 @@ export type * from './team/types.ts';
 export type { Place, ProjectTotals, SessionView, Team, TeamProbeReply, TeamStatus } from '@agent-cpr/calls';
 export type * from './peers/types.ts';
 export type { MeshPeer, Task, TaskPart, TaskState } from '@agent-cpr/calls';
+export type * from './ops/types.ts';
+export type { Ack, OpsFinding } from '@agent-cpr/calls';

@@ -16,10 +16,12 @@ export class RecordFile<Value extends object> {
   /** Why the last read or write did not work. */
   problem: string | undefined;
   readonly #schema: z.ZodType<Value>;
+  readonly #bytesMax: number;
   #unsaved: { value: Value | undefined } | undefined;
   #isNewerFormat = false;
 
-  constructor(path: string, schema: z.ZodType<Value>) {
+  constructor(path: string, schema: z.ZodType<Value>, bytesMax: number = BYTES_MAX) {
+    this.#bytesMax = bytesMax;
     this.path = path;
     this.#schema = schema;
   }
@@ -29,7 +31,7 @@ export class RecordFile<Value extends object> {
     this.problem = undefined;
     this.#isNewerFormat = false;
     try {
-      const file = await readText(this.path, BYTES_MAX);
+      const file = await readText(this.path, this.#bytesMax);
       return file && this.#parse(file.text);
     } catch (error) {
       this.problem = messageOf(error);

@@ -6,3 +6,6 @@ export * from './facts/schema.ts';
 export type * from './facts/types.ts';
 export { hasCluster, readCluster, type Cluster, type ClusterNode, type Workload } from './kubernetes/cluster.ts';
 export { kubernetesSources } from './kubernetes/sources.ts';
+export * from './core/context.ts';
+export { reportsFolderOf } from './core/publish.ts';
+export * from './core/run.ts';

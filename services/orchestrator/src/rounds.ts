@@ -144,6 +144,7 @@ export class Rounds {
         isOld(value.recent.at(-1)?.endedMs ?? value.lastSlotMs)
       )
         await mirror.remove('job', name);
+    for (const [key, { value }] of mirror.all('bus')) if (value?.worker === null) await mirror.remove('bus', key);
     for (const [name, { value }] of mirror.all('worker'))
       if (value && isOld(value.seenMs)) await mirror.remove('worker', name);
   }

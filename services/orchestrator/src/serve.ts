@@ -4,6 +4,7 @@ import {
   isVerb,
   JOB_LIMITS,
   jobSubjects,
+  opsSubjects,
   VERBS,
   workerBeatSchema,
   type CallReply,
@@ -26,6 +27,7 @@ import type { Handlers } from './calls/handler.ts';
 import { bridgeHandlers } from './calls/mail-bridge.ts';
 import { listHandlers } from './calls/mail-lists.ts';
 import { sendHandlers } from './calls/mail-send.ts';
+import { keepFacts, opsHandlers } from './calls/ops.ts';
 import { readHandlers } from './calls/reads.ts';
 import { forbidden, reachOf } from './calls/rights.ts';
 import { teamHandlers } from './calls/team.ts';
@@ -44,11 +46,12 @@ const HANDLERS: Handlers<Verb> = {
   ...sendHandlers,
   ...bridgeHandlers,
   ...listHandlers,
+  ...opsHandlers,
 };
 
 // The server goes on sharing a queue with a frozen member. So only changes, which must be made once, are shared out.
 // Every orchestrator answers a read, and the first answer counts.
-const SHARED_OUT = VERBS.filter((verb) => calls[verb].access === 'change' || calls[verb].access === 'admin');
+const SHARED_OUT = VERBS.filter((verb) => ['change', 'admin', 'ops'].includes(calls[verb].access));
 
 const isMail = (verb: Verb): boolean => ['send', 'mail', 'bridge'].includes(calls[verb].access);
 
@@ -83,9 +86,15 @@ export function serve(core: Core, connection: NatsConnection): Serving {
     open.add(answered);
   };
 
+  const onFacts = (message: Incoming): void => {
+    const release = throttle.admit(message.subject, performance.now());
+    if (release) void keepFacts(core, message).finally(release);
+  };
+
   const stops = [
     listen(connection, jobSubjects.worker('*'), (message) => hearWorker(core, message)),
     listen(connection, subjects.event('*', '>'), (message) => keepEvent(core, throttle, message), QUEUE),
+    listen(connection, opsSubjects.facts('*'), onFacts, QUEUE),
   ];
   return {
     takeCalls() {
@@ -174,8 +183,8 @@ function readParams(verb: Verb, data: Uint8Array): Record<string, unknown> {
 }
 
 /** Names only: a job's script or prompt stays out of the events. */
-function subjectOf({ job, jobs, reason }: Record<string, unknown>): string {
-  const named = isRecord(jobs) ? Object.keys(jobs).join(', ') : (job ?? reason);
+function subjectOf({ job, jobs, reason, id, source, host }: Record<string, unknown>): string {
+  const named = isRecord(jobs) ? Object.keys(jobs).join(', ') : (job ?? reason ?? id ?? source ?? host);
   return typeof named === 'string' && named ? named : 'Done.';
 }
 

@@ -58,7 +58,7 @@ export class Caller {
     }
   }
 
-  async *pages<Name extends 'list' | 'export' | 'backup'>(
+  async *pages<Name extends 'list' | 'export' | 'backup' | 'findings' | 'acks'>(
     verb: Name,
     options?: CronOptions,
   ): AsyncGenerator<CallResult<Name>> {

@@ -47,10 +47,14 @@ export function settingsPath({ file }: OpsSettings, typed: string): string {
   return expandPath(typed, dirname(file), process.env);
 }
 
+/** Every token that this process has read, so that none can reach a report. */
+export const tokensRead = new Set<string>();
+
 /** Secrets stand in files, so that each can be readable by the one agent that needs it. */
 export async function readToken(settings: OpsSettings, typed: string): Promise<string> {
   const path = settingsPath(settings, typed);
   const token = (await readText(path, TOKEN_BYTES_MAX))?.text.trim();
+  if (token) tokensRead.add(token);
   if (token && !/\s/.test(token)) return token;
   throw new MeshError('config', `${path} ${token === undefined ? 'does not exist' : 'does not hold one token'}.`, {
     nextStep: 'Put the token in it, alone on one line.',

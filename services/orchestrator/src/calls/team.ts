@@ -62,14 +62,14 @@ export const teamHandlers: Handlers<TeamVerb> = {
 
   async 'claim-bus'({ mirror }, { key, release }, { sender }) {
     mirror.requireReadable('bus', key);
-    const keeper = mirror.get('bus', key)?.worker;
-    if (release && keeper === sender) await mirror.remove('bus', key);
+    const keeper = mirror.get('bus', key)?.worker ?? undefined;
+    if (release && keeper === sender) await mirror.put('bus', key, { worker: null });
     else if (!release && keeper === undefined) {
       if (mirror.all('bus').size >= BUSES_MAX)
         throw new MeshError('limit_reached', `The mesh has ${BUSES_MAX} a2a projects.`, {
           nextStep: 'Clear some with a2a clear --yes.',
         });
-      if (!(await mirror.put('bus', key, { worker: sender })) && !mirror.get('bus', key))
+      if (!(await mirror.put('bus', key, { worker: sender })) && !mirror.get('bus', key)?.worker)
         throw new StoreUnavailable('someone else gave that project up at the same moment');
     }
     return { worker: mirror.get('bus', key)?.worker ?? null };

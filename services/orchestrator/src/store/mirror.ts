@@ -1,4 +1,4 @@
-import { haltSchema, jobSchema, jobsSchema, workerBeatSchema } from '@agent-cpr/calls';
+import { ackSchema, haltSchema, jobSchema, jobsSchema, sourceResultSchema, workerBeatSchema } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { jobStateSchema } from '../rules/state.ts';
@@ -34,12 +34,16 @@ const KINDS = {
     renewedMs: z.number(),
   }),
   worker: workerBeatSchema.pick({ agents: true, targets: true }).extend({ seenMs: z.number() }),
-  /** The worker that keeps an a2a project. */
-  bus: z.object({ worker: z.string() }),
+  /** The worker that keeps an a2a project. Null once it is given up: other orchestrators see a write, but no removal. */
+  bus: z.object({ worker: z.string().nullable() }),
   /** An agent that takes messages. Without `seenMs`, its bridge has never run. */
   bridge: z.object({ seenMs: z.number().optional() }),
   /** No task before this place in the mail stream needs attention. */
   mail: z.object({ created: z.string(), seq: z.number() }),
+  /** `kept` is null for one that was forgotten. */
+  facts: z.object({ kept: z.object({ host: z.string(), received_at: z.string(), facts: z.unknown() }).nullable() }),
+  source: z.object({ owner: z.string().optional(), kept: sourceResultSchema.nullable() }),
+  ack: ackSchema,
   restore: z.object({ id: z.string(), catalog: z.string().optional(), isDone: z.boolean() }),
 };
 

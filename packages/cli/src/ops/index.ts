@@ -1,0 +1,2 @@
+export { ack, findings, forget } from './findings.ts';
+export { run } from './run.ts';
