@@ -1,0 +1,2 @@
+export * from './board.ts';
+export { isOpenCard, type Card } from './cards.ts';
