@@ -43,7 +43,11 @@ export class Board {
   async show(id: string): Promise<Card> {
     const result = await this.#run('show', ['--json', '--', id]);
     const shown = printedJson(result.stdout);
-    return required(isRecord(shown) ? cardOf(shown.task, [shown.events, shown.comments].flat()) : undefined, 'show', result);
+    return required(
+      isRecord(shown) ? cardOf(shown.task, [shown.events, shown.comments].flat()) : undefined,
+      'show',
+      result,
+    );
   }
 
   /** A known key gives the card that has it, unless that is archived. Two calls at once can make two cards. */
