@@ -97,6 +97,8 @@ export type Controller = z.output<typeof controllerSchema>;
 const ended = z.object({ reason: word, finishedAt: word }).optional();
 const containerStatus = z.object({
   name: z.string(),
+  ready: z.boolean().default(false),
+  restartCount: count,
   state: z.object({ waiting: z.object({ reason: word }).optional(), terminated: ended }).prefault({}),
   lastState: z.object({ terminated: ended }).prefault({}),
 });

@@ -27,7 +27,9 @@ export interface Answer {
 /** A GET, or with a question a POST. No redirect is followed, so the token goes to one address only. */
 export async function send(api: Api, target: string, question?: object): Promise<Answer> {
   const path = target.replace(/\?.*/, '');
-  const signal = AbortSignal.any([api.signal, AbortSignal.timeout(REQUEST_MS_MAX)]);
+  // Held by name, since Node 20 collects a timeout that only AbortSignal.any refers to.
+  const deadline = AbortSignal.timeout(REQUEST_MS_MAX);
+  const signal = AbortSignal.any([api.signal, deadline]);
   const headers = {
     authorization: `Bearer ${api.token}`,
     accept: 'application/json',
@@ -44,7 +46,7 @@ export async function send(api: Api, target: string, question?: object): Promise
     return { path, status: response.statusCode ?? 0, bytes: bytes.length, body: parseJson(bytes.toString()) };
   } catch (error) {
     if (error instanceof MeshError) throw error;
-    const cause = signal.aborted ? 'it took too long' : (systemCodeOf(error) ?? messageOf(error));
+    const cause = deadline.aborted || signal.aborted ? 'it took too long' : (systemCodeOf(error) ?? messageOf(error));
     throw new MeshError('failed', `No answer from Kubernetes at ${new URL(api.url).host} (${cause}).`, {
       nextStep: /CERT|SIGNATURE/.test(cause)
         ? "Give the cluster's own CA certificate, and an address that its certificate names."
