@@ -1,3 +1,4 @@
+export { fixFinding, type FixResult } from './compliance/fix/fix.ts';
 export * from './core/agents.ts';
 export * from './core/settings.ts';
 export type * from './core/types.ts';

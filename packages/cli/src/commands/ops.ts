@@ -32,6 +32,11 @@ export function addOpsCommands(program: Command): void {
   ])
     .requiredOption('--for <duration>', 'How long, up to a year. 0s ends an acknowledgement.', parseSpan)
     .requiredOption('--why <text>', 'The reason, which the report shows.');
+  define('fix <id>', 'fix', 'Open a pull request that mends a time zone or logging finding.', [
+    'container-timezone-3f9a01c2d4 --dry-run',
+  ])
+    .option('--token-file <file>', 'Holds your own forge token; by default fix.token_file in ops.yaml.')
+    .option('--dry-run', 'Print the change, and write nothing.');
   define('forget <source>', 'forget', 'Drop the findings of a source that no longer runs.', ['my-script']);
   ops.helpCommand('help [command]', "Show a command's help.");
   addExamples(ops, ['ops run digest --dry-run', 'ops findings']);

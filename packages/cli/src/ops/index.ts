@@ -1,2 +1,3 @@
 export { ack, findings, forget } from './findings.ts';
 export { run } from './run.ts';
+export { fix } from './fix.ts';
