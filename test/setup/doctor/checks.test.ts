@@ -56,6 +56,7 @@ async function healthy() {
         },
       ],
     },
+    ops: { faults: [], missing: [], gates: [{ name: 'issues', answers: { value: true } }] },
     bridge: { isNeeded: true, peer: { value: { state: 'up', backend: 'hermes' } } },
     refusedCalls: { value: [] },
     expectsDaemon: true,
@@ -84,6 +85,9 @@ const wrong = (facts: Facts, fault: string) => (facts.configError = `${facts.con
 const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts) => unknown][] = [
   ['config', 'failed', 'line 3: a value must be a URL', (f) => wrong(f, 'peers.plantedother.net must be a URL.')],
   ['config', 'failed', 'Did you mean name?', (f) => wrong(f, 'planted is not a known key. Did you mean name?')],
+  ['ops', 'failed', 'line 3', (f) => f.ops!.faults.push({ file: '/etc/agent-cpr/ops.yaml', line: 3 })],
+  ['ops', 'failed', 'does not answer', (f) => (f.ops!.gates[0].answers = { value: false })],
+  ['ops', 'warning', 'digest', (f) => (f.ops!.missing = ['digest'])],
   ['bridge', 'warning', 'not shown', (f) => (f.bridge!.peer.value!.warning = 'Task 1 was not shown.')],
   ['bridge', 'warning', 'not running', (f) => (f.bridge!.peer.value!.state = 'down')],
   ['bridge', 'warning', 'line 7', (f) => (f.bridge!.fault = 'config.yaml:7: bridge.planted is not a known key.')],

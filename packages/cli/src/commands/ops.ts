@@ -18,6 +18,10 @@ export function addOpsCommands(program: Command): void {
       examples.map((example) => `ops ${command.name()} ${example}`.trim()),
     );
   };
+  define('install', 'install', 'Add what the crew lacks: its settings, keys and jobs.', ['--dry-run', '']).option(
+    '--dry-run',
+    'Say what would be added, and change nothing.',
+  );
   define('run <name>', 'run', 'Run docs-sync, compliance, digest, kubescape, drift or docs, and publish its report.', [
     'digest --dry-run',
     'kubescape --input scan.json',

@@ -4,7 +4,9 @@ import { addExamples } from '../help.ts';
 import { takeOver } from '../take-over.ts';
 
 export function addServeCommand(program: Command): void {
-  const serve = program.command('serve').description('Run the orchestrator, a worker or a bridge here, until Ctrl-C.');
+  const serve = program
+    .command('serve')
+    .description('Run the orchestrator, a worker, a bridge or a gate here, until Ctrl-C.');
   const add = (kind: 'orchestrator' | 'worker' | 'bridge', description: string): Command => {
     const command = serve
       .command(kind)
@@ -26,5 +28,13 @@ export function addServeCommand(program: Command): void {
     .option('--name <name>', "The agent's name; by default the config's.")
     .option('--insecure', "Work even on a server where anyone may send a message in anyone's name.");
   addExamples(bridge, ['serve bridge']);
-  addExamples(serve, ['serve orchestrator', 'serve worker', 'serve bridge']);
+  const gate = serve
+    .command('gate <name>')
+    .description("Check and publish the ops crew's reports or posts, as gates/NAME.yaml beside the config says.")
+    .action((name: string) => {
+      const { nats, config, as } = globalsOf(gate);
+      return takeOver('gate', { nats, config, as, name });
+    });
+  addExamples(gate, ['serve gate issues']);
+  addExamples(serve, ['serve orchestrator', 'serve worker', 'serve bridge', 'serve gate issues']);
 }

@@ -9,6 +9,7 @@ import {
   updatePermissions,
   type InitOptions,
   type InviteOptions,
+  type Joined,
   type StaleServer,
 } from '@agent-cpr/setup';
 import type { Globals } from '../globals.ts';
@@ -67,7 +68,7 @@ export async function runUpdatePermissions(globals: Globals): Promise<void> {
   tell(globals, update, lines, verified === false ? EXIT.failed : EXIT.done);
 }
 
-function staleLines(servers: readonly StaleServer[]): string[] {
+export function staleLines(servers: readonly StaleServer[]): string[] {
   const saw = { accepted: 'still accepts the key', refused: 'refuses the key', unreachable: 'could not be checked' };
   const lines = servers.map(({ server, login, next_step }) => `  ${server} ${saw[login]}. ${next_step}`);
   return lines.length > 0 ? ['Still to update:', ...lines] : [];
@@ -93,12 +94,18 @@ export async function runInvite(globals: Globals, name: string, options: InviteO
   tell(globals, invited, lines, own?.login === 'refused' ? EXIT.failed : EXIT.done);
 }
 
+function stepAfter({ name, roles }: Joined): string {
+  if (roles.includes('agent')) return 'Then `cpr install` runs the daemon as a service.';
+  if (roles.includes('gate'))
+    return `Then write gates/${name}.yaml beside the config, and run \`cpr serve gate ${name}\`.`;
+  if (roles.includes('ops'))
+    return "Then `cpr ops install` on the mesh's first host adds a job for each facts-HOST key.";
+  return `Then try \`${roles.includes('team') ? 'cpr a2a --help' : 'cpr fleet'}\`.`;
+}
+
 export async function runJoin(globals: Globals, file: string): Promise<void> {
   const joined = await joinMesh(file, { config: globals.config, timeoutMs: globals.timeout });
   const isRefused = !joined.verified && joined.logins.some(({ login }) => login === 'refused');
-  const next = joined.roles.includes('agent')
-    ? 'Then `cpr install` runs the daemon as a service.'
-    : `Then try \`${joined.roles.includes('team') ? 'cpr a2a --help' : 'cpr fleet'}\`.`;
   const lines = [
     `Set up ${joined.name} as ${joined.roles.join(' and ')} in ${joined.config}.`,
     ...joined.logins.map(
@@ -121,7 +128,7 @@ export async function runJoin(globals: Globals, file: string): Promise<void> {
     ...joined.notes,
     '',
     `Delete the invitation, which holds a secret key: rm ${shellQuote(file)}`,
-    isRefused ? 'Then join with the new one.' : next,
+    isRefused ? 'Then join with the new one.' : stepAfter(joined),
   ];
   tell(globals, joined, lines, isRefused ? EXIT.failed : EXIT.done);
 }

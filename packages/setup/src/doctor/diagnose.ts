@@ -10,6 +10,7 @@ import {
 import { certificatesCheck, modesCheck, sharedUserCheck, sqliteCheck } from './checks/files.ts';
 import { clocksCheck, nodeCheck, versionsCheck } from './checks/fleet.ts';
 import { jobsCheck } from './checks/jobs.ts';
+import { opsCheck } from './checks/ops.ts';
 import { permissionsCheck } from './checks/permissions.ts';
 import { plainCallersCheck } from './checks/plain-callers.ts';
 import { credentialsCheck, encryptionCheck, openServerCheck, serverCheck } from './checks/server.ts';
@@ -32,6 +33,7 @@ export const CHECKS = {
   jobs: jobsCheck,
   teams: teamsCheck,
   bridge: bridgeCheck,
+  ops: opsCheck,
   versions: versionsCheck,
   clocks: clocksCheck,
   'health-signal': healthSignalCheck,

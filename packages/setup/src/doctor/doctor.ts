@@ -25,6 +25,7 @@ import { certificates, privateFiles, trySqlite } from './probes/files.ts';
 import { probeJobs } from './probes/jobs.ts';
 import { NO_MESH, probeMesh } from './probes/mesh.ts';
 import { observe } from './probes/observe.ts';
+import { probeOps } from './probes/ops.ts';
 import { probeTeams } from './probes/teams.ts';
 import { findInstallation, probeUnits } from './probes/units.ts';
 
@@ -61,7 +62,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
   const expectsDaemon = unit !== undefined || (hasPatient(config) && !onlyGivesOrders(config));
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
-  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls, bridge] = await Promise.all([
+  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls, bridge, ops] = await Promise.all([
     knowsServer
       ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs)
       : NO_MESH,
@@ -72,6 +73,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
     knowsServer ? observe(timeoutMs, () => probeJobs(config, timeoutMs)) : { failure: 'config' as const },
     knowsServer ? observe(timeoutMs, () => refusedReads(config, timeoutMs)) : { failure: 'config' as const },
     env && probeBridge(config, env, timeoutMs),
+    env && probeOps(config, timeoutMs),
   ]);
   const serverConfig = await ownServerConfig(config);
   return {
@@ -83,6 +85,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
     ...mesh,
     jobs,
     bridge,
+    ops,
     teams:
       'value' in jobs && jobs.value?.status.value
         ? await observe(TEAMS_DEADLINE_MS + timeoutMs, () => probeTeams(config, timeoutMs, flags.timeoutMs))

@@ -58,6 +58,15 @@ export interface BridgeFacts {
   peer: Seen<MeshPeer | undefined>;
 }
 
+export interface OpsFacts {
+  /** The settings files that do not load, with the line at fault where there is one. */
+  faults: { file: string; line: number | undefined }[];
+  /** The crew's identities that the mesh lacks. Undefined on a host that does not keep its record. */
+  missing: string[] | undefined;
+  /** Those that ops.yaml names. */
+  gates: { name: string; answers: Seen<boolean> }[];
+}
+
 export interface TeamFacts {
   job: string;
   host: string;
@@ -88,6 +97,8 @@ export interface Facts {
   teams: Seen<TeamFacts[]>;
   /** Undefined while the config is at fault. */
   bridge: BridgeFacts | undefined;
+  /** Undefined on a host without an ops.yaml or a gate's file. */
+  ops?: OpsFacts;
   /** Undefined on a host without a server config that cpr wrote. */
   isServerConfigStale?: boolean;
   /** The reading calls that the server refuses, where the login is one that should have them all. */

@@ -16,7 +16,7 @@ import {
   setUpAgent,
 } from './host-config.ts';
 import { readInvitation, readMembership, writeVersioned, type Invitation, type Membership } from './invitation.ts';
-import { HOST_ROLES, keepAgentsToRecovery } from './job-roles.ts';
+import { HOST_ROLES, isSideKey, keepAgentsToRecovery } from './job-roles.ts';
 import { tryLogins, type Verdict } from './probe.ts';
 import { reloadDaemon, reloadServer } from './reload.ts';
 import { readServerConfig } from './server-config.ts';
@@ -51,7 +51,7 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
     const config = isHost ? { ...saved, name } : saved;
     const edit = await ConfigEdit.open(config.paths.configFile);
     const earlier = await readMembership(files.membership);
-    if (await isForRuns(files, invitation, earlier)) return keepForRuns(files, invitation, edit.path, options);
+    if (await goesBeside(files, invitation, earlier)) return keepBeside(files, invitation, edit.path, options);
     await requireRoom(files, edit, saved, invitation, earlier);
 
     if (isHost) edit.add(['name'], name);
@@ -86,28 +86,32 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
   });
 }
 
-/** On a worker's host, a key for the bus is one more key, and does not take the place of the host's own. */
-async function isForRuns(
+/** On a worker's host, a run's or a gate's key is one more, and does not take the place of the host's own. */
+async function goesBeside(
   files: MeshFiles,
   { mesh, roles }: Invitation,
   earlier: Membership | undefined,
 ): Promise<boolean> {
-  if (!roles.includes('team')) return false;
-  return earlier
-    ? earlier.mesh === mesh && !earlier.roles?.includes('team')
-    : (await readMesh(files.record))?.id === mesh;
+  if (!isSideKey(roles)) return false;
+  return earlier ? earlier.mesh === mesh && !isSideKey(earlier.roles) : (await readMesh(files.record))?.id === mesh;
 }
 
-async function keepForRuns(
+async function keepBeside(
   files: MeshFiles,
   invitation: Invitation,
   config: string,
   options: JoinOptions,
 ): Promise<Joined> {
   const { name, roles, seed, servers, ca } = invitation;
-  await writeAtomically(files.runKey(name), `${seed}\n`);
+  const isGate = roles.includes('gate');
+  // Any job may ask for a key among those for runs, so a gate's stays out of them.
+  const notes = isGate ? await storeKey(files, invitation) : [];
+  if (!isGate) await writeAtomically(files.runKey(name), `${seed}\n`);
+  const use = isGate
+    ? `\`cpr serve gate ${name}\` finds the key.`
+    : `A job here gets the key with \`identity: ${name}\`.`;
   const logins = await tryLogins(servers, {
-    nkey: files.runKey(name),
+    nkey: isGate ? files.key(name) : files.runKey(name),
     ca: ca && files.ca,
     timeoutMs: options.timeoutMs,
   });
@@ -119,7 +123,7 @@ async function keepForRuns(
     server_reloaded: false,
     verified: logins.some(({ login }) => login === 'accepted'),
     logins,
-    notes: [`This host keeps its own login. A job here gets the key with \`identity: ${name}\`.`],
+    notes: [...notes, `This host keeps its own login. ${use}`],
   };
 }
 

@@ -1,12 +1,13 @@
 import { likelyMeant, MeshError } from '@agent-cpr/protocol';
 import { startBridges } from './bridge.ts';
 import { startDaemon } from './daemon.ts';
+import { startGates } from './gates.ts';
 import { startJobService } from './jobs.ts';
 import { startPractice, sweepPractice } from './practice.ts';
 import { startServer } from './server.ts';
 import type { Service } from './stage.ts';
 
-export const SERVICE_NAMES = ['nats', 'cpr', 'orchestrator', 'worker', 'bridge'] as const;
+export const SERVICE_NAMES = ['nats', 'cpr', 'orchestrator', 'worker', 'bridge', 'gate'] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 export const SERVICES: Record<ServiceName, Service> = {
@@ -18,6 +19,7 @@ export const SERVICES: Record<ServiceName, Service> = {
   orchestrator: { start: (stage) => startJobService(stage, 'orchestrator') },
   worker: { start: (stage) => startJobService(stage, 'worker') },
   bridge: { start: startBridges },
+  gate: { start: startGates },
 };
 
 /** The services that `--only` names, in the order in which they start. */

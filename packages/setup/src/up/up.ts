@@ -8,6 +8,7 @@ import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { needsBridge } from '../bridge.ts';
 import { interruptibly } from '../interruption.ts';
 import { jobServicesOf } from '../mesh/job-roles.ts';
+import { gatesHere } from '../ops/gates.ts';
 import { ensureNatsServer, type FetchOptions } from '../nats-server.ts';
 import { Children, failureOf, type Child } from './children.ts';
 import { foreignServer, memberServer, prepareServer, setPracticeAgents, type Venue } from './mesh.ts';
@@ -84,6 +85,7 @@ async function servicesOfMember(config: Config, isPractice: boolean): Promise<st
     'cpr',
     ...(await jobServicesOf(config)),
     ...((await needsBridge(config)) ? ['bridge'] : []),
+    ...((await gatesHere(config)).length > 0 ? ['gate'] : []),
   ].join();
 }
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Order } from '@agent-cpr/calls';
 import { membersOf, meshFiles, readMesh, readUserKey, secretsOfTarget, type Config } from '@agent-cpr/config';
-import { readText } from '@agent-cpr/files';
-import { foreignEnvironment, SYSTEM_PATH, type Environment } from '@agent-cpr/proc';
+import { readText, writeAtomically } from '@agent-cpr/files';
+import { foreignEnvironment, ownProgram, shellQuote, SYSTEM_PATH, type Environment } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Service } from '@agent-cpr/runtime';
 import { workerFolder } from '../worker.ts';
@@ -36,10 +36,14 @@ export async function runEnvironment(
   const { config } = service;
   const { env, identity } = order.spec;
   const { pass_env } = config.worker;
-  return {
+  const chosen: Variables = {
     ...basicEnvironment(user),
     ...(pass_env.length > 0 ? pick(await passable(config), pass_env) : {}),
     ...env,
+  };
+  if (identity !== undefined && !isOtherUser) chosen.PATH = `${await provideCpr(config)}:${chosen.PATH ?? ''}`;
+  return {
+    ...chosen,
     ...(identity === undefined ? {} : await loginOf(config, identity, isOtherUser)),
     // Without this, `cpr` in a run would find the operator's key in the usual config folder.
     CPR_HOME: isOtherUser ? '/nonexistent' : join(workerFolder(config), 'empty'),
@@ -47,6 +51,17 @@ export async function runEnvironment(
     CPR_RUN: order.run,
     CPR_SLOT: order.slot,
   };
+}
+
+/** A folder with this installation's `cpr`. A job then names no path, which would differ by host and go stale with an upgrade. */
+async function provideCpr(config: Config): Promise<string> {
+  const folder = join(workerFolder(config), 'bin');
+  await writeAtomically(
+    join(folder, 'cpr'),
+    `#!/bin/sh\nexec ${ownProgram('cpr').map(shellQuote).join(' ')} "$@"\n`,
+    0o700,
+  );
+  return folder;
 }
 
 export function pick(variables: Environment, names: readonly string[]): Variables {
@@ -82,7 +97,7 @@ async function loginOf(config: Config, identity: string, isOtherUser: boolean): 
       `A run may have only a key whose roles are ${RUN_ROLES.join(' or ')}, and this host has no such key named ${identity}.`,
       {
         nextStep:
-          'Make one with `cpr invite NAME --role team` and `cpr join` it here, or remove identity from the job.',
+          'Make one with `cpr invite NAME --role ops` (or team) and `cpr join` it here, or remove identity from the job.',
       },
     );
   const { servers, ca } = config.nats;
