@@ -13,7 +13,7 @@ test('link makes programs that run with a bare PATH, and can be repeated', async
     expect(stdout).toContain(`usage: ${name} `);
   }
   const again = await user.cpr('link', '--json');
-  expect(JSON.parse(again.stdout)).toMatchObject({ ok: true, links: [{ outcome: 'present' }, { outcome: 'present' }] });
+  expect(JSON.parse(again.stdout)).toMatchObject({ ok: true, links: Array(4).fill({ outcome: 'present' }) });
 });
 
 test('link overwrites no file, and follows no dangling link', async () => {

@@ -7,7 +7,7 @@ import type { Globals } from './globals.ts';
 import { raiseExitStatus, report } from './output.ts';
 
 /** The commands of `cpr` that scripts call by their own names. */
-export const LINKED_COMMANDS = ['a2a', 'a2a-spawn'] as const;
+export const LINKED_COMMANDS = ['a2a', 'a2a-spawn', 'report-issue', 'publish-post'] as const;
 
 interface Link {
   name: string;

@@ -8,6 +8,7 @@ import { addCronCommands } from './commands/cron.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEventsCommand } from './commands/events.ts';
 import { addFleetCommand } from './commands/fleet.ts';
+import { addGateCommands } from './commands/gates.ts';
 import { addHaltCommands } from './commands/halt.ts';
 import { addHermesPluginCommand } from './commands/hermes-plugin.ts';
 import { addMcpCommand } from './commands/mcp.ts';
@@ -34,6 +35,7 @@ export function addEveryCommand(program: Command): Command {
   addHaltCommands(program);
   addBackupCommands(program);
   addOpsCommands(program.commandsGroup('Ops:'));
+  addGateCommands(program);
   addSetupCommands(program);
   addServeCommand(program);
   addMeshCommands(program);

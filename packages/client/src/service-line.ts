@@ -21,6 +21,7 @@ const RISKS = {
     unit: 'turn',
     harm: "send a message without a login, in anyone's name, and so direct this agent",
   },
+  gate: { verb: undefined, unit: 'request', harm: "publish through this gate without a login, in anyone's name" },
 } as const;
 type Kind = keyof typeof RISKS;
 
@@ -132,10 +133,14 @@ export class ServiceLine {
 
 /** What is sent has no reply subject, so an orchestrator ignores it. */
 async function letsStrangersCall(kind: Kind, { nats, name, allow = {} }: Config, server: string): Promise<boolean> {
-  const { jobSubjects } = await import('@agent-cpr/calls');
+  const { jobSubjects, opsSubjects } = await import('@agent-cpr/calls');
   const url = nats.servers.find((one) => one.endsWith(`//${server}`)) ?? `nats://${server}`;
   const senders = new Set([OPERATOR, name, ...Object.keys(allow).filter((sender) => !sender.includes('*'))]);
-  const rights = [...senders].map((sender) => ({ subject: jobSubjects.call(RISKS[kind].verb, sender), body: '' }));
+  const { verb } = RISKS[kind];
+  const rights = [...senders].map((sender) => ({
+    subject: verb ? jobSubjects.call(verb, sender) : opsSubjects.gate(name, sender),
+    body: '',
+  }));
   try {
     return (await deniedToStrangers(url, nats, rights, { label: `agent-cpr ${kind} ${name}` })).length < rights.length;
   } catch (error) {

@@ -22,7 +22,7 @@ const gateSchema = section({
   /** For each sender, the report names, post files or branches that it may publish. A * stands for any text. */
   senders: named(nameSchema, list(text)).default({}),
   /** The repos that may get a branch, as OWNER/NAME or OWNER/*. */
-  repos: list(text).default([]),
+  repos: list(text.refine((typed) => /^[\w.-]+\/[\w.*-]+$/.test(typed), 'must be OWNER/NAME or OWNER/*')).default([]),
   /** Issue numbers, by report name. */
   adopt: named(nameSchema, wholeNumber(1, 2 ** 31)).default({}),
   posts_folder: folderInRepo.default('posts'),

@@ -21,7 +21,7 @@ export function addA2aCommands(program: Command): void {
   }
   const link = program
     .command('link')
-    .description('Make a2a and a2a-spawn available by their own names. Overwrites nothing.')
+    .description('Make a2a, a2a-spawn, report-issue and publish-post available by their own names. Overwrites nothing.')
     .argument('[dir]', 'A folder on your PATH.', '~/.local/bin')
     .action(async (folder: string) => (await import('../link.ts')).link(folder, globalsOf(link)));
   addExamples(link, ['link', 'link /usr/local/bin']);

@@ -5,3 +5,4 @@ export { openWorkspace } from './open.ts';
 export { probeClone } from './probe.ts';
 export { runSetup, runTests } from './project-commands.ts';
 export * from './types.ts';
+export { secretJudge } from './secrets.ts';

@@ -1,0 +1,38 @@
+import type { GateRequest } from '@agent-cpr/calls';
+import { isBranchName, isRepoName } from '@agent-cpr/forge';
+import { matchesAny } from '../patterns.ts';
+import type { GateKind, GateSettings } from '../settings.ts';
+import { refusal } from './refusal.ts';
+
+export type Write = Exclude<GateRequest, { op: 'status' }>;
+
+const KIND_OF: Record<Write['op'], GateKind> = { report: 'issues', post: 'posts', branch: 'branches' };
+/** It also names a branch, so it has no two dots in a row. */
+const POST_FILE = /^[A-Za-z\d][\w-]*(\.[\w-]+)*\.md$/i;
+
+/** The report name, post file or branch that a request is about. */
+export function targetOf(request: Write): string {
+  if (request.op === 'report') return request.name;
+  return request.op === 'post' ? request.path : request.branch;
+}
+
+export function checkSender({ name, file, kind, senders, repos }: GateSettings, sender: string, request: Write): void {
+  const forbid = (why: string, nextStep: string): never => {
+    throw refusal(`${why}.`, nextStep, 'forbidden');
+  };
+  if (KIND_OF[request.op] !== kind)
+    forbid(`the gate ${name} writes only ${kind}`, `Send it to a gate of kind ${KIND_OF[request.op]}.`);
+  if (request.op === 'post' && !POST_FILE.test(request.path))
+    throw refusal('that is not the name of a post.', 'Use letters, digits, - and _, with no folder, and end in .md.');
+  if (request.op === 'branch' && !(isBranchName(request.branch) && isRepoName(request.repo)))
+    throw refusal(
+      'that is not the name of a branch in a repo.',
+      'Give the repo as OWNER/NAME, and a plain branch name.',
+    );
+  const allowed = Object.hasOwn(senders, sender) ? (senders[sender] ?? []) : [];
+  if (!matchesAny(allowed, targetOf(request)))
+    forbid(`${sender} may not publish ${targetOf(request)}`, `To allow it, list it under senders in ${file}.`);
+  const lowerRepos = repos.map((repo) => repo.toLowerCase());
+  if (request.op === 'branch' && !matchesAny(lowerRepos, request.repo.toLowerCase()))
+    forbid(`the gate ${name} adds no branch to ${request.repo}`, `To allow it, list it under repos in ${file}.`);
+}
