@@ -16,6 +16,13 @@ const docsSource: Source = {
   collect: async (context) => (await import('./work.ts')).writePosts(context),
 };
 
+const driftSource: Source = {
+  name: 'drift',
+  isConfigured: ({ settings: { drift } }) => (drift.folder ?? drift.repo) !== undefined,
+  timeoutMs: 10 * MINUTE_MS,
+  collect: async (context) => (await import('./drift/collect.ts')).findDrift(context),
+};
+
 export const docsSyncAgent: OpsAgent = {
   name: 'docs-sync',
   summary: 'Turn briefs into kanban cards.',
@@ -27,7 +34,7 @@ export const driftAgent: OpsAgent = {
   name: 'drift',
   summary: 'Find statements in posts that the facts contradict.',
   schedule: '0 3 * * 0',
-  reports: [],
+  reports: [{ name: 'drift', title: 'Posts that the facts contradict', sources: () => [driftSource] }],
 };
 
 export const docsAgent: OpsAgent = {

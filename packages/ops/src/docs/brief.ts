@@ -63,6 +63,8 @@ export const keyInCard = (body: string): string | undefined => MARKER.exec(body.
 
 export function briefOfCard(card: { id: string; title: string; body: string }): Brief {
   const key = keyInCard(card.body);
-  const brief = parseBrief(card.id, key ? card.body.slice(0, card.body.lastIndexOf('<!--')) : card.body);
-  return { ...brief, key: key ?? shortHash(card.id), title: titleOf(card.title) || brief.title };
+  const source = key ? card.body.slice(0, card.body.lastIndexOf('<!--')) : card.body;
+  const brief = parseBrief(card.id, source);
+  const text = parseMarkdown(source).body.trim();
+  return { ...brief, text, key: key ?? shortHash(card.id), title: titleOf(card.title) || brief.title };
 }

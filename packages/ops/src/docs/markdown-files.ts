@@ -39,7 +39,10 @@ export async function listMarkdown(folder: string): Promise<string[]> {
 export async function readMarkdown(path: string, bytesMax: number): Promise<string> {
   const file = await readText(path, bytesMax);
   if (!file) throw new MeshError('not_found', `There is no file ${path}.`, { nextStep: 'Check its name.' });
-  if (file.text.includes('\0') || !isUtf8(file.bytes))
-    throw new MeshError('failed', `${path} is not UTF-8. Save it as UTF-8.`);
-  return file.text;
+  return markdownText(path, file.bytes);
+}
+
+export function markdownText(path: string, bytes: Uint8Array): string {
+  if (bytes.includes(0) || !isUtf8(bytes)) throw new MeshError('failed', `${path} is not UTF-8. Save it as UTF-8.`);
+  return new TextDecoder().decode(bytes);
 }

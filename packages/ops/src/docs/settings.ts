@@ -37,5 +37,7 @@ export const docsSections = {
     path: text.optional(),
     /** Hosts that are known to be gone. */
     retired_hosts: list(text).default([]),
-  }).prefault({}),
+  })
+    .refine(({ folder, repo }) => !folder || !repo, 'takes folder or repo, not both')
+    .prefault({}),
 };
