@@ -10,6 +10,7 @@ import { failover } from './groups/failover.ts';
 import { fleet } from './groups/fleet.ts';
 import { healing } from './groups/healing.ts';
 import { history } from './groups/history.ts';
+import { kubescape } from './groups/kubescape.ts';
 import { lateness } from './groups/lateness.ts';
 import { memory } from './groups/memory.ts';
 import { messages } from './groups/messages.ts';
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   ...{ ping, cli, memory, database, healing, fleet, restraint },
   ...{ lateness, burst, throughput, failover, scale, history, bus },
   ...{ ask, messages, tasks },
+  ...{ kubescape },
 };
 
 const names = process.argv.slice(2);

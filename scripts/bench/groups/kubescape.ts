@@ -45,6 +45,9 @@ function scanOfSize(bytes: number): string {
     return { controlID: `C-${1000 + index}`, name: `Control ${index}`, severity: 'High', status: { status }, rules };
   });
   const length = Math.ceil(bytes / JSON.stringify(controls).length);
-  const results = Array.from({ length }, (_, index) => ({ resourceID: `apps/v1/shop/Deployment/app${index}`, controls }));
+  const results = Array.from({ length }, (_, index) => ({
+    resourceID: `apps/v1/shop/Deployment/app${index}`,
+    controls,
+  }));
   return JSON.stringify({ results });
 }

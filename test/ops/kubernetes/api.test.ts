@@ -17,7 +17,8 @@ const page = (name: string, next?: string) => ({ metadata: { continue: next }, i
 /** `answer` gives a body, a bare status, or nothing in order to hang. */
 async function serve(test: TestContext, answer: (url: string, body: string) => object | number | undefined) {
   const home = scratch();
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out ca -subj /CN=api -addext subjectAltName=IP:127.0.0.1';
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out ca -subj /CN=api -addext subjectAltName=IP:127.0.0.1';
   execFileSync(needProgram(test, 'openssl'), request.split(' '), { cwd: home, stdio: 'ignore' });
   const cert = readFileSync(join(home, 'ca'));
   const server = createServer({ key: readFileSync(join(home, 'key')), cert }, async (request, response) => {
@@ -29,7 +30,8 @@ async function serve(test: TestContext, answer: (url: string, body: string) => o
   onTestFinished(() => server.close().closeAllConnections());
   write(join(home, 'token'), '\uFEFFreader\r\n');
   const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const context = (keys = `url: '${url}', ca_file: ca, token_file: token`) => opsContext(`kubernetes: {${keys}}`, {}, home);
+  const context = (keys = `url: '${url}', ca_file: ca, token_file: token`) =>
+    opsContext(`kubernetes: {${keys}}`, {}, home);
   return { home, url, cert, context };
 }
 

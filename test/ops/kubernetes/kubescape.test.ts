@@ -13,7 +13,11 @@ const DB = 'apps/v1/shop/StatefulSet/db';
 const report = (results: Record<string, Record<string, string>>, more = {}) => ({
   results: Object.entries(results).map(([resourceID, controls]) => ({
     resourceID,
-    controls: Object.entries(controls).map(([controlID, status]) => ({ controlID, severity: 'High', status: { status } })),
+    controls: Object.entries(controls).map(([controlID, status]) => ({
+      controlID,
+      severity: 'High',
+      status: { status },
+    })),
   })),
   ...more,
 });
@@ -21,7 +25,10 @@ const report = (results: Record<string, Record<string, string>>, more = {}) => (
 async function agent() {
   const context = await opsContext();
   const scan = async (content: unknown, day = 0, isDryRun = false) => {
-    const input = write(join(context.home, 'scan.json'), typeof content === 'string' ? content : JSON.stringify(content));
+    const input = write(
+      join(context.home, 'scan.json'),
+      typeof content === 'string' ? content : JSON.stringify(content),
+    );
     const nowMs = new Date(2026, 2, 1 + day, 6).getTime();
     const { found, fixed = [] } = await kubescapeSource.collect({ ...context, input, nowMs, isDryRun });
     return [...found, ...fixed.map((one) => ({ ...one, status: 'fixed' }))]
@@ -47,7 +54,10 @@ test('a failure is new for a day, then known, then fixed until the window forget
 test.for([
   ['was skipped', report({ [WEB]: { 'C-1': 'skipped' }, [DB]: { 'C-1': 'passed' } })],
   ['is not in the scan', report({ [WEB]: { 'C-2': 'passed' } })],
-  ['lacked data', report({ [DB]: { 'C-1': 'passed' } }, { scanCoverage: { notEvaluatedControls: [{ controlID: 'C-1' }] } })],
+  [
+    'lacked data',
+    report({ [DB]: { 'C-1': 'passed' } }, { scanCoverage: { notEvaluatedControls: [{ controlID: 'C-1' }] } }),
+  ],
   ['did not see that kind', report({ [DB]: { 'C-1': 'passed' } }, { scanCoverage: { failedGVRPulls: [{}] } })],
 ])('a failure stays open when its control %s', async ([, later]) => {
   const { scan } = await agent();
@@ -113,7 +123,8 @@ test('the scan runs as the named account in a home that is removed, and counts o
   const yaml = `kubernetes: {url: 'https://127.0.0.1:1', token_file: token}\nkubescape: {program: ./kubescape, frameworks: [nsa, mitre]}`;
   const context = await opsContext(yaml, {}, home);
   expect((await kubescapeSource.collect(context)).found).toMatchObject([{ rule: 'C-1', subject: WEB }]);
-  const argv = /^scan framework nsa,mitre --format json --format-version v2 --output (\S+)\/scan.json --keep-local --kubeconfig \1\/kubeconfig\n$/;
+  const argv =
+    /^scan framework nsa,mitre --format json --format-version v2 --output (\S+)\/scan.json --keep-local --kubeconfig \1\/kubeconfig\n$/;
   expect(existsSync(argv.exec(readFileSync(join(home, 'argv'), 'utf8'))![1])).toBe(false);
   expect(JSON.parse(readFileSync(join(home, 'seen'), 'utf8')).users[0].user.token).toBe('reader-token');
 
@@ -128,7 +139,9 @@ test('the command needs no server or settings, and a second run leaves the repor
   write(join(user.home, 'scan.json'), JSON.stringify(report({ [WEB]: { 'C-1': 'failed' } })));
   const published = async () => {
     expect(await user.cpr('ops', 'run', 'kubescape', '--input', 'scan.json')).toMatchObject({ status: 0 });
-    const file = readdirSync(user.home, { recursive: true, encoding: 'utf8' }).find((path) => path.endsWith('kubescape.md'));
+    const file = readdirSync(user.home, { recursive: true, encoding: 'utf8' }).find((path) =>
+      path.endsWith('kubescape.md'),
+    );
     return readFileSync(join(user.home, file!), 'utf8');
   };
   const first = await published();

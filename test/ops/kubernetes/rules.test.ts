@@ -8,7 +8,9 @@ import { excessesOf } from '../../../packages/ops/src/kubernetes/rights.ts';
 const policy = { nowMs: Date.UTC(2026, 2, 1), grace: 15 * 60_000, look_back: 86_400_000, events_min: 3 };
 const ago = (minutes: number) => new Date(policy.nowMs - minutes * 60_000).toISOString();
 const ended = (reason: string, minutes: number, more = {}) => ({
-  containerStatuses: [{ name: 'app', restartCount: 9, lastState: { terminated: { reason, finishedAt: ago(minutes) } }, ...more }],
+  containerStatuses: [
+    { name: 'app', restartCount: 9, lastState: { terminated: { reason, finishedAt: ago(minutes) } }, ...more },
+  ],
 });
 
 test.for([
@@ -32,12 +34,23 @@ test.for([
   [['Complete', 'Running'], 120, []],
   [[], 120, ['cronjob-no-success']],
 ] as const)('judges a CronJob by its last run: %j', ([ends, succeededAgo, rules]) => {
-  const object = (kind: string, metadata: object, status: object) => ({ kind, ...controllerSchema.parse({ metadata, spec: {}, status }) });
+  const object = (kind: string, metadata: object, status: object) => ({
+    kind,
+    ...controllerSchema.parse({ metadata, spec: {}, status }),
+  });
   const ownerReferences = [{ kind: 'CronJob', name: 'dump' }];
   const jobs = ends.map((type, index) =>
-    object('Job', { name: `j${index}`, creationTimestamp: ago(121 - 60 * index), ownerReferences }, { conditions: [{ type, status: 'True' }] }),
+    object(
+      'Job',
+      { name: `j${index}`, creationTimestamp: ago(121 - 60 * index), ownerReferences },
+      { conditions: [{ type, status: 'True' }] },
+    ),
   );
-  const cronJob = object('CronJob', { name: 'dump' }, { lastScheduleTime: ago(61), lastSuccessfulTime: ago(succeededAgo) });
+  const cronJob = object(
+    'CronJob',
+    { name: 'dump' },
+    { lastScheduleTime: ago(61), lastSuccessfulTime: ago(succeededAgo) },
+  );
   const subjectOf = subjectsFrom({ Pod: [], ReplicaSet: [], Job: jobs });
   const found = judgeWorkloads({ controllers: [cronJob, ...jobs], pods: [], subjectOf }, policy);
   expect(found).toMatchObject(rules.map((rule) => ({ rule, subject: 'CronJob dump' })));

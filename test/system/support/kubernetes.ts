@@ -19,7 +19,11 @@ export async function startKubernetes(context: Pick<TestContext, 'skip'>) {
     const child = spawn(program, flags.split(/\s+/), { ...options, stdio: 'ignore' });
     onTestFinished(async () => void (child.kill('SIGKILL') && (await once(child, 'exit'))));
   };
-  const [store, peer, port] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`, await freePort()];
+  const [store, peer, port] = [
+    `http://127.0.0.1:${await freePort()}`,
+    `http://127.0.0.1:${await freePort()}`,
+    await freePort(),
+  ];
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   write(join(folder, 'key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
   write(join(folder, 'tokens'), 'admin-token,admin,1,"system:masters"\n');
@@ -36,7 +40,12 @@ export async function startKubernetes(context: Pick<TestContext, 'skip'>) {
      --service-cluster-ip-range=10.96.0.0/24 --disable-admission-plugins=ServiceAccount`,
   );
   const [url, caFile] = [`https://127.0.0.1:${port}`, join(folder, 'certs/apiserver.crt')];
-  const login = [`--server=${url}`, `--certificate-authority=${caFile}`, '--token=admin-token', '--request-timeout=60s'];
+  const login = [
+    `--server=${url}`,
+    `--certificate-authority=${caFile}`,
+    '--token=admin-token',
+    '--request-timeout=60s',
+  ];
   const kubectl = (words: string, input = '') =>
     execFileSync(client, [...login, ...words.split(' ')], { ...options, input, encoding: 'utf8', stdio: 'pipe' });
   await eventually(() => kubectl('get --raw /readyz'), 200_000);
