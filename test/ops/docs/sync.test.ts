@@ -41,6 +41,14 @@ test('makes no second card after archiving, an edit, a new name or the loss of i
   expect(board.cards()).toHaveLength(1);
 });
 
+test('gives a copy of a brief a card of its own', async () => {
+  const { board, path, sync } = await lab();
+  await sync();
+  write(path('btrfs.md'), 'Why ZFS.');
+  await sync();
+  expect(board.cards()).toMatchObject([{ title: 'zfs' }, { title: 'btrfs' }]);
+});
+
 test('finds a card that was made just before a crash, even once it is archived', async () => {
   const { board, sync } = await lab();
   board.change((state) => (state.losesReplies = true));

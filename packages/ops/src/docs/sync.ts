@@ -58,13 +58,18 @@ async function keysOn(board: Board): Promise<Known> {
   return known;
 }
 
-/** Notes each edit, and gives a renamed or copied brief the card that its text already has. */
+/** Notes each edit, and gives a renamed brief its old card. A copy is a new brief, since the original is still there. */
 function followFiles(before: Known, briefs: Brief[]): Known {
-  const cardsByHash = new Map(Object.values(before).map(({ card, hash }) => [hash, card]));
+  const present = new Set(briefs.map(({ key }) => key));
+  const gone = new Map(
+    Object.entries(before).flatMap(([key, { card, hash }]) => (present.has(key) ? [] : [[hash, { key, card }]])),
+  );
   const known = { ...before };
   for (const { key, text } of briefs) {
     const hash = shortHash(text);
-    const card = before[key]?.card ?? cardsByHash.get(hash);
+    const renamed = before[key] ? undefined : gone.get(hash);
+    if (renamed) known[renamed.key] = { card: renamed.card };
+    const card = (before[key] ?? renamed)?.card;
     if (card) known[key] = { card, hash };
   }
   return known;
