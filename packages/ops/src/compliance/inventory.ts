@@ -13,7 +13,7 @@ const NOT_DEFINITIONS = /(^|\/)(\.git(hub|ea)|\.forgejo|node_modules)\//;
 
 export interface Inventory {
   forge: Forge;
-  /** Without those that are archived or ignored. */
+  /** Without those that are archived, ignored, or a fork of another here. */
   repos: Repo[];
   /** Read once for the run. */
   filesOf: (repo: Repo) => Promise<TreeFile[]>;
@@ -44,7 +44,9 @@ export async function readInventory({ settings, signal }: OpsContext): Promise<I
   const trees = new Map<Repo, Promise<TreeFile[]>>();
   return {
     forge,
-    repos: [...repos.values()].filter((repo) => !repo.isArchived && !isIgnored(repo.fullName)),
+    repos: [...repos.values()].filter(
+      (repo) => !repo.isArchived && !isIgnored(repo.fullName) && !repos.has(repo.parent ?? ''),
+    ),
     filesOf(repo) {
       const tree =
         trees.get(repo) ?? (repo.isEmpty ? Promise.resolve([]) : forge.tree(repo.fullName, repo.defaultBranch));

@@ -7,7 +7,7 @@ export type Collection = YAMLMap | YAMLSeq;
 
 const rangeOf = (node: unknown): number[] => (isNode(node) && node.range) || [];
 const isBlank = (node: unknown): boolean => rangeOf(node)[0] === rangeOf(node)[1];
-const marginOf = ({ srcToken }: Collection): number => srcToken?.indent ?? 0;
+const marginOf = ({ srcToken }: Collection): number => (srcToken && 'indent' in srcToken ? srcToken.indent : 0);
 
 /** Where a node's own text ends, before any comment. */
 function endOf(source: string, node: unknown): number {

@@ -1,0 +1,137 @@
+import { join } from 'node:path';
+import { giteaForge } from '@agent-cpr/forge';
+import { OPS_AGENTS } from '@agent-cpr/ops';
+import { expect, test, vi } from 'vitest';
+import { opsContext } from '../support/ops.ts';
+import { account } from '../support/processes.ts';
+import { freePort, write } from '../support/scratch.ts';
+import { giteaForFile, SCOPES } from './support/gitea.ts';
+
+const needGitea = giteaForFile();
+
+test('reads whole lists, files and statuses, and keeps an issue', async (context) => {
+  const gitea = await needGitea(context);
+  const [owner, { forge }] = [await gitea.user('ann'), await gitea.user('issuer', SCOPES.issues)];
+  const files = Object.fromEntries([1, 2, 3, 4, 5, 6].map((n) => [`a b/#${n}.txt`, `${n}\r\n`]));
+  const repo = await gitea.repo('ann/lab', { files, readers: ['issuer'] });
+  expect(await forge.repo(repo)).toMatchObject({ isPrivate: true, canPush: false });
+  expect([await forge.canMerge(repo), await owner.forge.canMerge(repo)]).toEqual([false, true]);
+
+  await owner.forge.createIssue(repo, { title: 'other', body: '' });
+  for (const title of 'abcdef') await forge.createIssue(repo, { title, body: '' });
+  expect(await forge.editIssue(repo, 2, { state: 'closed' })).toMatchObject({ state: 'closed', title: 'a' });
+  expect((await forge.issuesBy(repo, await forge.login())).map(({ title }) => title)).toEqual([...'fedcba']);
+  expect(await forge.issue(repo, 99)).toBeUndefined();
+
+  expect((await forge.tree(repo, 'main')).map(({ path }) => path)).toEqual(['README.md', ...Object.keys(files)]);
+  expect(String(await forge.readFile(repo, 'main', 'a b/#6.txt'))).toBe('6\r\n');
+  expect(await forge.readFile(repo, 'main', 'none')).toBeUndefined();
+  expect((await forge.ciStatus(repo, 'main')).state).toBe('none');
+  const { commit } = await gitea.api('GET', `/repos/${repo}/branches/main`);
+  for (const name of 'abcdefg')
+    await gitea.api('POST', `/repos/${repo}/statuses/${commit.id}`, {
+      context: name,
+      state: name === 'a' ? 'failure' : 'success',
+    });
+  const { state, checks } = await forge.ciStatus(repo, 'main');
+  expect([state, checks.length]).toEqual(['failure', 7]);
+  await gitea.grant(repo, 'issuer', 'write');
+  expect(await forge.canMerge(repo)).toBe(true);
+});
+
+test("lists an organization's repos, and without a token only the public ones", async (context) => {
+  const gitea = await needGitea(context);
+  const { forge } = await gitea.user('viewer', ['read:repository', 'read:user']);
+  await gitea.api('POST', '/orgs', { username: 'guild' });
+  await gitea.repo('guild/closed', { isEmpty: true, readers: ['viewer'] });
+  await gitea.repo('guild/open', { isEmpty: true, isPrivate: false });
+  const names = async (reader = forge) => (await reader.reposOf('guild')).map(({ fullName }) => fullName).sort();
+  expect(await names()).toEqual(['guild/closed', 'guild/open']);
+  expect(await names(giteaForge({ url: gitea.url }))).toEqual(['guild/open']);
+});
+
+test('keeps one pull request from a fork, and starts afresh after a merge', async (context) => {
+  const gitea = await needGitea(context);
+  await gitea.user('bob');
+  const { forge } = await gitea.user('poster', SCOPES.pulls);
+  const repo = await gitea.repo('bob/blog', { readers: ['poster'] });
+  const propose = (content: string) =>
+    forge.proposeChange({ repo, branch: 'post/a', title: 'A', body: 'b', files: [{ path: 'posts/a.md', content }] });
+  expect(await propose('1')).toMatchObject({ outcome: 'created', pull: { number: 1 } });
+  expect(await propose('1')).toMatchObject({ outcome: 'unchanged', pull: { number: 1 } });
+  expect(await propose('2')).toMatchObject({ outcome: 'updated', pull: { number: 1 } });
+  await gitea.merge(repo, 1);
+  expect(await propose('2')).toEqual({ outcome: 'unchanged' });
+  expect(await propose('3')).toMatchObject({ outcome: 'created', pull: { number: 2 } });
+  expect(await gitea.api('GET', `/repos/${repo}/pulls/2/commits`)).toHaveLength(1);
+  expect(await forge.branches(repo)).toEqual(['main']);
+});
+
+test('compliance asks its gate for a missing branch, but not in a dry run', async (context) => {
+  const gitea = await needGitea(context);
+  const [owner, reader] = [await gitea.user('cat'), await gitea.user('lister', SCOPES.read)];
+  await gitea.repo('cat/lab', { readers: ['lister'] });
+  await gitea.repo('cat/new', { readers: ['lister'], isEmpty: true });
+  const [source] = OPS_AGENTS.flatMap(({ reports }) => reports)
+    .find(({ name }) => name === 'repos')!
+    .sources();
+  const askGate = vi.fn(async (_, { repo, branch }) => ({ outcome: await owner.forge.addBranch(repo, branch) }));
+  const yaml = `forge: {url: "${gitea.url}", token_file: token, owners: cat}\ngates: {branches: g}\ncompliance: {required_branches: k3s, required_files: [readme.md, LICENSE]}`;
+  const rules = async (more: object) => {
+    const run = await opsContext(yaml, { askGate, ...more });
+    write(join(run.home, 'token'), reader.token);
+    return (await source.collect(run)).found.map(({ rule }) => rule).sort();
+  };
+  expect(await rules({ isDryRun: true })).toEqual(['branch-missing', 'file-missing', 'repo-empty']);
+  expect(await rules({ askGate: async () => ({ outcome: 'queued' }) })).toContain('branch-missing');
+  expect(askGate).not.toHaveBeenCalled();
+  expect(await rules({})).toEqual(['file-missing', 'repo-empty']);
+  expect(await owner.forge.addBranch('cat/lab', 'k3s')).toBe('unchanged');
+});
+
+test('a finding leads to one minimal pull request, and a forge that is down closes nothing', async (context) => {
+  const gitea = await needGitea(context);
+  const [owner, reader] = [await gitea.user('dan', SCOPES.pulls), await gitea.user('reader', SCOPES.read)];
+  const compose = '\uFEFF# Media\r\nservices:\r\n  web:\r\n    image: nginx:1 # pinned\r\n';
+  const repo = await gitea.repo('dan/lab', { files: { 'media/compose.yaml': compose }, readers: ['reader'] });
+  const { env, cpr } = account({ NATS_URL: `nats://127.0.0.1:${await freePort()}` });
+  const save = (name: string, text: string) => write(join(env.CPR_HOME, name), text);
+  save('read', reader.token);
+  save('own', `${owner.token}\r\n`);
+  save(
+    'ops.yaml',
+    `facts: {folder: facts}\nforge: {url: "${gitea.url}", token_file: read, owners: dan}\nfix: {token_file: own}`,
+  );
+  const base = { image: 'nginx:2', state: 'running', log_driver: 'local' };
+  const containers = [
+    { ...base, name: 'web', compose: { project: 'media', service: 'web' } },
+    { ...base, name: 'stray', timezone: 'Asia/Tokyo' },
+  ];
+  const facts = { version: 1, host: 'nas', collected_at: new Date().toISOString(), timezone: 'Asia/Tokyo', containers };
+  save('facts/nas.json', JSON.stringify(facts));
+  const findings = async () => JSON.parse((await cpr('ops', 'run', 'compliance', '--json')).stdout).findings;
+  const found = await findings();
+  expect(found.map(({ rule }) => rule)).toEqual(['not-from-compose', 'container-timezone', 'image-differs']);
+
+  const fix = async (...flags: string[]) => {
+    const { stdout, stderr } = await cpr('ops', 'fix', found[1].id, ...flags);
+    return stdout + stderr;
+  };
+  expect(await fix('--dry-run')).toContain('+    environment:\n+      TZ: Asia/Tokyo\n');
+  expect(await owner.forge.branches(repo)).toEqual(['main']);
+  expect(await fix()).toContain(`Opened ${gitea.url}/dan/lab/pulls/1`);
+  expect(await fix()).toContain(`Already proposed: ${gitea.url}/dan/lab/pulls/1`);
+  await gitea.merge(repo, 1);
+  expect(String(await reader.forge.readFile(repo, 'main', 'media/compose.yaml'))).toBe(
+    `${compose}    environment:\r\n      TZ: Asia/Tokyo\r\n`,
+  );
+  expect(await fix()).toContain('The repo has this already.');
+
+  await gitea.stop();
+  const later = await findings();
+  expect(later.map(({ id }) => id)).toEqual(expect.arrayContaining(found.map(({ id }) => id)));
+  expect(later.filter(({ rule }) => rule === 'source-failed').map(({ subject }) => subject)).toEqual([
+    'provenance',
+    'repos',
+  ]);
+});
