@@ -2,10 +2,11 @@ import { nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
 
 export const FACTS_VERSION = 1;
-export const FACTS_TEXT_CHARS_MAX = 1000;
+export const PROXMOX_TYPES = ['node', 'qemu', 'lxc', 'storage'] as const;
+const TEXT_CHARS_MAX = 1000;
 const ROWS_MAX = 5000;
 
-const text = z.string().max(FACTS_TEXT_CHARS_MAX);
+const text = z.string().max(TEXT_CHARS_MAX);
 const amount = z.number().nonnegative();
 const port = z.int().min(0).max(65_535);
 const rows = <Row>(row: z.ZodType<Row>): z.ZodArray<z.ZodType<Row>> => z.array(row).max(ROWS_MAX);
@@ -44,7 +45,7 @@ const containerSchema = z.object({
 
 /** A node, a guest (qemu or lxc) or a storage. Each node of a cluster lists the whole cluster. */
 const proxmoxSchema = z.object({
-  type: z.enum(['node', 'qemu', 'lxc', 'storage']),
+  type: z.enum(PROXMOX_TYPES),
   node: text,
   /** Of a guest or a storage. */
   name: text.optional(),
