@@ -7,6 +7,7 @@ import { addConversationCommands } from './commands/conversations.ts';
 import { addCronCommands } from './commands/cron.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEventsCommand } from './commands/events.ts';
+import { addFactsCommands } from './commands/facts.ts';
 import { addFleetCommand } from './commands/fleet.ts';
 import { addGateCommands } from './commands/gates.ts';
 import { addHaltCommands } from './commands/halt.ts';
@@ -36,6 +37,7 @@ export function addEveryCommand(program: Command): Command {
   addBackupCommands(program);
   addOpsCommands(program.commandsGroup('Ops:'));
   addGateCommands(program);
+  addFactsCommands(program);
   addSetupCommands(program);
   addServeCommand(program);
   addMeshCommands(program);

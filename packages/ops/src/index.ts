@@ -2,6 +2,7 @@ export { fixFinding, type FixResult } from './compliance/fix/fix.ts';
 export * from './core/agents.ts';
 export * from './core/settings.ts';
 export type * from './core/types.ts';
+export { collectFacts } from './facts/collect/index.ts';
 export * from './facts/load.ts';
 export * from './facts/schema.ts';
 export type * from './facts/types.ts';

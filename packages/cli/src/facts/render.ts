@@ -20,7 +20,12 @@ export function factsLines(facts: HostFacts, style: Style): string[] {
   const tables: Record<string, string[][] | undefined> = {
     Host: [[facts.host, facts.timezone ?? '', facts.collected_at]],
     Ports: facts.ports?.map(({ protocol, address, port }) => [`${port}/${protocol}`, address]),
-    Mounts: facts.mounts?.map(({ path, type, source, is_read_only }) => [path, type, is_read_only ? 'ro' : 'rw', source]),
+    Mounts: facts.mounts?.map(({ path, type, source, is_read_only }) => [
+      path,
+      type,
+      is_read_only ? 'ro' : 'rw',
+      source,
+    ]),
     Disks: facts.disks?.map(({ path, used_bytes, free_bytes }) => [
       path,
       `${Math.round(percentUsed(used_bytes, free_bytes))}% used`,
@@ -34,7 +39,12 @@ export function factsLines(facts: HostFacts, style: Style): string[] {
       log_driver ?? '',
       compose ? `compose: ${compose.project}` : '',
     ]),
-    Proxmox: facts.proxmox?.map(({ node, type, vmid, name, status }) => [node, `${type} ${vmid ?? ''}`, name ?? '', status]),
+    Proxmox: facts.proxmox?.map(({ node, type, vmid, name, status }) => [
+      node,
+      `${type} ${vmid ?? ''}`,
+      name ?? '',
+      status,
+    ]),
   };
   return [
     ...Object.entries(tables).flatMap(([title, rows]) =>

@@ -29,7 +29,12 @@ export async function show(command: Command): Promise<void> {
     const ago = relativeTime(new Date(one.atMs).toISOString(), nowMs);
     return stale.has(one) ? style.yellow(`${ago}, stale`) : ago;
   };
-  const listed = hosts.map((one) => ({ host: one.host, origin: one.origin, is_stale: stale.has(one), facts: one.facts }));
+  const listed = hosts.map((one) => ({
+    host: one.host,
+    origin: one.origin,
+    is_stale: stale.has(one),
+    facts: one.facts,
+  }));
   report(globals, { hosts: listed, failures, unasked: loaded.unasked }, (style) => [
     ...columns(hosts.map((one) => [style.bold(one.host), age(one, style), one.origin, summaryOf(one.facts)])),
     ...(wanted === undefined ? [] : hosts.flatMap(({ facts }) => ['', ...factsLines(facts, style)])),

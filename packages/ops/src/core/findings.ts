@@ -52,10 +52,12 @@ export function toFindings(all: readonly Found[], { source, earlier, today, reda
 export function settleFindings(outcome: Collected | string, setting: Setting): OpsFinding[] {
   const { source, earlier } = setting;
   const isDown = typeof outcome === 'string';
-  const failures = isDown ? [{ scope: undefined, message: outcome }] : (outcome.failures ?? []);
-  const failed = failures.map(({ scope, message }): Found => {
-    return { rule: SOURCE_FAILED, subject: scope ? `${source}: ${scope}` : source, severity: 'warning', message };
-  });
+  const failures = isDown ? [{ scope: undefined, message: outcome, isQuiet: false }] : (outcome.failures ?? []);
+  const failed = failures
+    .filter(({ isQuiet }) => !isQuiet)
+    .map(({ scope, message }): Found => {
+      return { rule: SOURCE_FAILED, subject: scope ? `${source}: ${scope}` : source, severity: 'warning', message };
+    });
   const unseen = new Set(failures.map(({ scope }) => scope?.slice(0, 200)));
   const kept = earlier.filter(({ rule, scope }) => rule !== SOURCE_FAILED && (isDown || unseen.has(scope)));
   const fresh = toFindings([...(isDown ? [] : outcome.found), ...failed], setting);

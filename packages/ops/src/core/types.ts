@@ -18,7 +18,12 @@ export interface Found extends Pick<
 export interface Collected {
   found: Found[];
   /** Parts that could not be looked at. Each becomes a finding, and the earlier findings of its scope stay open. */
-  failures?: { scope: string; message: string }[];
+  failures?: {
+    scope: string;
+    message: string;
+    /** Another finding says so already, so this one only keeps the earlier ones open. */
+    isQuiet?: boolean;
+  }[];
   /** What a baseline had, and is now seen to be gone. */
   fixed?: Found[];
   /** What was done, or in a dry run would be, a line each. */

@@ -1,4 +1,7 @@
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { join } from 'node:path';
+import { RecordFile } from '@agent-cpr/files';
+import { messageOf } from '@agent-cpr/protocol';
+import * as z from 'zod';
 import { settingsPath } from '../core/settings.ts';
 import type { OpsContext } from '../core/types.ts';
 import { readFactsFolder } from './folder.ts';
@@ -49,15 +52,33 @@ export async function readFacts(context: FactsContext): Promise<LoadedFacts> {
   const { folder, hosts } = context.settings.facts;
   if (folder === undefined) return mergeFacts([await readPushed(context)], hosts);
   const filed = await readFactsFolder(settingsPath(context.settings, folder));
-  const pushed = await readPushed(context).catch((error: unknown) => {
-    if (error instanceof MeshError) return [];
-    throw error;
-  });
-  return mergeFacts([pushed, filed].flat(), hosts);
+  return readPushed(context).then(
+    (pushed) => mergeFacts([pushed, filed], hosts),
+    (error: unknown) => ({ ...mergeFacts([filed], hosts), unasked: messageOf(error) }),
+  );
+}
+
+/** While the orchestrator is away, the hosts that used to push are failures, so that their findings stay open. */
+async function readAndRemember(context: OpsContext): Promise<LoadedFacts> {
+  const loaded = await readFacts(context);
+  const file = new RecordFile(
+    join(context.stateFolder, 'pushing-hosts.json'),
+    z.object({ hosts: z.array(z.string()) }),
+  );
+  if (loaded.unasked === undefined) {
+    const hosts = loaded.hosts.flatMap(({ host, origin }) => (origin === 'mesh' ? host : []));
+    if (!context.isDryRun) await file.write({ hosts });
+    return loaded;
+  }
+  const failures = ((await file.read())?.hosts ?? []).map((host) => ({
+    scope: host,
+    message: `The facts that ${host} pushes cannot be had from the orchestrator.`,
+  }));
+  return mergeFacts([loaded, { hosts: [], failures }], []);
 }
 
 export function loadFacts(context: OpsContext): Promise<LoadedFacts> {
-  return context.once(readFacts);
+  return context.once(readAndRemember);
 }
 
 export function staleHosts({ hosts }: LoadedFacts, context: Pick<OpsContext, 'settings' | 'nowMs'>): KnownHost[] {
@@ -72,12 +93,13 @@ export interface PartByHost<Name extends PartName> {
 /** One part of every host that has it. Give findings the host as their scope, and pass the failures on. */
 export function partOf<Name extends PartName>(loaded: LoadedFacts, name: Name): PartByHost<Name> {
   const part: PartByHost<Name> = { hosts: [], failures: [...loaded.failures] };
+  const failedHosts = new Set(loaded.failures.map(({ scope }) => scope));
   for (const one of loaded.hosts) {
     const parts: Partial<Parts> = one.facts;
     const value = parts[name];
     const reason = one.facts.failed[name];
     if (value !== undefined) part.hosts.push({ ...one, value });
-    if (reason !== undefined && !loaded.failures.some(({ scope }) => scope === one.host))
+    if (reason !== undefined && !failedHosts.has(one.host))
       part.failures.push({ scope: one.host, message: `${one.host} could not collect its ${name}. ${reason}` });
   }
   return part;

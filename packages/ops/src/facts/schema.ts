@@ -95,3 +95,8 @@ export type HostFacts = z.output<typeof headSchema> & Partial<Parts>;
 export type Container = Parts['containers'][number];
 export type Disk = Parts['disks'][number];
 export type ProxmoxResource = Parts['proxmox'][number];
+
+/** As df counts it: what is kept for root is neither used nor free. */
+export function percentUsed(used: number, free: number): number {
+  return used > 0 ? (100 * used) / (used + free) : 0;
+}

@@ -19,4 +19,6 @@ export interface LoadedFacts {
   hosts: KnownHost[];
   /** Hosts whose facts cannot be read, or are expected and missing. */
   failures: FactsFailure[];
+  /** Why the orchestrator was not heard, when only the folder was read. */
+  unasked?: string;
 }
