@@ -48,6 +48,7 @@ test.each([
     '---\r\ntitle: x\r\n---\r\nWe are running\r\nk3s 1.29.',
     'Line 5 says that k3s is at version 1.29, but it runs 1.34.3.',
   ],
+  ['\x1b[31mI run Grafana 9\x1b[0m', 'Line 1 says that grafana is at version 9, but it runs 11.2.0.'],
   ['Gitea is at version 1.2.', 'Line 1 says that gitea is at version 1.2, but it runs 1.25.5.'],
   ['[Grafana](x.md) listens on port `80`.', 'Line 1 says that grafana is on port 80, but its ports are 3000, 3300.'],
   ['Grafana runs on pi.lan.', 'Line 1 says that grafana runs on pi, but it is on nas.'],

@@ -1,6 +1,6 @@
 import { isRecord, MeshError } from '@agent-cpr/protocol';
 
-export const PROSE_CHARS_MAX = 48_000;
+const PROSE_CHARS_MAX = 48_000;
 const TAG = '(?:think|thinking|thought|reasoning)';
 const OPENS = new RegExp(`^(?:<${TAG}>|\\[THINK\\])`, 'i');
 const CLOSES = new RegExp(`</${TAG}>|\\[/THINK\\]`, 'i');

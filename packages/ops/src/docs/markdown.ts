@@ -1,6 +1,7 @@
 import { normalKey } from '@agent-cpr/config';
 import { yamlCutoff } from '@agent-cpr/files';
 import { isRecord } from '@agent-cpr/protocol';
+import { stripEscapes } from '@agent-cpr/redact';
 import { parseDocument } from 'yaml';
 
 const FRONT_MATTER = /^\s*(---|\+\+\+)[ \t]*\n((?:[^\n]*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|$)/;
@@ -16,7 +17,7 @@ export interface Markdown {
 }
 
 export function parseMarkdown(source: string): Markdown {
-  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = stripEscapes(source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
   const [block = '', , inner = ''] = FRONT_MATTER.exec(text) ?? [];
   const fields = new Map(fieldsOf(inner).map(([key, value]) => [normalKey(key), value.trim()]));
   // Two rules around a paragraph are no front matter.

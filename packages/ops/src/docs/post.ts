@@ -1,4 +1,3 @@
-import { stripEscapes } from '@agent-cpr/redact';
 import { BadAnswer } from './answer.ts';
 import { parseMarkdown } from './markdown.ts';
 
@@ -15,7 +14,7 @@ export function slugOf(title: string): string {
 
 /** The file that is published. Front matter or a title that the model wrote is dropped. */
 export function postFile({ title, date }: { title: string; date: string }, prose: string): string {
-  const body = parseMarkdown(stripEscapes(prose)).body.trim().replace(/^# .*/, '').trim();
+  const body = parseMarkdown(prose).body.trim().replace(/^# .*/, '').trim();
   if (!body) throw new BadAnswer('had nothing but a title');
   const lines = body.split('\n').map((line) => line.trimEnd());
   return `---\ntitle: ${JSON.stringify(title)}\ndate: ${date}\n---\n\n${lines.join('\n')}\n`;
