@@ -158,3 +158,7 @@ test("the user's check decides, and what it prints stays with the gate", async (
   expect((await gate.handle('ops', report())).outcome).toBe('created');
   await expect(rig({ check: ['/nonexistent'] }).gate.handle('ops', report())).rejects.toThrow('did not start');
 });
+
+test('a text that the lint cannot finish is refused', () => {
+  expect(() => lintFaults('[a]('.repeat(50_000), 'post', [], 50)).toThrow('too intricate');
+});

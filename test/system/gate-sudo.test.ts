@@ -13,6 +13,9 @@ const shipped = (name: string) => readFileSync(join(ROOT, 'systemd', name), 'utf
 test('the sudo rules let a user hand a file of its own to a gate, and no more', async (context) => {
   const box = await machine(context, { scope: 'system' });
   const asRoot = (script: string) => box.sh(script, { as: 'root' });
+  // Only the machine's own user can enter its home, where each script starts.
+  const by = (user: string, script: string) =>
+    `cd /run/drafts; setpriv --reuid ${user} --regid $(id -g ${user}) --clear-groups sh -ec ${shellQuote(script)}`;
   await asRoot(PREPARE);
   for (const [command, kind, allowed] of [
     ['report-issue', 'issues', 'disks'],
@@ -31,12 +34,10 @@ test('the sudo rules let a user hand a file of its own to a gate, and no more', 
     .replace(/= gate-\w+/g, '= daemon');
   await box.write('/etc/sudoers.d/gates', rules, 'root');
   await asRoot('chmod 755 /usr/local/sbin/*; chmod 644 /run/gates/*.yaml; chmod 440 /etc/sudoers.d/gates; visudo -c');
-  await box.sh('cd /run/drafts; umask 022; printf "# Disks\\n\\nOne.\\n" > a.md; ln -s a.md link.md', {
-    as: 'www-data',
-  });
-  await box.write('/run/gates/own/private.md', '# Private\n', 'daemon');
+  await asRoot(by('www-data', 'umask 022; echo "# Disks" > a.md; ln -s a.md link.md'));
+  await asRoot(by('daemon', 'echo "# Private" > /run/gates/own/private.md'));
   const sudo = async (words: string, { as = 'www-data', env = '' } = {}) => {
-    const { exitCode, stdout, stderr } = await box.attempt(`cd /run/drafts; ${env} sudo -n -u daemon ${words}`, { as });
+    const { exitCode, stdout, stderr } = await box.attempt(by(as, `${env} sudo -n -u daemon ${words}`), { as: 'root' });
     return `${exitCode} ${stdout}${stderr}`;
   };
 

@@ -41,7 +41,7 @@ test('a report keeps one inert issue, through an outage and a restart', async (c
   expect((await Promise.all([report(live), report(live)])).sort()).toEqual(['created', 'unchanged']);
   const page = await fetch(`${gitea.url}/api/v1/markdown`, {
     method: 'POST',
-    headers: { 'content-type': 'application/json' },
+    headers: { 'content-type': 'application/json', authorization: `token ${await gitea.token('boss', ['all'])}` },
     body: JSON.stringify({ Text: (await issues())[0].body, Mode: 'comment', Context: repo }),
   }).then((response) => response.text());
   expect(page).toContain('Closes');

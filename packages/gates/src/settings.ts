@@ -39,9 +39,9 @@ const gateSchema = section({
 })
   .refine(({ kind, forge }) => !forge || kind === 'branches' || forge.repo, {
     path: ['forge'],
-    message: 'needs a repo, as OWNER/NAME',
+    error: 'needs a repo, as OWNER/NAME',
   })
-  .refine(({ kind, forge }) => forge ?? kind !== 'branches', { path: ['kind'], message: 'needs a forge' });
+  .refine(({ kind, forge }) => forge ?? kind !== 'branches', { path: ['kind'], error: 'needs a forge' });
 
 /** Its paths are absolute. */
 export type GateSettings = z.output<typeof gateSchema> & {
@@ -74,6 +74,7 @@ export function parseGateSettings(name: string, file: string, source: string, st
     name,
     file,
     forge: value.forge && { ...value.forge, token_file: path(value.forge.token_file) },
+    gitleaks: value.gitleaks?.includes('/') ? path(value.gitleaks) : value.gitleaks,
     state_folder: path(value.state_folder ?? join(stateDir, 'gates', name)),
     output_folder: path(value.output_folder ?? join(stateDir, value.kind === 'posts' ? 'posts' : 'reports')),
   };

@@ -31,9 +31,10 @@ export function addServeCommand(program: Command): void {
   const gate = serve
     .command('gate <name>')
     .description("Check and publish the ops crew's reports or posts, as gates/NAME.yaml beside the config says.")
-    .action((name: string) => {
+    .option('--insecure', "Work even on a server where anyone may publish in anyone's name.")
+    .action((name: string, options: { insecure?: boolean }) => {
       const { nats, config, as } = globalsOf(gate);
-      return takeOver('gate', { nats, config, as, name });
+      return takeOver('gate', { nats, config, as, name, ...options });
     });
   addExamples(gate, ['serve gate issues']);
   addExamples(serve, ['serve orchestrator', 'serve worker', 'serve bridge', 'serve gate issues']);
