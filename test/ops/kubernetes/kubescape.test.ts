@@ -94,6 +94,7 @@ test('an empty or damaged scan fails, and leaves the baseline alone', async () =
     [JSON.stringify(good).slice(0, 60), 'is cut short'],
     [[{ controlReports: [] }], 'format v2'],
     [{ results: [{ controls: [] }] }, 'at results.0.resourceID'],
+    [report({ [WEB]: { 'C-1': 'fai1ed', 'C-2': 'passed' } }), 'at results.0.controls.0.status'],
     [{ results: [] }, 'no evaluated resource'],
     [report({ [WEB]: { 'C-1': 'skipped' } }), 'no evaluated resource'],
     [report({ [WEB]: { 'C-2': 'passed' } }, { summaryDetails }), 'results are missing'],

@@ -6,12 +6,15 @@ import { ownersSchema } from '../objects.ts';
 const word = z.string().nullish();
 const id = z.string().min(1).max(2000);
 
+// Any other word could stand for a failure, so the scan is refused.
+const verdict = z.enum(['passed', 'failed', 'skipped', 'irrelevant', 'excluded', 'ignored', 'error', '']).nullish();
+
 const controlSchema = z.object({
   controlID: z.string().min(1).max(64),
   name: word,
   severity: word,
-  status: z.union([z.string(), z.object({ status: word }).transform(({ status }) => status)]).nullish(),
-  rules: z.array(z.object({ status: word, exception: z.array(z.unknown()).nullish() })).nullish(),
+  status: z.union([verdict, z.object({ status: verdict }).transform(({ status }) => status)]).optional(),
+  rules: z.array(z.object({ status: verdict, exception: z.array(z.unknown()).nullish() })).nullish(),
 });
 export type ControlResult = z.output<typeof controlSchema>;
 
