@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { giteaForge } from '@agent-cpr/forge';
-import { OPS_AGENTS } from '@agent-cpr/ops';
+import { fixFinding, OPS_AGENTS, runOpsAgent } from '@agent-cpr/ops';
 import { expect, test, vi } from 'vitest';
-import { opsContext } from '../support/ops.ts';
+import { opsContext, opsOptions } from '../support/ops.ts';
 import { account } from '../support/processes.ts';
 import { freePort, write } from '../support/scratch.ts';
 import { giteaForFile, SCOPES } from './support/gitea.ts';
+import { startKubernetes } from './support/kubernetes.ts';
 
 const needGitea = giteaForFile();
 
@@ -87,6 +88,32 @@ test('compliance asks its gate for a missing branch, but not in a dry run', asyn
   expect(askGate).not.toHaveBeenCalled();
   expect(await rules({})).toEqual(['file-missing', 'repo-empty']);
   expect(await owner.forge.addBranch('cat/lab', 'k3s')).toBe('unchanged');
+});
+
+test("a workload's finding goes once its fix is merged and applied", async (context) => {
+  const [gitea, { url, caFile, kubectl }] = await Promise.all([needGitea(context), startKubernetes(context)]);
+  const { forge, token } = await gitea.user('eve', SCOPES.pulls);
+  const manifest = kubectl('create deployment app --image=nginx --dry-run=client --output=yaml');
+  const repo = await gitea.repo('eve/k8s', { files: { 'app.yaml': manifest } });
+  kubectl('apply --filename=-', manifest);
+  kubectl('create deployment stray --image=nginx');
+  const yaml = `forge: {url: "${gitea.url}", token_file: token, owners: eve}
+kubernetes: {url: "${url}", ca_file: "${caFile}", token_file: kube}
+compliance: {timezone: Asia/Tokyo}`;
+  const options = await opsOptions(yaml);
+  write(join(options.home, 'token'), token);
+  write(join(options.home, 'kube'), 'admin-token');
+  const agent = OPS_AGENTS.find(({ name }) => name === 'compliance')!;
+  const findings = async (name: string) =>
+    (await runOpsAgent(agent, options)).findings.filter(({ subject }) => subject.endsWith(`/Deployment/${name}`));
+  expect((await findings('stray')).map(({ rule }) => rule)).toEqual(['not-in-repo', 'workload-timezone']);
+  const found = await findings('app');
+  expect(found).toMatchObject([{ rule: 'workload-timezone', data: { repo, path: 'app.yaml' } }]);
+
+  const { pull } = await fixFinding(await opsContext(yaml, {}, options.home), found[0].id, 'token');
+  await gitea.merge(repo, pull!.number);
+  kubectl('apply --filename=-', String(await forge.readFile(repo, 'main', 'app.yaml')));
+  expect(await findings('app')).toEqual([]);
 });
 
 test('a finding leads to one minimal pull request, and a forge that is down closes nothing', async (context) => {
