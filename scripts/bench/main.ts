@@ -6,6 +6,7 @@ import { ask } from './groups/ask.ts';
 import { bus } from './groups/bus.ts';
 import { cli } from './groups/cli.ts';
 import { database } from './groups/database.ts';
+import { digest } from './groups/digest.ts';
 import { failover } from './groups/failover.ts';
 import { fleet } from './groups/fleet.ts';
 import { healing } from './groups/healing.ts';
@@ -27,7 +28,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   ...{ ping, cli, memory, database, healing, fleet, restraint },
   ...{ lateness, burst, throughput, failover, scale, history, bus },
   ...{ ask, messages, tasks },
-  ...{ kubescape },
+  ...{ digest, kubescape },
 };
 
 const names = process.argv.slice(2);

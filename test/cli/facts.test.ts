@@ -13,12 +13,12 @@ test('facts are pushed, shown, digested and forgotten', async () => {
   expect(shown.stdout).toMatch(/web +running, healthy +nginx:1.27/);
   expect(shown.stdout).not.toContain(SECRET);
 
-  await apply({ backup: { schedule: '0 3 * * *', script: 'backup.sh' } });
+  await apply({ backup: { schedule: '0 3 * * *', script: 'backup.sh', host: 'rune' } });
   const digest = JSON.parse((await user.cpr('ops', 'run', 'digest', '--dry-run', '--json')).stdout);
   const rules = new Set(digest.findings.map(({ rule }: { rule: string }) => rule));
   expect([...rules].sort()).toEqual(['disk-full', 'guest-down', 'jobs-blocked', 'storage-full', 'unit-failed']);
 
-  expect((await user.cpr('facts', 'forget', 'rune')).status).toBe(0);
+  expect(await user.cpr('facts', 'forget', 'rune')).toMatchObject({ status: 0, stderr: '' });
   expect(await user.cpr('facts', 'show', 'rune')).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('no facts from rune'),

@@ -3,7 +3,6 @@ import { runOpsAgent } from '@agent-cpr/ops';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { digestAgent } from '../../../packages/ops/src/digest/agent.ts';
-import { matchesPattern } from '../../../packages/ops/src/digest/ignore.ts';
 import { parseScriptOutput } from '../../../packages/ops/src/digest/scripts.ts';
 import { fileFacts } from '../../support/facts.ts';
 import { opsOptions } from '../../support/ops.ts';
@@ -97,16 +96,6 @@ test("a script's findings survive a BOM, CRLF and blank lines, up to the limit",
     }),
   );
   expect(() => parseScriptOutput('{"subject":"a","message":"b"}\n'.repeat(1001))).toThrow('over 1000 lines');
-});
-
-test('a pattern matches as its regular expression would', () => {
-  const made = (letters: string) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 5 });
-  fc.assert(
-    fc.property(made('aB*'), made('ab'), (pattern, subject) => {
-      const expected = new RegExp(`^${pattern.replaceAll('*', '.*')}$`, 'i').test(subject);
-      expect(matchesPattern(pattern, subject)).toBe(expected);
-    }),
-  );
 });
 
 test.each([

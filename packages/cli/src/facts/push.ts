@@ -18,7 +18,10 @@ export async function push(command: Command): Promise<void> {
   const options = command.opts<{ dryRun?: boolean; host?: string }>();
   const config = await configOf(command);
   const facts = await collectFacts(requireHostName(options.host ?? ownHost(config)), globals.timeout);
-  if (options.dryRun) return report(globals, facts, (style) => factsLines(facts, style));
+  if (options.dryRun) {
+    report(globals, facts, (style) => factsLines(facts, style));
+    return;
+  }
   await publish(config, facts, globals.timeout);
   report(globals, { ok: true, host: facts.host, collected_at: facts.collected_at, failed: facts.failed }, (style) => [
     `The orchestrator has the facts of ${facts.host}: ${summaryOf(facts)}.`,

@@ -1,6 +1,6 @@
 import { connectBus, type NatsConnection } from '@agent-cpr/bus';
 import { callOrchestrator } from '@agent-cpr/client';
-import { callerSettings, type Config } from '@agent-cpr/config';
+import { callerSettings, OPERATOR, type Config } from '@agent-cpr/config';
 import type { OpsContext } from '@agent-cpr/ops';
 import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
 
@@ -12,7 +12,7 @@ export function callerOf(config: Config, timeoutMs: number | undefined): OpsCont
   let connecting: Promise<NatsConnection> | undefined;
   return async (verb, params) => {
     connecting ??= connectBus(nats, { label: LABEL, timeoutMs });
-    return callOrchestrator(await connecting, nats.sender ?? config.name, verb, params, timeoutMs);
+    return callOrchestrator(await connecting, nats.sender ?? OPERATOR, verb, params, timeoutMs);
   };
 }
 

@@ -42,6 +42,10 @@ export const ciSource: Source = {
     const forge = giteaForge({ url, signal, token: token_file && (await readToken(settings, token_file)) });
     const { repos } = settings.digest.ci;
     if (repos.length > 0) return checkRepos(forge, repos);
-    return checkRepos(forge, (await Promise.all(owners.map((owner) => forge.reposOf(owner)))).flat());
+    const owned = await Promise.all(owners.map((owner) => forge.reposOf(owner)));
+    // A token that has lost its access gets an empty list, not an error.
+    const unseen = owners.find((_, index) => owned[index]?.length === 0);
+    if (unseen !== undefined) throw new MeshError('forbidden', `The forge shows no repo of ${unseen}.`);
+    return checkRepos(forge, owned.flat());
   },
 };
