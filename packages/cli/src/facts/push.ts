@@ -41,7 +41,7 @@ async function publish(config: Config, facts: HostFacts, timeoutMs: number | und
   const denied = await deniedOf(callerSettings(config), [message], { label: LABEL, timeoutMs });
   if (denied.length > 0)
     throw new MeshError('forbidden', `The NATS server does not let this login publish the facts of ${host}.`, {
-      nextStep: `Use the identity ${FACTS_IDENTITY_PREFIX}${host}, which \`cpr ops install\` makes.`,
+      nextStep: `Push as the identity ${FACTS_IDENTITY_PREFIX}${host}. See docs/facts.md.`,
     });
   const call = callerOf(config, timeoutMs);
   const isStored = async (): Promise<true | undefined> => {
