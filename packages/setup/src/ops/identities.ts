@@ -1,5 +1,6 @@
 import { FACTS_IDENTITY_PREFIX } from '@agent-cpr/calls';
 import { membersOf, meshFiles, type Config, type Mesh } from '@agent-cpr/config';
+import { GATE_KINDS } from '@agent-cpr/gates';
 import { OPS_AGENTS, type OpsSettings } from '@agent-cpr/ops';
 import { isName, MeshError } from '@agent-cpr/protocol';
 import { homeUrls } from '../mesh/addresses.ts';
@@ -15,7 +16,7 @@ export interface CrewIdentity {
 export const factsIdentityOf = (host: string): string => FACTS_IDENTITY_PREFIX + host;
 
 export function gatesNamedIn({ gates }: OpsSettings): string[] {
-  return [...new Set(Object.values(gates).flatMap((name) => name ?? []))];
+  return [...new Set(GATE_KINDS.flatMap((kind) => gates[kind] ?? []))];
 }
 
 export function crewIdentities(host: string, gates: readonly string[]): CrewIdentity[] {
