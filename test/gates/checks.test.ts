@@ -115,7 +115,15 @@ test("the crew's reports pass the lint, whatever their findings say", () => {
       const open = [
         { id: 'a-1', rule: 'r', subject, message, severity: 'info', source: 's', first_seen: '2026-01-01' } as const,
       ];
-      const text = renderReport({ title: 'Digest', open, acknowledged: [], fixed: open, checked: ['a'], notSetUp: [] });
+      const text = renderReport({
+        title: 'Digest',
+        open,
+        acknowledged: [],
+        fixed: open,
+        checked: ['a'],
+        failed: [],
+        notSetUp: [],
+      });
       expect(lintFaults(text, 'report', [])).toEqual([]);
     }),
     { numRuns: 50 },

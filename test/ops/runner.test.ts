@@ -51,7 +51,10 @@ test('a source that fails, wholly or for one host, is a finding and closes none'
     'disks: b',
   ]);
   expect(await subjects({ found: [] })).toEqual([]);
-  expect((await run(new Error('Refused.'))).ok).toBe(false);
+  expect(await run(new Error('Refused.'))).toMatchObject({
+    ok: false,
+    reports: [{ body: expect.not.stringContaining('Checked') }],
+  });
 });
 
 test('a report is redacted and bounded, and says what it leaves out', async () => {

@@ -82,7 +82,7 @@ test('a script runs beside ops.yaml with a clean environment, and one that goes 
     'script-broken': expect.stringContaining('status 3'),
     'script-chatty': expect.stringContaining('Line 1'),
     'script-hung': expect.stringContaining('within 100ms'),
-    'script-absent': expect.stringContaining('could not be started'),
+    'script-absent': expect.stringContaining('is missing'),
   });
 });
 

@@ -49,7 +49,9 @@ function nextLines({ dry_run, obstacle, to_update, identities, jobs, ...crew }: 
   return [
     ...staleLines(to_update),
     `Try \`cpr cron run ${jobs[0]?.name ?? ''} --wait\`, and then \`cpr cron run digest --wait\`.`,
-    `While ops.yaml names no gate for issues, reports go to ${crew.reports_folder}.`,
+    crew.issues_gate === undefined
+      ? `While ops.yaml names no gate for issues, reports go to ${crew.reports_folder}.`
+      : `Reports go to the gate ${crew.issues_gate}, and no longer to ${crew.reports_folder}.`,
     ...gates.map(({ name }) => `Start the gate ${name} with \`cpr serve gate ${name}\`, or restart \`cpr up\`.`),
     ...(crew.hosts_without_facts.length > 0
       ? [`No job collects the facts of ${crew.hosts_without_facts.join(', ')}.`]

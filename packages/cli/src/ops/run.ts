@@ -10,6 +10,8 @@ import { configOf, globalsOf } from '../globals.ts';
 import { raiseExitStatus, report } from '../output.ts';
 import { clean, type Style } from '../style.ts';
 
+const FINDINGS_SHOWN = 20;
+
 export async function opsSettingsOf(command: Command): Promise<{ config: Config; settings: OpsSettings }> {
   const config = await configOf(command);
   return {
@@ -44,19 +46,23 @@ function agentNamed(name: string): OpsAgent {
 
 function runLines({ agent, reports, sources, findings, done }: OpsRun, isDryRun: boolean, style: Style): string[] {
   if (sources.every(({ state }) => state === 'not_set_up'))
-    return [`${agent} has nothing to look at yet. docs/ops.md says what it needs in ops.yaml.`];
+    return [
+      `${agent} has nothing to look at yet. Its page, linked from docs/ops.md, says what it needs in ops.yaml.${agentNamed(agent).takesInput ? ' Or give it --input FILE.' : ''}`,
+    ];
   const isPrinted = isDryRun && reports.some(({ body }) => body !== undefined);
   const isPublished = reports.some(({ published }) => published);
   const shown = isPrinted ? [] : findings.filter(({ rule }) => !isPublished || rule === 'source-failed');
   const lines = [
     ...reports.flatMap(({ name, body, published, error, open }) => {
-      if (body === undefined) return [];
+      if (body === undefined) return reports.length > 1 ? [`${name}: not set up.`] : [];
       if (isDryRun) return [clean(body)];
       const head = `${name}: ${counted(open, 'finding')}`;
       if (!published) return [style.red(oneLine(`${head}, not published. ${error ?? ''}`))];
       return [oneLine(`${head}; ${[published.outcome, published.where, published.detail].filter(Boolean).join(' ')}`)];
     }),
-    ...shown.slice(0, 20).map(({ subject, message }) => style.yellow(oneLine(`${subject}: ${message}`))),
+    ...shown
+      .slice(0, FINDINGS_SHOWN)
+      .map(({ rule, subject, message }) => style.yellow(oneLine(`${rule} ${subject}: ${message}`))),
     ...done.map((line) => oneLine(line)),
   ];
   return lines.length > 0 ? lines : [`${agent} had nothing to do.`];

@@ -55,7 +55,9 @@ export class OpsLine {
       });
     const reply = outcome.kind === 'reply' ? parseJson(outcome.text) : undefined;
     if (!isRecord(reply) || !isRecord(reply.ok ? reply.result : reply.error))
-      throw new MeshError('no_daemon', `The gate ${gate} does not answer.`, { nextStep: `cpr serve gate ${gate}` });
+      throw new MeshError('no_daemon', `The gate ${gate} does not answer.`, {
+        nextStep: `Check its name, and start it: \`cpr serve gate ${gate}\`.`,
+      });
     const known = reply as GateReply;
     if (known.ok) return known.result;
     throw MeshError.fromBody(known.error);

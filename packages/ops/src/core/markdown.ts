@@ -12,6 +12,7 @@ export interface ReportContent {
   acknowledged: readonly (OpsFinding & { ack: Ack })[];
   fixed: readonly OpsFinding[];
   checked: readonly string[];
+  failed: readonly string[];
   notSetUp: readonly string[];
 }
 
@@ -55,7 +56,7 @@ function table<Item>(
 }
 
 /** It holds no time of day and no count of runs, so the same findings give the same bytes. */
-export function renderReport({ title, open, acknowledged, fixed, checked, notSetUp }: ReportContent): string {
+export function renderReport({ title, open, acknowledged, fixed, checked, failed, notSetUp }: ReportContent): string {
   const about = ({ subject, message }: OpsFinding): string[] => [cell(subject), cell(message)];
   const last = [
     ...table(
@@ -66,7 +67,9 @@ export function renderReport({ title, open, acknowledged, fixed, checked, notSet
       SIDE_TABLE_CHARS,
     ),
     ...table('Fixed', ['Subject', 'Finding'], fixed, about, SIDE_TABLE_CHARS),
-    `Checked: ${checked.join(', ')}.${notSetUp.length > 0 ? ` Not set up: ${notSetUp.join(', ')}.` : ''}`,
+    Object.entries({ Checked: checked, 'Failed, wholly or in part': failed, 'Not set up': notSetUp })
+      .flatMap(([label, names]) => (names.length > 0 ? `${label}: ${names.join(', ')}.` : []))
+      .join(' '),
   ];
   const blocks = [`# ${title}`, open.length === 0 ? 'No findings.' : summaryOf(open)];
   for (const [status, heading] of [

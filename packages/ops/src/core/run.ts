@@ -42,7 +42,9 @@ type Looked = { name: string; state: SourceState } & Pick<OpsRun, 'findings' | '
 type Parts = { agent: OpsAgent; context: OpsContext; memory: OpsMemory };
 
 const explain = (error: unknown): string =>
-  [messageOf(error), error instanceof MeshError && error.nextStep].filter(Boolean).join(' ');
+  [messageOf(error), error instanceof MeshError && error.nextStep?.replace(/^cpr .*/, 'Try `$&`.')]
+    .filter(Boolean)
+    .join(' ');
 
 export async function runOpsAgent(agent: OpsAgent, options: RunOptions): Promise<OpsRun> {
   const { context, memory, close } = openContext(agent.name, options);
@@ -93,12 +95,20 @@ async function runReport(
     const ack = acks.get(finding.id);
     return ack ? { ...finding, ack } : [];
   });
-  const namesOf = (isSetUp: boolean): string[] =>
-    looked.flatMap((one) => ((one.state !== 'not_set_up') === isSetUp ? one.name : []));
+  const namesOf = (...states: SourceState[]): string[] =>
+    looked.flatMap((one) => (states.includes(one.state) ? one.name : []));
   const outcome: ReportOutcome = { name, open: open.length };
-  if (title !== undefined && namesOf(true).length > 0) {
+  if (title !== undefined && namesOf('not_set_up').length < looked.length) {
     const fixed = inOrder(looked.flatMap((one) => one.fixed));
-    const body = renderReport({ title, open, acknowledged, fixed, checked: namesOf(true), notSetUp: namesOf(false) });
+    const body = renderReport({
+      title,
+      open,
+      acknowledged,
+      fixed,
+      checked: namesOf('ok'),
+      failed: namesOf('failed', 'partial'),
+      notSetUp: namesOf('not_set_up'),
+    });
     outcome.body = body;
     if (!context.isDryRun)
       await publishReport(context, { name, title, body, is_clean: open.length === 0 }).then(

@@ -40,7 +40,10 @@ export async function loadOpsSettings(config: Config, named: string | undefined,
   const source = (await readText(file, FILE_BYTES_MAX))?.text;
   if (source === undefined && chosen !== undefined)
     throw new MeshError('config', `There is no file ${file}.`, { nextStep: 'Correct --ops or CPR_OPS.' });
-  return { ...parseYamlFile(file, source ?? '', opsSchema, env, { manual: 'docs/ops.md' }).value, file };
+  return {
+    ...parseYamlFile(file, source ?? '', opsSchema, env, { manual: "docs/ops.md, with its agents' pages," }).value,
+    file,
+  };
 }
 
 export function settingsPath({ file }: OpsSettings, typed: string): string {

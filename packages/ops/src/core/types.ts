@@ -66,7 +66,7 @@ export interface Source {
 export interface Report {
   name: string;
   title?: string;
-  sources(settings: OpsSettings): Source[];
+  sources: (settings: OpsSettings) => Source[];
 }
 
 export interface OpsAgent {

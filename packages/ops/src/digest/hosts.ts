@@ -5,6 +5,9 @@ import type { PartName, Parts } from '../facts/schema.ts';
 import { dayOf } from './day.ts';
 import { diskFindings, judgeContainer } from './host-rules.ts';
 
+/** These tell of their own failures. */
+const PARTS_WITH_A_SOURCE: string[] = ['disks', 'failed_units', 'containers', 'proxmox'] satisfies PartName[];
+
 export const factAgeSource: Source = {
   name: 'fact-age',
   async collect(context) {
@@ -13,6 +16,12 @@ export const factAgeSource: Source = {
       const message = `No new facts since ${dayOf(atMs)}. Its other findings are of that day.`;
       return { rule: 'facts-stale', subject: host, scope: host, severity: 'warning', message };
     });
+    for (const { host, facts } of loaded.hosts)
+      for (const [part, reason = ''] of Object.entries<string | undefined>(facts.failed))
+        if (!PARTS_WITH_A_SOURCE.includes(part)) {
+          const message = `It could not collect its ${part}. ${reason}`;
+          found.push({ rule: 'facts-incomplete', subject: host, key: part, scope: host, severity: 'warning', message });
+        }
     if (loaded.hosts.length + loaded.failures.length === 0) {
       const message = 'No host has facts. Run cpr facts push on each, or name facts.folder in ops.yaml.';
       found.push({ rule: 'facts-none', subject: 'all hosts', severity: 'warning', message });

@@ -56,7 +56,7 @@ export function scriptSources(settings: OpsSettings): Source[] {
       const ending = result.timedOut
         ? `did not end within ${formatDuration(timeout)}`
         : result.exitCode === undefined
-          ? 'could not be started, or was killed'
+          ? 'is missing, is not executable, or was killed'
           : `exited with status ${result.exitCode}`;
       throw new MeshError('failed', `The script ${ending}.`, { nextStep: 'Run it by hand to see why.' });
     },

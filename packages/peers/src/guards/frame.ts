@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Task, TaskPart } from '@agent-cpr/calls';
 import { defuse } from './defuse.ts';
 import { bytesOf } from './parts.ts';
-import { screen, screenTask } from './screen.ts';
+import { screenTask } from './screen.ts';
 
 const LABEL_CHARS_MAX = 80;
 export const PRIVACY_WARNING =

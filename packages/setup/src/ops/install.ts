@@ -36,6 +36,7 @@ export interface CrewJob extends Pick<Job, 'schedule' | 'timezone' | 'host'> {
 export interface InstalledCrew {
   dry_run: boolean;
   reports_folder: string;
+  issues_gate?: string;
   files: Omit<FilePlan, 'save'>[];
   identities: (CrewIdentity & { action: 'added' | 'kept' })[];
   jobs: CrewJob[];
@@ -74,6 +75,7 @@ export async function installCrew({ config, settings, isDryRun, timeoutMs }: Cre
     return {
       dry_run: isDryRun,
       reports_folder: reportsFolderOf(context),
+      issues_gate: context.settings.gates.issues,
       files: files.map(({ file, action }) => ({ file, action })),
       identities: wanted.map((one) => ({ ...one, action: hasIdentity(mesh, one) ? 'kept' : 'added' })),
       jobs: jobs.map(([name, job]) => describeJob(context, name, job, existing[name])),

@@ -45,6 +45,7 @@ export function starterGate(name: string, kind: GateKind, { forge }: OpsSettings
     `kind: ${kind}`,
     'senders:',
     ...senders,
+    "  operator: ['*']",
     ...place,
     '# forge:',
     `#   url: ${forge?.url ?? 'https://git.example.org'}`,
