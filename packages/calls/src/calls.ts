@@ -5,7 +5,14 @@ import { opsCalls } from './ops.ts';
 import { REASON_CHARS_MAX, runSchema } from './run.ts';
 import { taskCalls } from './task-calls.ts';
 import { teamCalls } from './team-calls.ts';
-import { cronStatusSchema, haltSchema, jobChangeSchema, jobDetailSchema, jobSummarySchema } from './views.ts';
+import {
+  cronStatusSchema,
+  haltSchema,
+  jobChangeSchema,
+  jobDetailSchema,
+  jobSummarySchema,
+  spendHistorySchema,
+} from './views.ts';
 import { orderSchema, parcelSchema, runResultSchema } from './worker.ts';
 
 export interface CallDefinition {
@@ -88,6 +95,25 @@ export const calls = {
     params: z.object(page),
     result: z.object({ jobs: z.array(jobSummarySchema), next }),
   },
+  'job-changes': {
+    summary:
+      'List the jobs that have changed since a cursor; without one, all. Ask again at once while has_more is true.',
+    access: 'read',
+    params: z.object({ cursor: z.string().max(200).optional() }),
+    /** With `is_fresh` the list starts over, and the jobs known so far are to be forgotten. */
+    result: z.object({
+      jobs: z.array(jobSummarySchema),
+      cursor: z.string(),
+      is_fresh: z.boolean(),
+      has_more: z.boolean(),
+    }),
+  },
+  spend: {
+    summary: 'Give the spend of each of the last days.',
+    access: 'read',
+    params: z.object({}),
+    result: spendHistorySchema,
+  },
   export: {
     summary: 'Give the jobs as they were applied.',
     access: 'read',
@@ -125,8 +151,11 @@ export const calls = {
   events: {
     summary: "Give the mesh's latest events, the oldest first.",
     access: 'read',
-    params: z.object({ limit: z.int().min(1).max(300).default(50) }),
-    result: z.object({ events: z.array(eventSchema) }),
+    params: z.object({
+      limit: z.int().min(1).max(300).default(50),
+      before: z.int().min(1).optional().describe('The `next` of a later page.'),
+    }),
+    result: z.object({ events: z.array(eventSchema), next: z.number().optional() }),
   },
   halt: {
     summary: 'Stop every run on every host, and start none until resume.',

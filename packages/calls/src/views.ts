@@ -17,6 +17,15 @@ export const jobSummarySchema = z.object({
   last: z
     .object({ run: z.string(), slot: z.string(), outcome: runSchema.shape.outcome, delivery: z.string().nullable() })
     .nullable(),
+  /** Up to eight runs that have ended, the oldest first, and then those that wait or run. */
+  recent: z
+    .array(
+      runSchema
+        .pick({ run: true, slot: true, outcome: true, started_at: true, ended_at: true })
+        .extend({ delivery: z.string().nullable() }),
+    )
+    .optional(),
+  last_ok_at: z.string().nullable().optional(),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
 
@@ -70,4 +79,12 @@ export const cronStatusSchema = z.object({
   ),
   spend: spendSchema,
   findings: z.array(findingSchema),
+});
+
+export const spendHistorySchema = z.object({
+  /** The last 14 days in UTC, the oldest first. */
+  days: z.array(spendSchema.omit({ limit_usd: true })),
+  limit_usd: z.number().nullable(),
+  /** The 50 that have spent most today. */
+  jobs: z.array(z.object({ job: z.string(), usd: z.number(), limit_usd: z.number().nullable() })),
 });

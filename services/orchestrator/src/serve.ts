@@ -28,6 +28,7 @@ import { bridgeHandlers } from './calls/mail-bridge.ts';
 import { listHandlers } from './calls/mail-lists.ts';
 import { sendHandlers } from './calls/mail-send.ts';
 import { keepFacts, opsHandlers } from './calls/ops.ts';
+import { overviewHandlers } from './calls/overview.ts';
 import { readHandlers } from './calls/reads.ts';
 import { forbidden, reachOf } from './calls/rights.ts';
 import { teamHandlers } from './calls/team.ts';
@@ -47,6 +48,7 @@ const HANDLERS: Handlers<Verb> = {
   ...bridgeHandlers,
   ...listHandlers,
   ...opsHandlers,
+  ...overviewHandlers,
 };
 
 // The server goes on sharing a queue with a frozen member. So only changes, which must be made once, are shared out.

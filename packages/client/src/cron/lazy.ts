@@ -7,6 +7,9 @@ export function lazyCron(router: Router): Cron {
   return {
     apply: method('apply'),
     list: method('list'),
+    changes: method('changes'),
+    spend: method('spend'),
+    eventsSince: method('eventsSince'),
     export: method('export'),
     show: method('show'),
     pause: method('pause'),

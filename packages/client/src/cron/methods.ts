@@ -4,6 +4,7 @@ import { MeshError } from '@agent-cpr/protocol';
 import type { Router } from '../router.ts';
 import { backUp, restore } from './backup.ts';
 import { Caller } from './caller.ts';
+import { eventsSince } from './events.ts';
 import { inParts, PART_BYTES_MAX } from './parts.ts';
 import type { Applied, ApplyOptions, Cron } from './types.ts';
 import { waitForRun } from './wait.ts';
@@ -15,6 +16,9 @@ const HALT_WAIT_MS = 30_000;
 export function createCron(router: Router): Cron {
   const caller = new Caller(() => router.mesh(), router.jobsSender);
   return {
+    changes: (cursor, options) => caller.call('job-changes', { cursor }, options),
+    spend: (options) => caller.call('spend', {}, options),
+    eventsSince: (since, options) => eventsSince(caller, since, options),
     apply: (jobs, options) => apply(caller, jobs, options),
     async list(options) {
       const pages = [];

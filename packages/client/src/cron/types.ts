@@ -40,6 +40,9 @@ export interface Cron {
   /** Adds or replaces jobs: all of them, or none. */
   apply(jobs: Jobs, options?: ApplyOptions): Promise<Applied>;
   list(options?: CronOptions): Promise<JobSummary[]>;
+  /** The jobs that have changed since `cursor`, which the call before returned; without one, the first of all. */
+  changes(cursor?: string, options?: CronOptions): Promise<CallResult<'job-changes'>>;
+  spend(options?: CronOptions): Promise<CallResult<'spend'>>;
   /** Every job as it was applied. */
   export(options?: CronOptions): Promise<Jobs>;
   show(job: string, options?: CronOptions): Promise<JobDetail>;
@@ -59,6 +62,8 @@ export interface Cron {
   status(options?: CronOptions): Promise<CronStatus>;
   /** The mesh's stored events, the oldest first. */
   events(options?: CronOptions & { limit?: number }): Promise<MeshEvent[]>;
+  /** Those at or after `since`, the oldest first. Of more than `limit` (20,000), the newest. */
+  eventsSince(since: Date, options?: CronOptions & { limit?: number }): Promise<MeshEvent[]>;
   halt(options?: CronOptions & { reason?: string }): Promise<CallResult<'halt'>>;
   unhalt(options?: CronOptions): Promise<CallResult<'unhalt'>>;
   /** Writes all that is stored to one file. `force` replaces a file that exists. */

@@ -9,13 +9,13 @@ import { jobSummary, nextTimes, runView, timeOf } from './views.ts';
 
 const RUNS_READ_AT_ONCE = 50;
 /** Each summary works out a next slot, and the leader has ticking to do meanwhile. */
-const JOBS_PER_PAGE = 500;
+export const JOBS_PER_PAGE = 500;
 
 export const readHandlers: Handlers<'list' | 'export' | 'show' | 'runs' | 'output' | 'status' | 'events'> = {
   list(core, { after }) {
     const world = core.ledger.world();
     const names = namesAfter(core, after);
-    const jobs = names.slice(0, JOBS_PER_PAGE).map((name) => jobSummary(core, name, world));
+    const jobs = pageOf(names.slice(0, JOBS_PER_PAGE).map((name) => jobSummary(core, name, world)));
     return { jobs, next: jobs.length < names.length ? (jobs.at(-1)?.name ?? null) : null };
   },
 
@@ -65,9 +65,12 @@ export const readHandlers: Handlers<'list' | 'export' | 'show' | 'runs' | 'outpu
   },
 
   status: cronStatus,
-  events: async ({ history }, { limit }) => ({
-    events: pageOf((await history.latestEvents(limit)).reverse()).reverse(),
-  }),
+  async events({ history }, { limit, before }) {
+    const { found, isFirst } = await history.eventsBefore(before, limit);
+    const page = pageOf(found.reverse()).reverse();
+    const isLast = isFirst && page.length === found.length;
+    return { events: page.map(({ event }) => event), next: isLast ? undefined : page[0]?.seq };
+  },
 };
 
 function namesAfter({ catalog }: Core, after: string = ''): string[] {

@@ -5,6 +5,7 @@ import { isOpen, isRunning, type Definition, type JobState, type Run, type World
 import { backoffReason } from '../rules/streak.ts';
 
 const NEXT_TIMES_SHOWN = 3;
+const OPEN_RUNS_SHOWN = 2;
 
 export const timeOf = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
 
@@ -69,5 +70,11 @@ export function jobSummary({ ledger, catalog }: Core, name: string, world: World
     last: last
       ? { run: last.id, slot: timeOf(last.slotMs) ?? '', outcome: last.outcome, delivery: last.delivery ?? null }
       : null,
+    recent: [...state.recent, ...state.runs.filter(isOpen).slice(0, OPEN_RUNS_SHOWN)].map((run) => ({
+      ...{ run: run.id, slot: timeOf(run.slotMs) ?? '', outcome: run.outcome },
+      ...{ started_at: timeOf(run.startedMs), ended_at: timeOf(run.endedMs) },
+      delivery: ('delivery' in run ? run.delivery : undefined) ?? null,
+    })),
+    last_ok_at: timeOf(state.lastOkMs ?? state.recent.findLast(({ outcome }) => outcome === 'ok')?.endedMs),
   };
 }

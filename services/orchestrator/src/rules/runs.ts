@@ -36,11 +36,12 @@ export function endRun(
 /** Keeps the short record of an ended run in step with it. */
 export function noteEnded({ state }: Draft, run: Run): void {
   if (isOpen(run)) return;
-  const { number, id, outcome, endedMs = 0 } = run;
+  const { number, id, outcome, startedMs, endedMs = 0 } = run;
+  if (outcome === 'ok') state.lastOkMs = Math.max(state.lastOkMs ?? 0, endedMs);
   const delivery = (['failed', 'pending', 'delivered'] as const).find((worst) =>
     run.deliveries.some(({ status }) => status === worst),
   );
-  const ended = { number, id, slotMs: run.untilMs ?? run.slotMs, endedMs, outcome, delivery };
+  const ended = { number, id, slotMs: run.untilMs ?? run.slotMs, startedMs, endedMs, outcome, delivery };
   const index = state.recent.findIndex((other) => other.number === number);
   // A change to the deliveries of an old run does not make it recent again.
   if (index >= 0) state.recent[index] = ended;

@@ -8,9 +8,19 @@ export function spendOn(day: string, { spend }: JobState): JobState['spend'] {
   return spend.day === day ? spend : { day, usd: 0, unknownRuns: 0, isTold: false };
 }
 
-export function addSpend({ state, world }: Draft, costUsd: number | null): void {
+export const SPEND_DAYS = 14;
+
+/** Today's record, to be changed. An earlier day's moves to the past. */
+function openToday({ state, world }: Draft): JobState['spend'] {
+  const { day, usd, unknownRuns } = state.spend;
+  if (day !== dayOf(world.nowMs) && usd + unknownRuns > 0)
+    state.pastSpend = [...(state.pastSpend ?? []), { day, usd, unknownRuns }].slice(-SPEND_DAYS);
+  return (state.spend = spendOn(dayOf(world.nowMs), state));
+}
+
+export function addSpend(draft: Draft, costUsd: number | null): void {
   if (costUsd === 0) return;
-  const spend = (state.spend = spendOn(dayOf(world.nowMs), state));
+  const spend = openToday(draft);
   if (costUsd === null) spend.unknownRuns += 1;
   else spend.usd += costUsd;
 }
@@ -45,7 +55,7 @@ export function spendLimit(spender: Spender): { whose: string; reason: string } 
 }
 
 export function tellOfLimit(draft: Draft, { whose, reason }: { whose: string; reason: string }): void {
-  const spend = (draft.state.spend = spendOn(dayOf(draft.world.nowMs), draft.state));
+  const spend = openToday(draft);
   if (spend.isTold) return;
   spend.isTold = true;
   // The mesh's limit has one id for all jobs, so it is sent once.

@@ -72,6 +72,7 @@ const endedSchema = z.object({
   number: z.number(),
   id: z.string(),
   slotMs: z.number(),
+  startedMs: z.number().optional(),
   endedMs: z.number(),
   outcome: z.enum(OUTCOMES),
   delivery: z.string().optional(),
@@ -95,6 +96,7 @@ export const jobStateSchema = z.object({
   /** For each job in `after`, the latest slot that has fed a run. */
   consumed: z.record(z.string(), z.number()),
   lastOutput: z.object({ number: z.number(), endedMs: z.number() }).optional(),
+  lastOkMs: z.number().optional(),
   /** Failures in a row, and whether a person has been told. */
   streak: z.object({
     failures: z.number(),
@@ -105,6 +107,8 @@ export const jobStateSchema = z.object({
   /** Targets whose failure a person has been told of. */
   undelivered: z.array(z.string()),
   spend: z.object({ day: z.string(), usd: z.number(), unknownRuns: z.number(), isTold: z.boolean() }),
+  /** The days before that one on which it spent, the oldest first. */
+  pastSpend: z.array(z.object({ day: z.string(), usd: z.number(), unknownRuns: z.number() })).optional(),
   /** The ids of the latest requests to run it by hand, with their runs' numbers. */
   requests: z.array(z.object({ id: z.string(), number: z.number() })),
   team: rotationSchema.optional(),

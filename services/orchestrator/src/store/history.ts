@@ -2,6 +2,7 @@ import { JOB_LIMITS } from '@agent-cpr/calls';
 import { eventSchema, type MeshEvent } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { storedRunSchema, type Run } from '../rules/state.ts';
+import { scan } from './cursor.ts';
 import { decode, encode } from './records.ts';
 import { StoreUnavailable, type Streams } from './streams.ts';
 
@@ -53,14 +54,23 @@ export class History {
     await this.#streams.put(`store.event.${event.source}`, encode(event));
   }
 
-  async latestEvents(limit: number): Promise<MeshEvent[]> {
-    const { firstSeq, lastSeq, messages } = await this.#streams.extent('event');
-    const count = Math.min(limit, messages, lastSeq - firstSeq + 1);
-    const found = await Promise.all(
-      Array.from({ length: count }, (_, index) => this.#streams.from('event', lastSeq - count + 1 + index)),
-    );
-    const events = found.flatMap((message) => (message && decode(eventSchema, message.data).value) ?? []);
+  /** The newest before a sequence number, the oldest first. `isFirst`: there are none before these. */
+  async eventsBefore(
+    before: number | undefined,
+    limit: number,
+  ): Promise<{ found: { seq: number; event: MeshEvent }[]; isFirst: boolean }> {
+    const extent = await this.#streams.extent('event');
+    const lastSeq = Math.min(extent.lastSeq, (before ?? Infinity) - 1);
+    const firstSeq = Math.max(extent.firstSeq, lastSeq - limit + 1, 1);
+    const found: { seq: number; event: MeshEvent }[] = [];
+    await scan(this.#streams, 'event', { firstSeq, lastSeq }, ({ seq, data }) => {
+      const { value: event } = decode(eventSchema, data);
+      if (event) found.push({ seq, event });
+    });
     // A write that timed out and was tried again may be there twice.
-    return [...new Map(events.map((event) => [`${event.source} ${event.id}`, event])).values()];
+    const once = new Map(
+      found.sort((a, b) => a.seq - b.seq).map((one) => [`${one.event.source} ${one.event.id}`, one]),
+    );
+    return { found: [...once.values()], isFirst: firstSeq <= Math.max(extent.firstSeq, 1) };
   }
 }
