@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { memberSchema, teamSchema } from '@agent-cpr/calls';
-import { fitsPattern, jobFaults, modelFaults, needsHost, readJobFile, writeJobFile } from '@agent-cpr/jobs';
+import { jobFaults, modelFaults, needsHost, readJobFile, writeJobFile } from '@agent-cpr/jobs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
@@ -126,7 +126,9 @@ describe('the model policy', () => {
     const text = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 });
     fc.assert(
       fc.property(text('a', 'B', '*'), text('A', 'b'), (pattern, model) => {
-        expect(fitsPattern(pattern, model)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`, 'i').test(model));
+        expect(modelFaults({ deny: [pattern] }, { one: { agent: 'claude', model } }).length > 0).toBe(
+          new RegExp(`^${pattern.replaceAll('*', '.*')}$`, 'i').test(model),
+        );
       }),
       { numRuns: 1000 },
     );

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decidePush } from '../../packages/teams/src/repo/decide.ts';
 import { detectCommands } from '../../packages/teams/src/repo/detect.ts';
-import { fitsPattern } from '../../packages/teams/src/repo/discover.ts';
+import { fitsPattern } from '@agent-cpr/protocol';
 import { addedText } from '../../packages/teams/src/repo/scan.ts';
 import { secretJudge } from '../../packages/teams/src/repo/secrets.ts';
 

@@ -17,14 +17,6 @@ export function lineSplitter(onLine: (line: string) => void, charsMax = LINE_CHA
   };
 }
 
-export function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
 // The CLIs change their events weekly, so a field that is missing or of another type reads as empty.
 export function at(value: unknown, path: string): unknown {
   const step = (inner: unknown, key: string): unknown =>

@@ -1,8 +1,8 @@
 import { runTree } from '@agent-cpr/proc';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { parseJson, explain } from '@agent-cpr/protocol';
 import { adapterOf } from './adapters/index.ts';
 import { askShell, cannot, findAsUser } from './as-user.ts';
-import { lineSplitter, parseJson } from './events.ts';
+import { lineSplitter } from './events.ts';
 import { promptWithSkills } from './skills.ts';
 import type { Adapter, Launch, Problem, PromptRequest, PromptResult, Report, Session } from './types.ts';
 import { judge, refusal } from './verdict.ts';
@@ -19,7 +19,7 @@ interface Plan {
 
 /** Why this request cannot run here, with the remedy. It calls no model. */
 export async function checkAgent(request: PromptRequest): Promise<string | undefined> {
-  return plan(request).then(() => undefined, reasonOf);
+  return plan(request).then(() => undefined, explain);
 }
 
 /** Runs one prompt in a fresh session. It makes the checks of `checkAgent` first, and does not throw. */
@@ -27,7 +27,7 @@ export async function runPrompt(request: PromptRequest): Promise<PromptResult> {
   try {
     return await carryOut(await plan(request));
   } catch (error) {
-    return refusal(reasonOf(error));
+    return refusal(explain(error));
   }
 }
 
@@ -38,10 +38,6 @@ export async function checkLogin(request: PromptRequest): Promise<{ ok?: boolean
   if (!login) return { fix };
   const { stdout } = await askShell(request, 'NO_COLOR=1 "$@" 2>&1', [program, ...login.args]);
   return { ok: login.isShown(stdout, request), fix };
-}
-
-function reasonOf(error: unknown): string {
-  return [messageOf(error), error instanceof MeshError && error.nextStep].filter(Boolean).join(' ');
 }
 
 async function plan(request: PromptRequest): Promise<Plan> {

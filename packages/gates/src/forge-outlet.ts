@@ -1,10 +1,9 @@
 import type { GateRequest, GateResult } from '@agent-cpr/calls';
 import { isRepoName, type Forge } from '@agent-cpr/forge';
-import { MeshError } from '@agent-cpr/protocol';
+import { fitsAny, MeshError } from '@agent-cpr/protocol';
 import { checkFitForPublic } from './checks/text.ts';
 import { inertLine } from './inert.ts';
 import type { Outlet } from './outlet.ts';
-import { matchesAny } from './patterns.ts';
 import { keepIssue } from './rolling-issue.ts';
 import type { GateSettings } from './settings.ts';
 
@@ -39,7 +38,7 @@ async function reposMeant(forge: Forge, patterns: readonly string[]): Promise<st
   const repos = patterns.filter(isRepoName);
   for (const pattern of patterns.filter((one) => !isRepoName(one)))
     for (const { fullName } of await forge.reposOf(pattern.replace(/\/.*/, '')))
-      if (matchesAny([pattern.toLowerCase()], fullName.toLowerCase())) repos.push(fullName);
+      if (fitsAny(fullName.toLowerCase(), [pattern.toLowerCase()])) repos.push(fullName);
   return repos;
 }
 

@@ -1,5 +1,5 @@
 import type { Job } from '@agent-cpr/calls';
-import { MeshError } from '@agent-cpr/protocol';
+import { explain, MeshError } from '@agent-cpr/protocol';
 import { scheduleOf } from './schedule/schedule.ts';
 import { zoneNamed } from './schedule/zone.ts';
 import { teamFaults } from './team/faults.ts';
@@ -69,6 +69,6 @@ function scheduleFaults(job: Job, nowMs: number | undefined): JobFault[] {
     return faults;
   } catch (error) {
     if (!(error instanceof MeshError)) throw error;
-    return [{ key, message: `${error.message} ${error.nextStep ?? ''}`.trim() }];
+    return [{ key, message: explain(error) }];
   }
 }

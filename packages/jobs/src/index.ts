@@ -6,5 +6,5 @@ export { pipelineFaults } from './pipelines.ts';
 export { isBuiltInTarget, needsHost } from './placement.ts';
 export { scheduleOf } from './schedule/schedule.ts';
 export type { Schedule } from './schedule/types.ts';
-export { fitsPattern, modelFaults, type Drivers } from './team/models.ts';
+export { modelFaults, type Drivers } from './team/models.ts';
 export { readRotationState, starterJob, type RotationState } from './team/state-file.ts';

@@ -1,6 +1,6 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { MeshError, messageOf, systemCodeOf, timerDelay } from '@agent-cpr/protocol';
+import { explain, MeshError, messageOf, systemCodeOf, timerDelay } from '@agent-cpr/protocol';
 import type { Environment } from './environment.ts';
 import { readProcess, type ProcessId } from './process-table.ts';
 import { endTree } from './tree-end.ts';
@@ -142,7 +142,7 @@ function describeRefusal(stderr: string, { runAs = '' }: TreeOptions): string {
 }
 
 function describeStartFailure(error: unknown, { command: [program = ''], cwd }: TreeOptions): string {
-  if (error instanceof MeshError) return `${error.message} ${error.nextStep ?? ''}`.trim();
+  if (error instanceof MeshError) return explain(error);
   if (!existsSync(cwd)) return `The folder ${cwd} does not exist. Create it, or correct workdir.`;
   const code = systemCodeOf(error);
   if (code === 'ENOENT') return `Cannot find ${program} or its interpreter. Install it, or give its full path.`;

@@ -41,3 +41,6 @@ export const durationSchema = z.string(`must be ${DURATION_RULE}`).transform((te
 export function timerDelay(ms: number): number {
   return Math.min(Math.max(ms, 0), 2 ** 31 - 1);
 }
+
+/** The day in UTC, as in 2030-01-31. */
+export const dayOf = (ms: number): string => new Date(ms).toISOString().slice(0, 10);

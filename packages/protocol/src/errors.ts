@@ -79,3 +79,8 @@ export function exitStatusOf(code: ErrorCode): number {
   if (UNREACHABLE_CODES.some((known) => known === code)) return EXIT.unreachable;
   return EXIT.failed;
 }
+
+/** An error as one text, with its next step. */
+export function explain(error: unknown): string {
+  return error instanceof MeshError && error.nextStep ? `${error.message} ${error.nextStep}` : messageOf(error);
+}

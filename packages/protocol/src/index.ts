@@ -7,6 +7,7 @@ export * from './heartbeat.ts';
 export * from './limits.ts';
 export * from './messages.ts';
 export * from './names.ts';
+export * from './patterns.ts';
 export * from './request.ts';
 export * from './results.ts';
 export * from './roles.ts';

@@ -61,7 +61,7 @@ function readEnvelope(body: Record<string, unknown>, command: string | null): Re
   return { command, params: body.params ?? {}, body, id, source: source?.slice(0, 64) };
 }
 
-function isDeeperThan(value: unknown, levels: number): boolean {
+export function isDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1));
 }

@@ -1,6 +1,7 @@
 import { scheduleOf } from '@agent-cpr/jobs';
 import type { Config } from '@agent-cpr/config';
-import { dayOf, spendOn } from './rules/spend.ts';
+import { dayOf } from '@agent-cpr/protocol';
+import { spendOn } from './rules/spend.ts';
 import { freshState, isSettled, type Definition, type Draft, type JobState, type World } from './rules/state.ts';
 import { settle } from './rules/work.ts';
 import type { Catalog } from './store/catalog.ts';

@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import { matchesAny } from '../patterns.ts';
+import { fitsAny } from '@agent-cpr/protocol';
 import { faultsByLine } from './readings.ts';
 import type { Fault } from './refusal.ts';
 
@@ -19,7 +19,7 @@ export function privateFaults(text: string, hosts: readonly string[]): Fault[] {
   const patterns = hosts.flatMap((host) => [host, `*.${host}`]).map((pattern) => pattern.toLowerCase());
   const isPrivateHost = (word: string): boolean => {
     const host = word.slice(-HOST_CHARS_MAX).replace(/[.-]+$/, '');
-    return PRIVATE_HOST.test(host) || matchesAny(patterns, host);
+    return PRIVATE_HOST.test(host) || fitsAny(host, patterns);
   };
   return faultsByLine(text, (line) => {
     if (line.match(ADDRESS)?.some(isPrivateAddress)) return 'holds a private address';

@@ -1,6 +1,6 @@
 import type { GateRequest } from '@agent-cpr/calls';
 import { isBranchName, isRepoName } from '@agent-cpr/forge';
-import { matchesAny } from '../patterns.ts';
+import { fitsAny } from '@agent-cpr/protocol';
 import type { GateKind, GateSettings } from '../settings.ts';
 import { refusal } from './refusal.ts';
 
@@ -30,9 +30,9 @@ export function checkSender({ name, file, kind, senders, repos }: GateSettings, 
       'Give the repo as OWNER/NAME, and a plain branch name.',
     );
   const allowed = Object.hasOwn(senders, sender) ? (senders[sender] ?? []) : [];
-  if (!matchesAny(allowed, targetOf(request)))
+  if (!fitsAny(targetOf(request), allowed))
     forbid(`${sender} may not publish ${targetOf(request)}`, `To allow it, list it under senders in ${file}.`);
   const lowerRepos = repos.map((repo) => repo.toLowerCase());
-  if (request.op === 'branch' && !matchesAny(lowerRepos, request.repo.toLowerCase()))
+  if (request.op === 'branch' && !fitsAny(request.repo.toLowerCase(), lowerRepos))
     forbid(`the gate ${name} adds no branch to ${request.repo}`, `To allow it, list it under repos in ${file}.`);
 }

@@ -1,22 +1,8 @@
+import { fitsPattern } from '@agent-cpr/protocol';
 import type { Member, Team } from '@agent-cpr/calls';
 
 /** What each member runs on, by the member's name. */
 export type Drivers = Readonly<Record<string, Pick<Member, 'model' | 'provider'>>>;
-
-/** Whether the whole text fits a pattern in which `*` stands for any text. Letter case is ignored. */
-export function fitsPattern(pattern: string, text: string): boolean {
-  const [head = '', ...parts] = pattern.toLowerCase().split('*');
-  const subject = text.toLowerCase();
-  const tail = parts.pop();
-  if (tail === undefined) return subject === head;
-  let from = head.length;
-  for (const part of parts) {
-    const at = subject.indexOf(part, from);
-    if (at < 0) return false;
-    from = at + part.length;
-  }
-  return subject.startsWith(head) && subject.endsWith(tail) && from <= subject.length - tail.length;
-}
 
 /** How these members, running at once, would break the policy. Each is a sentence with its fix. */
 export function modelFaults(policy: Team['models'], drivers: Drivers): string[] {
@@ -46,5 +32,5 @@ export function modelFaults(policy: Team['models'], drivers: Drivers): string[] 
 function runsOn({ model, provider }: Drivers[string], pattern: string): boolean {
   if (model === undefined) return false;
   const parts = [...(provider === undefined ? [] : [provider]), ...model.split('/')];
-  return parts.some((_, index) => fitsPattern(pattern, parts.slice(index).join('/')));
+  return parts.some((_, index) => fitsPattern(parts.slice(index).join('/').toLowerCase(), pattern.toLowerCase()));
 }

@@ -1,7 +1,7 @@
 import type { Ack, GateResult, OpsFinding } from '@agent-cpr/calls';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { pollUntil, tryLock, type Lock } from '@agent-cpr/proc';
-import { formatDuration, MeshError, messageOf } from '@agent-cpr/protocol';
+import { explain, formatDuration, MeshError, messageOf } from '@agent-cpr/protocol';
 import { createRedactor, secretsInEnvironment } from '@agent-cpr/redact';
 import { openContext, type RunOptions } from './context.ts';
 import { acksInForce, inOrder, settleFindings, toFindings, type Setting } from './findings.ts';
@@ -40,11 +40,6 @@ export interface OpsRun {
 type SourceState = 'ok' | 'partial' | 'failed' | 'not_set_up';
 type Looked = { name: string; state: SourceState } & Pick<OpsRun, 'findings' | 'fixed' | 'done'>;
 type Parts = { agent: OpsAgent; context: OpsContext; memory: OpsMemory };
-
-const explain = (error: unknown): string =>
-  [messageOf(error), error instanceof MeshError && error.nextStep?.replace(/^cpr .*/, 'Try `$&`.')]
-    .filter(Boolean)
-    .join(' ');
 
 export async function runOpsAgent(agent: OpsAgent, options: RunOptions): Promise<OpsRun> {
   const { context, memory, close } = openContext(agent.name, options);

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { connect } from 'node:tls';
+import { dayOf } from '@agent-cpr/protocol';
 import type { OpsSettings } from '../core/settings.ts';
 import type { Collected, Found, Source } from '../core/types.ts';
-import { dayOf } from './day.ts';
 import { authorities, causeOf, send } from './http.ts';
 
 type Edge = OpsSettings['digest']['edge'];

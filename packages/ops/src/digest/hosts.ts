@@ -1,8 +1,8 @@
+import { dayOf } from '@agent-cpr/protocol';
 import type { OpsSettings } from '../core/settings.ts';
 import type { Found, Source } from '../core/types.ts';
 import { loadFacts, partOf, staleHosts, type PartByHost } from '../facts/load.ts';
 import type { PartName, Parts } from '../facts/schema.ts';
-import { dayOf } from './day.ts';
 import { diskFindings, judgeContainer } from './host-rules.ts';
 
 /** These tell of their own failures. */

@@ -1,6 +1,6 @@
 import type { JobSummary, RunOutcome } from '@agent-cpr/calls';
+import { dayOf } from '@agent-cpr/protocol';
 import type { Found, Source } from '../core/types.ts';
-import { dayOf } from './day.ts';
 
 const BAD_ENDS: Partial<Record<RunOutcome, string>> = {
   failed: 'Its last run failed.',

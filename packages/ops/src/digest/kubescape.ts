@@ -1,7 +1,6 @@
 import type { SourceResult } from '@agent-cpr/calls';
-import { counted } from '@agent-cpr/protocol';
+import { dayOf, counted } from '@agent-cpr/protocol';
 import type { Found, Source } from '../core/types.ts';
-import { dayOf } from './day.ts';
 
 /** The scan runs after the digest, so its result is nearly a day old when all is well. */
 const AGE_MS_MAX = 26 * 3_600_000;

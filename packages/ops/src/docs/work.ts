@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { writeAtomically } from '@agent-cpr/files';
 import type { Board, Card } from '@agent-cpr/hermes';
-import { MeshError } from '@agent-cpr/protocol';
+import { explain, MeshError } from '@agent-cpr/protocol';
 import { stripEscapes } from '@agent-cpr/redact';
 import { settingsPath } from '../core/settings.ts';
 import type { Collected, Found, OpsContext } from '../core/types.ts';
@@ -86,7 +86,7 @@ async function workCard(
     outcome = await writePost(context, brief, draft, showBrief);
   } catch (error) {
     if (!(error instanceof BadAnswer)) throw error;
-    outcome = { kind: 'refused', why: `${error.message} ${error.nextStep ?? ''}` };
+    outcome = { kind: 'refused', why: explain(error) };
     await draft.save({ bad_answers: draft.progress.bad_answers + 1 });
     if (draft.progress.bad_answers < BAD_ANSWERS_MAX) {
       tally.failures.push({ scope: id, message: outcome.why });

@@ -1,7 +1,7 @@
 import type { Job, Jobs } from '@agent-cpr/calls';
 import { meshFiles, readMesh, type Config, type Mesh } from '@agent-cpr/config';
 import { openContext, OPS_AGENTS, reportsFolderOf, type OpsContext, type OpsSettings } from '@agent-cpr/ops';
-import { MeshError } from '@agent-cpr/protocol';
+import { explain, MeshError } from '@agent-cpr/protocol';
 import { homeUrls } from '../mesh/addresses.ts';
 import { isSameServers } from '../mesh/host-config.ts';
 import { serversToUpdate, type StaleServer } from '../mesh/stale-servers.ts';
@@ -57,7 +57,7 @@ export async function installCrew({ config, settings, isDryRun, timeoutMs }: Cre
     let obstacle: string | null = null;
     const existing = await jobsOfOwnMesh(context).catch((error: unknown): Jobs => {
       if (!isDryRun || !(error instanceof MeshError)) throw error;
-      obstacle = [error.message, error.nextStep].filter(Boolean).join(' ');
+      obstacle = explain(error);
       return {};
     });
     const others = otherHosts(mesh, config.name);

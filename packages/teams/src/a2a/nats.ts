@@ -1,10 +1,9 @@
 import { connectBus, exchange, newInbox, type Exchange } from '@agent-cpr/bus';
 import { callerSettings, loadConfig, OPERATOR, type ConfigFlags } from '@agent-cpr/config';
-import { isName, MeshError, NAME_RULE, subjects, teamSubjects } from '@agent-cpr/protocol';
+import { explain, isName, MeshError, NAME_RULE, subjects, teamSubjects } from '@agent-cpr/protocol';
 import { projectKey } from '../bus/wire.ts';
 import { Failure } from './failure.ts';
 import type { Attempt, Route } from './route.ts';
-import { explain } from './stdio.ts';
 
 /** Asks the worker that keeps the project. When there is none, asks `worker`, or whichever is free. */
 export async function natsRoute(flags: ConfigFlags, project: string, worker: string | undefined): Promise<Route> {

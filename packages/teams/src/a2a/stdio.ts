@@ -1,6 +1,6 @@
 import { write as writeBytes } from 'node:fs';
 import { promisify } from 'node:util';
-import { MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
+import { explain, messageOf, systemCodeOf } from '@agent-cpr/protocol';
 import { Failure, STATUS } from './failure.ts';
 
 export const STDOUT = 1;
@@ -44,10 +44,6 @@ export async function readStdin(bytesMax: number): Promise<string | undefined> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
-}
-
-export function explain(error: unknown): string {
-  return error instanceof MeshError && error.nextStep ? `${error.message} ${error.nextStep}` : messageOf(error);
 }
 
 /** Does a program's work, and exits. */

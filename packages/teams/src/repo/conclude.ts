@@ -1,4 +1,5 @@
 import { TEAM_LIMITS } from '@agent-cpr/calls';
+import { explain } from '@agent-cpr/protocol';
 import { admit } from './admit.ts';
 import { makeClone, removeClone } from './clone.ts';
 import { collect, describeLeftovers } from './collect.ts';
@@ -7,7 +8,7 @@ import { decidePush } from './decide.ts';
 import { inClone, inMirror, refs } from './places.ts';
 import { runCommand } from './project-commands.ts';
 import { pushCommit } from './remote.ts';
-import { commitAt, explain, setRefs, type Actor } from './shell.ts';
+import { commitAt, setRefs, type Actor } from './shell.ts';
 import { unstoppable } from './transfer.ts';
 import type { CommandResult, Conclusion, RepoContext, TestOutcome, Workspace } from './types.ts';
 import { fetchCommand, presentable } from './wording.ts';

@@ -2,9 +2,9 @@ import { access, constants } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TEAM_LIMITS } from '@agent-cpr/calls';
 import { isMissing } from '@agent-cpr/files';
-import { MeshError } from '@agent-cpr/protocol';
+import { fitsAny, explain, MeshError } from '@agent-cpr/protocol';
 import { asOwner } from './places.ts';
-import { explain, sh } from './shell.ts';
+import { sh } from './shell.ts';
 import type { Project, RepoContext } from './types.ts';
 
 // rev-parse only reads: it starts nothing that a repository's config names.
@@ -20,20 +20,6 @@ for name in *; do
   if [ -L "$path" ] || [ -f "$path/.git" ]; then kind=alias; else kind=main; fi
   printf '%s\\0' "$name" "$store" $kind "$(stat -c %u -- "$path" "$path/" "$path/.git" "$store")"
 done`;
-
-/** Whether a name fits a pattern in which `*` stands for any text. */
-export function fitsPattern(name: string, pattern: string): boolean {
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined) return name === first;
-  let position = first.length;
-  for (const part of rest) {
-    const found = name.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return name.startsWith(first) && name.endsWith(last) && position <= name.length - last.length;
-}
 
 async function list(context: RepoContext, folder: string): Promise<string[]> {
   const isReadable = await access(folder, constants.R_OK | constants.X_OK).then(
@@ -75,7 +61,7 @@ export async function discoverProjects(
     byStore.set(store, { name, path: join(folder, name), ownerUid: ownerUid ?? storeUid });
   }
   const projects = [...byStore.values()]
-    .filter(({ name }) => !exclude.some((pattern) => fitsPattern(name, pattern)))
+    .filter(({ name }) => !fitsAny(name, exclude))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   if (projects.length > TEAM_LIMITS.projects)
     throw new MeshError(

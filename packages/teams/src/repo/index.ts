@@ -1,6 +1,6 @@
 export { lookAtCommits } from './commits.ts';
 export { conclude, salvage } from './conclude.ts';
-export { discoverProjects, fitsPattern } from './discover.ts';
+export { discoverProjects } from './discover.ts';
 export { openWorkspace } from './open.ts';
 export { probeClone } from './probe.ts';
 export { runSetup, runTests } from './project-commands.ts';

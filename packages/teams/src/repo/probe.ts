@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { TEAM_DEFAULTS, TEAM_LIMITS, type Team, type TeamProbeReply } from '@agent-cpr/calls';
-import { MeshError } from '@agent-cpr/protocol';
+import { explain, MeshError } from '@agent-cpr/protocol';
 import { initClone, removeClone } from './clone.ts';
 import { asOwner, clonePath, inClone, ownerOf } from './places.ts';
 import { refuseMainBranch, remoteOf } from './remote.ts';
-import { explain, sh } from './shell.ts';
+import { sh } from './shell.ts';
 import type { Project, RepoContext } from './types.ts';
 import { presentable, userWords } from './wording.ts';
 

@@ -1,7 +1,8 @@
 import { TEAM_DEFAULTS } from '@agent-cpr/calls';
 import { runTree } from '@agent-cpr/proc';
+import { explain } from '@agent-cpr/protocol';
 import { inMirror, refs } from './places.ts';
-import { explain, git } from './shell.ts';
+import { git } from './shell.ts';
 import type { CommandResult, RepoContext, Workspace } from './types.ts';
 import { presentable } from './wording.ts';
 

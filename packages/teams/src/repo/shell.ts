@@ -1,5 +1,5 @@
 import { runTree, withoutVariables, type Environment } from '@agent-cpr/proc';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { MeshError } from '@agent-cpr/protocol';
 import type { RepoContext } from './types.ts';
 
 /** Who runs a command, and where. */
@@ -118,8 +118,4 @@ export const linesOf = (text: string): string[] => text.split('\n').filter(Boole
 /** Points each ref at its commit, all at once. */
 export async function setRefs(actor: Actor, refs: readonly (readonly [ref: string, id: string])[]): Promise<void> {
   await sh(actor, 'git update-ref --stdin', [], { input: refs.map(([ref, id]) => `update ${ref} ${id}\n`).join('') });
-}
-
-export function explain(error: unknown): string {
-  return [messageOf(error), error instanceof MeshError ? error.nextStep : undefined].filter(Boolean).join(' ');
 }

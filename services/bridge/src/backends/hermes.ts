@@ -1,5 +1,5 @@
 import { runChatTurn, showInChat } from '@agent-cpr/hermes';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { explain, MeshError, messageOf } from '@agent-cpr/protocol';
 import { createRedactor } from '@agent-cpr/redact';
 import type { Backend, BackendContext, Exchange, Outcome, Turn } from '../backend.ts';
 import { exchangeText } from './hermes-exchange.ts';
@@ -10,9 +10,6 @@ const READY_FOR_MS = 15_000;
 const SHOW_WAIT_MS = 120_000;
 const SHOWS_WAITING_MAX = 100;
 const OWNER_FIRST = 'The agent is answering in a chat. Messages wait until it has finished.';
-
-const explained = (error: unknown): string =>
-  [messageOf(error), error instanceof MeshError && error.nextStep].filter(Boolean).join(' ');
 
 export function hermesBackend(context: BackendContext): Backend {
   return new HermesBackend(context);
@@ -44,7 +41,7 @@ class HermesBackend implements Backend {
       this.#readyUntilMs = performance.now() + READY_FOR_MS;
       return undefined;
     } catch (error) {
-      return explained(error);
+      return explain(error);
     }
   }
 

@@ -1,6 +1,6 @@
 import { isLegacyJsonRpcMethod, isV1JsonRpcMethod } from '@a2a-js/sdk/compat/v0_3';
 import { VersionNotSupportedError, toJsonRpcError } from '@a2a-js/sdk/errors';
-import { isRecord, parseJson } from '@agent-cpr/protocol';
+import { isDeeperThan, isRecord, parseJson } from '@agent-cpr/protocol';
 import { CODES } from './errors.ts';
 import { HTTP_LIMITS } from './limits.ts';
 import { paramsProblem } from './params.ts';
@@ -37,11 +37,6 @@ function dialectOf(method: string): RpcRequest['dialect'] | undefined {
   if (method in Object.prototype) return undefined;
   if (isV1JsonRpcMethod(method)) return '1.0';
   return isLegacyJsonRpcMethod(method) ? '0.3' : undefined;
-}
-
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }
 
 function isId(id: unknown): id is RpcId {

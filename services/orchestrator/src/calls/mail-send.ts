@@ -1,5 +1,5 @@
 import { isAtRest, TASK_LIMITS, type Task } from '@agent-cpr/calls';
-import { MeshError } from '@agent-cpr/protocol';
+import { dayOf, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
 import { pairOf } from '../mail/index-cards.ts';
 import { loopReason, requireRoom } from '../mail/limits.ts';
@@ -15,7 +15,6 @@ import {
   type Letter,
   type Posting,
 } from '../mail/rules.ts';
-import { dayOf } from '../rules/spend.ts';
 import type { Handlers } from './handler.ts';
 import { partyOf, requireSeen, type Party } from './mail-parties.ts';
 

@@ -1,4 +1,5 @@
-import { dayOf, SPEND_DAYS, spendOn } from '../rules/spend.ts';
+import { dayOf } from '@agent-cpr/protocol';
+import { SPEND_DAYS, spendOn } from '../rules/spend.ts';
 import { pageOf, type Handlers } from './handler.ts';
 import { JOBS_PER_PAGE } from './reads.ts';
 import { jobSummary } from './views.ts';
@@ -13,7 +14,8 @@ export const overviewHandlers: Handlers<'job-changes' | 'spend'> = {
     const [catalogSeq, seqText = '', nameAfter = ''] = cursor.split(' ');
     const isFresh = catalogSeq !== String(mirror.seqOf('catalog'));
     const after = isFresh ? { seq: -1, name: '' } : { seq: Number(seqText), name: nameAfter };
-    const order = (a: typeof after, b: typeof after): number => a.seq - b.seq || (a.name < b.name ? -1 : Number(a.name > b.name));
+    const order = (a: typeof after, b: typeof after): number =>
+      a.seq - b.seq || (a.name < b.name ? -1 : Number(a.name > b.name));
     const changed = [...catalog.jobs.keys()]
       .map((name) => ({ seq: mirror.seqOf('job', name), name }))
       .filter((place) => order(place, after) > 0)
@@ -21,7 +23,12 @@ export const overviewHandlers: Handlers<'job-changes' | 'spend'> = {
     const world = ledger.world();
     const jobs = pageOf(changed.slice(0, JOBS_PER_PAGE).map(({ name }) => jobSummary(core, name, world)));
     const { seq, name } = changed[jobs.length - 1] ?? after;
-    return { jobs, cursor: `${mirror.seqOf('catalog')} ${seq} ${name}`, is_fresh: isFresh, has_more: jobs.length < changed.length };
+    return {
+      jobs,
+      cursor: `${mirror.seqOf('catalog')} ${seq} ${name}`,
+      is_fresh: isFresh,
+      has_more: jobs.length < changed.length,
+    };
   },
 
   spend(core) {

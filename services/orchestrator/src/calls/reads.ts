@@ -1,7 +1,7 @@
 import { JOB_LIMITS } from '@agent-cpr/calls';
-import { MeshError } from '@agent-cpr/protocol';
+import { dayOf, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
-import { dayOf, spendOn } from '../rules/spend.ts';
+import { spendOn } from '../rules/spend.ts';
 import { isOpen, type Run } from '../rules/state.ts';
 import { pageOf, requireJob, type Handlers } from './handler.ts';
 import { cronStatus, jobFindings } from './status.ts';

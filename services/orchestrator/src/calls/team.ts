@@ -1,8 +1,8 @@
 import { nextProject, type SessionView, type TeamSession, type TeamStatus } from '@agent-cpr/calls';
-import { MeshError } from '@agent-cpr/protocol';
+import { dayOf, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
 import { nextSlotMs } from '../rules/slots.ts';
-import { dayOf, spendOn } from '../rules/spend.ts';
+import { spendOn } from '../rules/spend.ts';
 import { isRunning, type JobState, type Run } from '../rules/state.ts';
 import { concernsOf } from '../rules/team/concerns.ts';
 import { fallbackTicksLeft } from '../rules/team/rotation.ts';

@@ -1,8 +1,6 @@
 import { callsModel } from '@agent-cpr/calls';
-import { formatDollars } from '@agent-cpr/protocol';
+import { dayOf, formatDollars } from '@agent-cpr/protocol';
 import type { Draft, JobState } from './state.ts';
-
-export const dayOf = (ms: number): string => new Date(ms).toISOString().slice(0, 10);
 
 export function spendOn(day: string, { spend }: JobState): JobState['spend'] {
   return spend.day === day ? spend : { day, usd: 0, unknownRuns: 0, isTold: false };

@@ -1,5 +1,5 @@
 import { callsModel, REASON_CHARS_MAX, timeoutMsOf, type Order } from '@agent-cpr/calls';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { explain, MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
 import { LOCAL_HALT_REASON } from '@agent-cpr/runtime';
 import { allTargets } from '../delivery/all.ts';
@@ -48,7 +48,7 @@ export interface Run extends Place {
 /** Carries out one order. What it returns is safe to store. */
 export async function attempt(worker: Worker, floor: Floor, claim: Claim, order: Order): Promise<Ending> {
   const ending = await inTurn(worker, floor, claim, order).catch((error: unknown) => {
-    if (error instanceof MeshError) return notStarted(`${error.message} ${error.nextStep ?? ''}`.trim());
+    if (error instanceof MeshError) return notStarted(explain(error));
     throw error;
   });
   if (ending.reason !== undefined) {

@@ -1,6 +1,6 @@
 import type { Team } from '@agent-cpr/calls';
-import { likelyMeant, MeshError } from '@agent-cpr/protocol';
-import { fitsPattern, type Project } from '@agent-cpr/teams';
+import { fitsAny, likelyMeant, MeshError } from '@agent-cpr/protocol';
+import type { Project } from '@agent-cpr/teams';
 
 export function noProjectsIn(folder: string): MeshError {
   return new MeshError('config', `There is no git repository in ${folder} that the job does not exclude.`, {
@@ -12,7 +12,7 @@ export function noProjectsIn(folder: string): MeshError {
 export function strayOverrides({ overrides = {}, exclude = [] }: Team, projects: readonly Project[]): string[] {
   const names = projects.map(({ name }) => name);
   return Object.keys(overrides)
-    .filter((name) => !names.includes(name) && !exclude.some((pattern) => fitsPattern(name, pattern)))
+    .filter((name) => !names.includes(name) && !fitsAny(name, exclude))
     .map((name) => {
       const meant = likelyMeant(name, names);
       return `overrides names ${name}, which is no project.${meant ? ` Did you mean ${meant}?` : ''}`;

@@ -2,6 +2,7 @@ import type { TeamReport } from '@agent-cpr/calls';
 import { accountOf, sweepMarked } from '@agent-cpr/proc';
 import type { Service } from '@agent-cpr/runtime';
 import { salvage } from '@agent-cpr/teams';
+import { explain } from '@agent-cpr/protocol';
 import { basicEnvironment } from '../run/environment.ts';
 import { Capture } from '../run/output.ts';
 import { ownUser } from '../run/place.ts';
@@ -9,7 +10,7 @@ import { credentialsOf } from './credentials.ts';
 import { loadRecord, sessionFolder } from './folder.ts';
 import { SessionLog } from './log.ts';
 import { sweepSession } from './markers.ts';
-import { addConclusion, presentable, wordsOf } from './report.ts';
+import { addConclusion, presentable } from './report.ts';
 import { redactorWith, repoContext } from './setting.ts';
 import { removeTools } from './tools.ts';
 
@@ -37,7 +38,7 @@ export async function recoverSession(
     const repo = repoContext(config, { runAs, env }, record, credentials, `${token}-salvage`);
     if (workspace && session.phase !== 'ended') addConclusion(session, await salvage(repo, workspace));
   } catch (error) {
-    session.notes.push(`Its work could not be collected from ${workspace?.path ?? 'the clone'}: ${wordsOf(error)}`);
+    session.notes.push(`Its work could not be collected from ${workspace?.path ?? 'the clone'}: ${explain(error)}`);
   }
   await removeTools(config, token);
   for (const member of session.members)

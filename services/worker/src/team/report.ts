@@ -1,5 +1,4 @@
 import { REASON_CHARS_MAX, TEAM_LIMITS, type TeamSession } from '@agent-cpr/calls';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
 import type { Conclusion } from '@agent-cpr/teams';
 
@@ -14,10 +13,6 @@ export function blankSession(): TeamSession {
 
 export function addConclusion(session: TeamSession, { notes, tests, ...rest }: Conclusion): void {
   Object.assign(session, rest, { tests: tests ?? session.tests, notes: [...session.notes, ...notes] });
-}
-
-export function wordsOf(error: unknown): string {
-  return [messageOf(error), error instanceof MeshError && error.nextStep].filter(Boolean).join(' ');
 }
 
 /** A copy that may leave this worker: redacted, and then cut to what the orchestrator accepts. */

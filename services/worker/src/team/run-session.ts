@@ -1,14 +1,13 @@
 import { realpath } from 'node:fs/promises';
 import { nextProject, type Team } from '@agent-cpr/calls';
 import { makePrivateFolder } from '@agent-cpr/files';
-import { messageOf } from '@agent-cpr/protocol';
+import { explain, messageOf } from '@agent-cpr/protocol';
 import { discoverProjects, verdictOf, type RepoContext, type Verdict } from '@agent-cpr/teams';
 import type { Floor, Run } from '../run/attempt.ts';
 import { notStarted, stopped, type Ending } from '../run/ending.ts';
 import { credentialsOf } from './credentials.ts';
 import { pruneSessions } from './folder.ts';
 import { postGuard } from './markers.ts';
-import { wordsOf } from './report.ts';
 import { noProjectsIn, strayOverrides } from './projects.ts';
 import { Session } from './session.ts';
 import { pathOnWorker, redactorWith, repoContext } from './setting.ts';
@@ -35,7 +34,7 @@ export async function runSession(run: Run, team: Team, floor: Floor): Promise<En
     verdict = await takeTurn(session, floor);
   } catch (error) {
     const hasWorked = session.view.working_since !== undefined;
-    verdict = hasWorked ? { outcome: 'failed', failure: 'crash', reason: wordsOf(error) } : notStarted(wordsOf(error));
+    verdict = hasWorked ? { outcome: 'failed', failure: 'crash', reason: explain(error) } : notStarted(explain(error));
     Object.assign(session.view, { end: hasWorked ? 'lost' : 'not_started', reason: verdict.reason });
   }
   dismissGuard();

@@ -9,9 +9,9 @@ import {
   type SessionFacts,
   type WorkEnd,
 } from '@agent-cpr/teams';
+import { explain } from '@agent-cpr/protocol';
 import type { Stage } from './crew.ts';
 import type { RunningMember } from './member.ts';
-import { wordsOf } from './report.ts';
 
 const ROUND_MS = 100;
 const GIT_EVERY_MS = 3000;
@@ -92,7 +92,7 @@ export class Watch {
       try {
         if (isRunning) bus.post(id, words, URGENT);
       } catch (error) {
-        session.note(`${id} could not be told that the target is reached: ${wordsOf(error)}`);
+        session.note(`${id} could not be told that the target is reached: ${explain(error)}`);
       }
     }
   }
@@ -124,7 +124,7 @@ export class Watch {
       const { missing, ...progress } = await lookAtCommits(this.#repo, workspace, ids);
       Object.assign(session.view, progress, { false_claims: falseClaims(claims, missing, progress.commits) });
     } catch (error) {
-      const complaint = `The commits cannot be counted: ${wordsOf(error)}`;
+      const complaint = `The commits cannot be counted: ${explain(error)}`;
       if (complaint !== this.#git.complaint) session.log.say(complaint);
       this.#git.complaint = complaint;
     }
