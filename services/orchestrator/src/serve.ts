@@ -6,20 +6,10 @@ import {
   jobSubjects,
   opsSubjects,
   VERBS,
-  workerBeatSchema,
   type CallReply,
   type Verb,
 } from '@agent-cpr/calls';
-import {
-  eventSchema,
-  isName,
-  isRecord,
-  MeshError,
-  parseJson,
-  readAnnouncement,
-  replyErrorOf,
-  subjects,
-} from '@agent-cpr/protocol';
+import { isName, isRecord, MeshError, parseJson, replyErrorOf, subjects } from '@agent-cpr/protocol';
 import { Throttle } from '@agent-cpr/runtime';
 import { adminHandlers } from './calls/admin.ts';
 import { changeHandlers } from './calls/changes.ts';
@@ -33,7 +23,8 @@ import { readHandlers } from './calls/reads.ts';
 import { forbidden, reachOf } from './calls/rights.ts';
 import { teamHandlers } from './calls/team.ts';
 import { workHandlers } from './calls/work.ts';
-import { allJobNames, type Core } from './core.ts';
+import type { Core } from './core.ts';
+import { hearWorker, keepEvent } from './overheard.ts';
 
 const QUEUE = 'orchestrator';
 const OPEN_CALLS_MAX = 4096;
@@ -188,28 +179,4 @@ function readParams(verb: Verb, data: Uint8Array): Record<string, unknown> {
 function subjectOf({ job, jobs, reason, id, source, host }: Record<string, unknown>): string {
   const named = isRecord(jobs) ? Object.keys(jobs).join(', ') : (job ?? reason ?? id ?? source ?? host);
   return typeof named === 'string' && named ? named : 'Done.';
-}
-
-function hearWorker(core: Core, { subject, data }: Incoming): void {
-  const name = subject.slice(jobSubjects.worker('').length);
-  const beat = readAnnouncement(workerBeatSchema, data);
-  if (!beat || !isName(name) || subject !== jobSubjects.worker(name)) return;
-  const hasComeUp = core.workers.hear(name, beat);
-  if (!core.ticker.isOn) return;
-  // It is tried again at the next beat.
-  core.workers.remember(name, beat).catch(() => undefined);
-  for (const job of hasComeUp ? allJobNames(core) : [])
-    if (core.ledger.stateOf(job).runs.length > 0) core.ticker.plan(job, true);
-}
-
-function keepEvent({ history }: Core, throttle: Throttle, { subject, data }: Incoming): void {
-  const source = subject.split('.')[2] ?? '';
-  const event = readAnnouncement(eventSchema, data);
-  const release =
-    event &&
-    isName(source) &&
-    subject.startsWith(subjects.event(source, '')) &&
-    throttle.admit(`events of ${source}`, performance.now());
-  // Its host has the full record, so an event that the store cannot take now is let go.
-  if (release) history.saveEvent({ ...event, source }).then(release, release);
 }
