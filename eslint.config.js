@@ -8,6 +8,7 @@ const LAYERS = [
   'calls',
   'files',
   'redact',
+  'http',
   'config',
   'bus',
   'proc',

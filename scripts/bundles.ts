@@ -18,6 +18,7 @@ const PROGRAMS: Record<string, string> = {
   worker: 'services/worker/src/main.ts',
   bridge: 'services/bridge/src/main.ts',
   gate: 'services/gate/src/main.ts',
+  web: 'services/web/src/main.ts',
   publish: 'packages/cli/src/publish/main.ts',
   sweep: 'services/worker/src/team/sweep-main.ts',
   practice: 'services/practice/src/main.ts',

@@ -8,7 +8,7 @@ interface Launcher {
 
 /** Hands this process to a bundle of its own, which ends it. So the pid and the signals are that program's. */
 export function takeOver(
-  name: 'mcp' | 'orchestrator' | 'worker' | 'bridge' | 'gate',
+  name: 'mcp' | 'orchestrator' | 'worker' | 'bridge' | 'gate' | 'web',
   flags: Record<string, string | number | boolean | undefined>,
 ): Promise<void> {
   const args = Object.entries(flags).flatMap(([flag, value]) => {

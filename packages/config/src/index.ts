@@ -11,3 +11,4 @@ export * from './mesh-record.ts';
 export * from './nkey.ts';
 export * as fields from './fields.ts';
 export { fillVariables, parseYamlFile } from './yaml-file.ts';
+export * from './web.ts';

@@ -59,6 +59,7 @@ export async function loadConfig(
     namesOrchestrator: file.orchestrator !== undefined,
     namesWorker: file.worker !== undefined,
     namesBridge: 'bridge' in file,
+    namesWeb: 'web' in file,
     budget: file.budget,
     ...delivery,
     secrets: [
@@ -67,6 +68,7 @@ export async function loadConfig(
         .filter((secret) => secret !== undefined),
       ...delivery.secrets,
       ...tokensIn(file.bridge),
+      ...tokensIn(file.web),
       ...[nats.password, nats.token, nats.seed, file.gateway?.telegram_queue?.token].filter(
         (secret) => secret !== undefined,
       ),

@@ -114,6 +114,7 @@ export const fileSchema = section({
   budget: budgetSchema.default({}),
   // Checked by the programs that use it, with `loadSection`. A fault in it must not keep the daemon from starting.
   bridge: z.unknown().optional(),
+  web: z.unknown().optional(),
 }).superRefine(checkAlertNames);
 
 export type FileConfig = z.output<typeof fileSchema>;

@@ -108,6 +108,7 @@ export interface Config {
   namesOrchestrator: boolean;
   namesWorker: boolean;
   namesBridge: boolean;
+  namesWeb: boolean;
   /** For all jobs together. */
   budget: { usd_per_day?: number };
   /** Values that must never be printed. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseEnvelope } from '../../../services/bridge/src/http/envelope.ts';
-import { MinuteCounter } from '../../../services/bridge/src/http/limits.ts';
+import { MinuteCounter } from '@agent-cpr/http';
 
 const envelope = (more: object) =>
   JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'GetTask', params: { id: 'a' }, ...more });

@@ -6,7 +6,7 @@ import { takeOver } from '../take-over.ts';
 export function addServeCommand(program: Command): void {
   const serve = program
     .command('serve')
-    .description('Run the orchestrator, a worker, a bridge or a gate here, until Ctrl-C.');
+    .description('Run the orchestrator, a worker, a bridge, a gate or the web page here, until Ctrl-C.');
   const add = (kind: 'orchestrator' | 'worker' | 'bridge', description: string): Command => {
     const command = serve
       .command(kind)
@@ -37,5 +37,15 @@ export function addServeCommand(program: Command): void {
       return takeOver('gate', { nats, config, as, name, ...options });
     });
   addExamples(gate, ['serve gate issues']);
-  addExamples(serve, ['serve orchestrator', 'serve worker', 'serve bridge', 'serve gate issues']);
+  const web = serve
+    .command('web')
+    .description('Serve a live page of the whole mesh, and metrics for Prometheus.')
+    .option('--port <number>', "By default the config's, or 8722. 0 takes any that is free.")
+    .option('--actions', 'Offer restart, hold, run now, pause, acknowledge and halt to whoever has the token.')
+    .action((options: { port?: string; actions?: boolean }) => {
+      const { nats, config, as } = globalsOf(web);
+      return takeOver('web', { nats, config, as, ...options });
+    });
+  addExamples(web, ['serve web', 'serve web --port 8080 --actions']);
+  addExamples(serve, ['serve orchestrator', 'serve worker', 'serve bridge', 'serve gate issues', 'serve web']);
 }

@@ -13,7 +13,7 @@ import type { UnitKind } from './units.ts';
 const OUT_OF_ITS_HANDS = ['no_server', 'busy', 'timeout', 'forbidden'];
 
 /** Each service sees the config, the server and the PATH that the daemon sees. */
-export function serviceUnitText(kind: JobService | 'bridge', daemon: DaemonUnit): Promise<string> {
+export function serviceUnitText(kind: JobService | 'bridge' | 'web', daemon: DaemonUnit): Promise<string> {
   const name = jobUnitName(kind);
   const { name: agent, nats, config, hermesHome } = daemon.flags;
   const flags = Object.entries({ name: agent, nats, config }).flatMap(([flag, value]) =>
@@ -42,7 +42,7 @@ export function jobUnit(kind: JobService): UnitKind {
 }
 
 /** A login in the environment would beat the orchestrator's own, so that one gets only the TLS files. */
-function loginOf(kind: JobService | 'bridge', { config, login }: DaemonUnit): string | undefined {
+function loginOf(kind: JobService | 'bridge' | 'web', { config, login }: DaemonUnit): string | undefined {
   const hasOwn = hasLogin(config.orchestrator) || existsSync(meshFiles(config).key(ORCHESTRATOR));
   return kind === 'orchestrator' && hasOwn ? login?.match(/^NATS_(CA|CERT|KEY)=.*\n/gm)?.join('') : login;
 }

@@ -13,7 +13,7 @@ const OWN_HEADING = '# Written by `cpr install`';
 
 export const DAEMON_UNIT = 'agent-cpr.service';
 export const SERVER_UNIT = 'agent-cpr-nats.service';
-export const jobUnitName = (kind: 'orchestrator' | 'worker' | 'bridge'): string => `agent-cpr-${kind}.service`;
+export const jobUnitName = (kind: 'orchestrator' | 'worker' | 'bridge' | 'web'): string => `agent-cpr-${kind}.service`;
 export const TARGET_UNIT = 'agent-cpr.target';
 
 /** A unit of the user's manager, and the folder in which its files belong. */

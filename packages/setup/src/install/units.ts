@@ -6,6 +6,7 @@ import { jobUnit } from './job-units.ts';
 import { DAEMON_UNIT, SERVER_UNIT, TARGET_UNIT } from './manager.ts';
 import { planServerUnit, runsServer, serverUnitText } from './server-unit.ts';
 import { unitText } from './template.ts';
+import { webUnit } from './web-unit.ts';
 
 export interface PlanContext {
   daemon: DaemonUnit;
@@ -64,4 +65,5 @@ export const UNITS: readonly UnitKind[] = [
   jobUnit('orchestrator'),
   jobUnit('worker'),
   bridgeUnit(),
+  webUnit(),
 ];

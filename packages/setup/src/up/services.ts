@@ -6,8 +6,9 @@ import { startJobService } from './jobs.ts';
 import { startPractice, sweepPractice } from './practice.ts';
 import { startServer } from './server.ts';
 import type { Service } from './stage.ts';
+import { startWeb } from './web.ts';
 
-export const SERVICE_NAMES = ['nats', 'cpr', 'orchestrator', 'worker', 'bridge', 'gate'] as const;
+export const SERVICE_NAMES = ['nats', 'cpr', 'orchestrator', 'worker', 'bridge', 'gate', 'web'] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 export const SERVICES: Record<ServiceName, Service> = {
@@ -20,6 +21,7 @@ export const SERVICES: Record<ServiceName, Service> = {
   worker: { start: (stage) => startJobService(stage, 'worker') },
   bridge: { start: startBridges },
   gate: { start: startGates },
+  web: { start: startWeb },
 };
 
 /** The services that `--only` names, in the order in which they start. */

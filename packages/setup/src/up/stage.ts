@@ -6,7 +6,7 @@ import type { Venue } from './mesh.ts';
 /** What one service of `cpr up` is started with. */
 export interface Stage {
   config: Config;
-  flags: ConfigFlags & { only?: string };
+  flags: ConfigFlags & { only?: string; practice?: boolean };
   venue: Venue;
   /** The names of all that this `cpr up` starts. */
   services: readonly string[];

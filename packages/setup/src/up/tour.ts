@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { loadConfig, pathsFor, type Config, type ConfigFlags } from '@agent-cpr/config';
+import { loadConfig, pathsFor, type Config, type ConfigFlags, type WebRecord } from '@agent-cpr/config';
 import { shellQuote } from '@agent-cpr/proc';
 
 export type CommandWriter = (words: string) => string;
@@ -59,4 +59,10 @@ export function realTour(cpr: CommandWriter, { name, gateway, watch }: Config): 
     'Try these from this folder, in a second terminal:',
     ...['ping', 'status', 'logs'].map((command) => `  ${cpr(`${command} ${name}`)}`),
   ];
+}
+
+export function webTour(page: WebRecord | undefined): string[] {
+  if (!page) return [];
+  const token = page.token_file ? [`Its buttons ask for the token in ${page.token_file}`] : [];
+  return [`The web page is at ${page.url}`, ...token];
 }

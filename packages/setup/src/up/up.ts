@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig, membersOf, meshFiles, readMesh, type Config, type ConfigFlags } from '@agent-cpr/config';
+import { loadConfig, membersOf, meshFiles, readMesh, type Config, type ConfigFlags, type WebRecord } from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
@@ -15,7 +15,8 @@ import { foreignServer, memberServer, prepareServer, setPracticeAgents, type Ven
 import { PRACTICE_AGENTS, practiceGatewayLabel } from './practice.ts';
 import { chooseServices, SERVICES, type ServiceName } from './services.ts';
 import { serviceFolder, type Stage } from './stage.ts';
-import { commandWriter, jobTour, peerTour, practiceTour, realTour } from './tour.ts';
+import { commandWriter, jobTour, peerTour, practiceTour, realTour, webTour } from './tour.ts';
+import { pageAmong } from './web.ts';
 
 export interface UpOptions extends ConfigFlags {
   /** How this user types `cpr`. */
@@ -30,6 +31,8 @@ export interface Readiness {
   servers: string[];
   agents: string[];
   practice: boolean;
+  /** The address of the page, if it runs. */
+  web?: string;
   /** The same for people, with what to try next. The first starts with "ready". */
   lines: string[];
 }
@@ -60,7 +63,7 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
         await SERVICES[name].sweep?.(serviceFolder(config, name));
         vital.push(...(await SERVICES[name].start({ ...shared, folder: serviceFolder(config, name) })));
       }
-      ready(await readiness(shared, names, options));
+      ready(await readiness(shared, names, options, await pageAmong(config, vital)));
       await supervise(vital, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -86,6 +89,7 @@ async function servicesOfMember(config: Config, isPractice: boolean): Promise<st
     ...(await jobServicesOf(config)),
     ...((await needsBridge(config)) ? ['bridge'] : []),
     ...((await gatesHere(config)).length > 0 ? ['gate'] : []),
+    ...(config.namesWeb ? ['web'] : []),
   ].join();
 }
 
@@ -130,15 +134,15 @@ async function lockService(config: Config, name: ServiceName): Promise<Lock> {
   });
 }
 
-async function readiness(shared: Shared, names: ServiceName[], options: UpOptions): Promise<Readiness> {
+async function readiness(shared: Shared, names: ServiceName[], options: UpOptions, page: WebRecord | undefined): Promise<Readiness> {
   const { config, venue, isPractice, children } = shared;
   const { servers } = venue;
   const closing = `Logs are in ${join(config.paths.stateDir, 'up')}. Ctrl-C stops what was started here.`;
   const cpr = await commandWriter(options.program, options, servers);
   const jobs = names.includes('orchestrator') && names.includes('worker') ? jobTour(cpr) : [];
   if (!names.includes('cpr')) {
-    const parts = names.map((name) => (name === 'nats' ? 'a NATS server' : `the ${name}`)).join(', ');
-    return { servers, agents: [], practice: false, lines: [`ready: ${parts} at ${servers.join()}`, ...jobs, closing] };
+    const parts = names.map((name) => (name === 'nats' ? 'a NATS server' : `the ${name === 'web' ? 'web page' : name}`)).join(', ');
+    return { servers, agents: [], practice: false, web: page?.url, lines: [`ready: ${parts} at ${servers.join()}`, ...webTour(page), ...jobs, closing] };
   }
   const guests = venue.mesh?.guest ? ['Clients without a key are admitted as guests, on the plain subject.'] : [];
   const tour = isPractice
@@ -151,7 +155,8 @@ async function readiness(shared: Shared, names: ServiceName[], options: UpOption
     servers,
     agents,
     practice: isPractice,
-    lines: [heading, '', ...tour, ...jobs, ...peers, '', ...guests, closing],
+    web: page?.url,
+    lines: [heading, ...webTour(page), '', ...tour, ...jobs, ...peers, '', ...guests, closing],
   };
 }
 

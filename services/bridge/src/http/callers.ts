@@ -1,21 +1,12 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { isInRange, type BridgeSettings } from '@agent-cpr/peers';
+import { bearerOf, isForwarded, isLoopback, isLoopbackUrl, sha256 } from '@agent-cpr/http';
+import type { BridgeSettings } from '@agent-cpr/peers';
 import { MeshError } from '@agent-cpr/protocol';
 import { CODES, Refusal } from './errors.ts';
 
 /** Everyone, when no tokens are set. */
 const TOKENLESS_CALLER = 'local';
-const FORWARDING = /^(forwarded|via|x-forwarded-.*|(x-real|x-client|true-client|cf-connecting)-ip|tailscale-.*)$/;
-
-const sha256 = (text: string): Buffer => createHash('sha256').update(text).digest();
-
-function isLoopback(host: string): boolean {
-  const bare = host.replace(/^\[|\]$/g, '').toLowerCase();
-  return bare === 'localhost' || isInRange(bare, '127.0.0.0/8') || isInRange(bare, '::1');
-}
-
-const isLoopbackUrl = (url: string): boolean => URL.canParse(url) && isLoopback(new URL(url).hostname);
 
 function digestOf(name: string, token: string): Buffer {
   const hex = /^sha256:([\da-f]{64})$/i.exec(token)?.[1];
@@ -58,14 +49,13 @@ export class Callers {
   /** Tunnels and web pages also arrive from loopback, so without tokens any sign of one is refused. */
   checkOrigin(headers: IncomingHttpHeaders): void {
     if (this.#digests.size > 0) return;
-    const isForwarded = Object.keys(headers).some((name) => FORWARDING.test(name));
-    if (isForwarded || headers.origin !== undefined || !isLoopbackUrl(`http://${headers.host ?? ''}`))
+    if (isForwarded(headers) || headers.origin !== undefined || !isLoopbackUrl(`http://${headers.host ?? ''}`))
       throw new Refusal(403, CODES.refused, 'Without tokens, only programs on this host may call, and directly.');
   }
 
-  identify({ authorization = '' }: IncomingHttpHeaders): string {
+  identify(headers: IncomingHttpHeaders): string {
     if (this.#digests.size === 0) return TOKENLESS_CALLER;
-    const token = /^bearer +(.+)$/i.exec(authorization)?.[1];
+    const token = bearerOf(headers);
     const name = token && this.#named(sha256(token));
     if (name) return name;
     throw new Refusal(401, CODES.refused, 'Unauthorized', { 'www-authenticate': 'Bearer realm="a2a"' });

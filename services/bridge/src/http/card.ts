@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { sendJson } from '@agent-cpr/http';
 import { VERSION } from '@agent-cpr/protocol';
 import type { Door } from './door.ts';
-import { sendJson } from './wire.ts';
 
 export const CARD_PATHS = ['/.well-known/agent-card.json', '/.well-known/agent.json'];
 const GENERAL_SKILL = { name: 'general', description: 'Answers messages.' };

@@ -27,39 +27,3 @@ export const HTTP_LIMITS = {
   pushTasksPerCaller: 1000,
 } as const;
 
-const WINDOW_MS = 60_000;
-const KEYS_MAX = 1024;
-
-/** Counts events for each key over a sliding minute. */
-export class MinuteCounter {
-  readonly #timesMs = new Map<string, number[]>();
-  readonly #max: number;
-
-  constructor(max: number) {
-    this.#max = max;
-  }
-
-  /** Counts one and gives 0, or gives the seconds until there is room. */
-  take(key: string, nowMs: number): number {
-    const recent = (this.#timesMs.get(key) ?? []).filter((atMs) => nowMs - atMs < WINDOW_MS);
-    if (recent.length >= this.#max) return Math.ceil(((recent[0] ?? nowMs) + WINDOW_MS - nowMs) / 1000);
-    this.#timesMs.delete(key);
-    const [idlest] = this.#timesMs.keys();
-    if (idlest !== undefined && this.#timesMs.size >= KEYS_MAX) this.#timesMs.delete(idlest);
-    this.#timesMs.set(key, [...recent, nowMs]);
-    return 0;
-  }
-}
-
-/** The requests that are held open. */
-export class Places {
-  readonly #holders: string[] = [];
-
-  /** A function that gives the place back, or undefined when there is none. */
-  take(caller: string): (() => void) | undefined {
-    const own = this.#holders.filter((holder) => holder === caller).length;
-    if (own >= HTTP_LIMITS.heldPerCaller || this.#holders.length >= HTTP_LIMITS.heldInAll) return undefined;
-    this.#holders.push(caller);
-    return () => void this.#holders.splice(this.#holders.indexOf(caller), 1);
-  }
-}

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { A2A_ERROR_CODE, toJsonRpcError, VersionNotSupportedError } from '@a2a-js/sdk/errors';
+import { MinuteCounter, Places, sendJson } from '@agent-cpr/http';
 import { VERSION } from '@agent-cpr/protocol';
 import type { Callers } from './callers.ts';
 import { CARD_PATHS, sendCard } from './card.ts';
@@ -8,9 +9,9 @@ import { repliesTo } from './dispatch.ts';
 import type { Door } from './door.ts';
 import { parseEnvelope, versionOf, type RpcFailure, type RpcId, type RpcRequest } from './envelope.ts';
 import { CODES, Refusal, tooMany } from './errors.ts';
-import { HTTP_LIMITS, MinuteCounter, Places } from './limits.ts';
+import { HTTP_LIMITS } from './limits.ts';
 import type { PushHooks } from './push/hooks.ts';
-import { readBody, sendEvents, sendJson } from './wire.ts';
+import { readBody, sendEvents } from './wire.ts';
 
 const JSON_TYPE = /^application\/(a2a\+)?json\s*(;|$)/i;
 const HELD_METHOD = /send|stream|subscribe/i;
@@ -33,7 +34,7 @@ export class Reception {
   readonly #requests = new MinuteCounter(HTTP_LIMITS.requestsPerMinute);
   readonly #strangers = new MinuteCounter(HTTP_LIMITS.strangersPerMinute);
   readonly #audited = new MinuteCounter(HTTP_LIMITS.auditedPerMinute);
-  readonly #places = new Places();
+  readonly #places = new Places({ each: HTTP_LIMITS.heldPerCaller, inAll: HTTP_LIMITS.heldInAll });
 
   constructor(door: Door, callers: Callers, push: PushHooks) {
     this.#door = door;

@@ -1,48 +1,11 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { readBodyUpTo } from '@agent-cpr/http';
 import { CODES, Refusal } from './errors.ts';
 import { HTTP_LIMITS } from './limits.ts';
 
-/** Stops at the first byte too many, whatever length the request declared. */
 export function readBody(request: IncomingMessage): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    const refuse = (): void => {
-      request.off('data', keep);
-      reject(new Refusal(413, CODES.request, `The body is larger than ${HTTP_LIMITS.bodyBytes} bytes.`));
-    };
-    const keep = (chunk: Buffer): void => {
-      bytes += chunk.length;
-      if (bytes > HTTP_LIMITS.bodyBytes) refuse();
-      else chunks.push(chunk);
-    };
-    if (Number(request.headers['content-length']) > HTTP_LIMITS.bodyBytes) return refuse();
-    request.on('data', keep).on('end', () => resolve(Buffer.concat(chunks).toString()));
-    request.on('error', () => reject(new Refusal(400, CODES.request, 'The body did not arrive whole.')));
-  });
-}
-
-const LINGER_MS = 2000;
-
-export function sendJson(
-  response: ServerResponse,
-  status: number,
-  body: object,
-  headers: Record<string, string> = {},
-): void {
-  const text = JSON.stringify(body);
-  response.writeHead(status, {
-    'content-type': 'application/json',
-    'content-length': Buffer.byteLength(text),
-    'cache-control': 'no-store',
-    'x-content-type-options': 'nosniff',
-    ...headers,
-  });
-  response.end(text);
-  // Closing at once would reset a sender that is still writing, and it would never read why.
-  const { req: request } = response;
-  if (!request.complete) setTimeout(() => request.complete || request.socket.destroy(), LINGER_MS).unref();
+  return readBodyUpTo(request, HTTP_LIMITS.bodyBytes, (status, why) => new Refusal(status, CODES.request, why));
 }
 
 /** Server-sent events, with a comment now and then so that nothing on the way takes the line for dead. */
