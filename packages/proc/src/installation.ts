@@ -11,7 +11,8 @@ export function packageRoot(): string {
 
 /** The absolute command line that starts one of this package's programs. */
 export function ownProgram(
-  name: 'cpr' | 'agent-cpr' | 'task' | 'practice' | 'mcp' | 'orchestrator' | 'worker' | 'bridge' | 'gate' | 'web' | 'sweep',
+  name:
+    'cpr' | 'agent-cpr' | 'task' | 'practice' | 'mcp' | 'orchestrator' | 'worker' | 'bridge' | 'gate' | 'web' | 'sweep',
 ): [string, ...string[]] {
   const isExecutable = name === 'cpr' || name === 'agent-cpr';
   const script = isExecutable

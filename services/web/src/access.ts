@@ -1,6 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { callerSettings, isWebToken, meshFiles, readMesh, WEB_TOKEN_RULE, webFolder, type Config } from '@agent-cpr/config';
+import {
+  callerSettings,
+  isWebToken,
+  meshFiles,
+  readMesh,
+  WEB_TOKEN_RULE,
+  webFolder,
+  type Config,
+} from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { MeshError, type Role } from '@agent-cpr/protocol';
 import { standingOf } from '@agent-cpr/setup';

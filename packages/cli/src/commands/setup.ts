@@ -24,10 +24,15 @@ export function addSetupCommands(program: Command): void {
 function addUp(program: Command): void {
   const command = program
     .command('up')
-    .description('Run a NATS server, a daemon, an orchestrator, a worker, a bridge and the web page here, until Ctrl-C.')
+    .description(
+      'Run a NATS server, a daemon, an orchestrator, a worker, a bridge and the web page here, until Ctrl-C.',
+    )
     .option('--port <number>', "The server's port on 127.0.0.1; by default the config's, or 4222.", parsePort)
     .option('--practice', 'Run two practice agents, as happens where there is no Hermes.')
-    .option('--only <services>', 'Run only these, separated by commas: nats, cpr, orchestrator, worker, bridge, gate, web.')
+    .option(
+      '--only <services>',
+      'Run only these, separated by commas: nats, cpr, orchestrator, worker, bridge, gate, web.',
+    )
     .action(async (options: { port?: number; practice?: boolean; only?: string }) => {
       const { up } = await import('@agent-cpr/setup');
       const globals = globalsOf(command);

@@ -1,7 +1,15 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig, membersOf, meshFiles, readMesh, type Config, type ConfigFlags, type WebRecord } from '@agent-cpr/config';
+import {
+  loadConfig,
+  membersOf,
+  meshFiles,
+  readMesh,
+  type Config,
+  type ConfigFlags,
+  type WebRecord,
+} from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
@@ -134,15 +142,28 @@ async function lockService(config: Config, name: ServiceName): Promise<Lock> {
   });
 }
 
-async function readiness(shared: Shared, names: ServiceName[], options: UpOptions, page: WebRecord | undefined): Promise<Readiness> {
+async function readiness(
+  shared: Shared,
+  names: ServiceName[],
+  options: UpOptions,
+  page: WebRecord | undefined,
+): Promise<Readiness> {
   const { config, venue, isPractice, children } = shared;
   const { servers } = venue;
   const closing = `Logs are in ${join(config.paths.stateDir, 'up')}. Ctrl-C stops what was started here.`;
   const cpr = await commandWriter(options.program, options, servers);
   const jobs = names.includes('orchestrator') && names.includes('worker') ? jobTour(cpr) : [];
   if (!names.includes('cpr')) {
-    const parts = names.map((name) => (name === 'nats' ? 'a NATS server' : `the ${name === 'web' ? 'web page' : name}`)).join(', ');
-    return { servers, agents: [], practice: false, web: page?.url, lines: [`ready: ${parts} at ${servers.join()}`, ...webTour(page), ...jobs, closing] };
+    const parts = names
+      .map((name) => (name === 'nats' ? 'a NATS server' : `the ${name === 'web' ? 'web page' : name}`))
+      .join(', ');
+    return {
+      servers,
+      agents: [],
+      practice: false,
+      web: page?.url,
+      lines: [`ready: ${parts} at ${servers.join()}`, ...webTour(page), ...jobs, closing],
+    };
   }
   const guests = venue.mesh?.guest ? ['Clients without a key are admitted as guests, on the plain subject.'] : [];
   const tour = isPractice

@@ -26,4 +26,3 @@ export const HTTP_LIMITS = {
   pushConfigsPerTask: 5,
   pushTasksPerCaller: 1000,
 } as const;
-

@@ -16,7 +16,12 @@ export class Refusal extends MeshError {
   readonly headers: Record<string, string>;
 
   constructor(status: number, message: string, more: { nextStep?: string; headers?: Record<string, string> } = {}) {
-    const codes: Record<number, ErrorCode> = { 401: 'forbidden', 403: 'forbidden', 404: 'not_found', 429: 'limit_reached' };
+    const codes: Record<number, ErrorCode> = {
+      401: 'forbidden',
+      403: 'forbidden',
+      404: 'not_found',
+      429: 'limit_reached',
+    };
     super(codes[status] ?? 'bad_request', message, { nextStep: more.nextStep });
     this.status = status;
     this.headers = more.headers ?? {};

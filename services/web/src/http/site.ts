@@ -4,7 +4,8 @@ import type { WebSettings } from '@agent-cpr/config';
 import { MinuteCounter, Places, sendBody, sendJson } from '@agent-cpr/http';
 import { MeshError, VERSION } from '@agent-cpr/protocol';
 import type { Logger } from '@agent-cpr/runtime';
-import type { ActionReply, Frame, Route } from '../api.ts';
+import type { ActionReply, Route } from '../api.ts';
+import type { Frames } from '../frames.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { act } from './actions.ts';
 import { sendAsset, type Assets } from './assets.ts';
@@ -14,13 +15,6 @@ import { checkOrigin, SECURITY_HEADERS } from './origin.ts';
 import { Refusal, refuseForSeconds, statusOf } from './refusal.ts';
 import { orderOf, readJson, routeOf, tokenOf } from './requests.ts';
 import { FrameStream } from './stream.ts';
-
-/** Where the views come from. */
-export interface Frames {
-  frame(route: Route): Promise<Frame>;
-  /** Gives a frame as JSON at once and on each change, until the returned function is called. */
-  watch(route: Route, onFrame: (json: string) => void): () => void;
-}
 
 export interface SiteParts {
   settings: WebSettings;
@@ -55,7 +49,8 @@ export class Site {
       await this.#route(request, response);
     } catch (thrown) {
       if (!(thrown instanceof MeshError)) this.#parts.log.error({ err: thrown }, 'A request failed.');
-      const error = thrown instanceof MeshError ? thrown : new MeshError('failed', "It failed. The service's log says why.");
+      const error =
+        thrown instanceof MeshError ? thrown : new MeshError('failed', "It failed. The service's log says why.");
       const { code, message, nextStep } = error;
       const reply: ActionReply = { ok: false, error: { code, message, next_step: nextStep } };
       if (response.headersSent) response.destroy();
@@ -78,7 +73,8 @@ export class Site {
 
     if (path === '/api/stream') this.#stream(routeOf(query), request, response);
     else if (path === '/api/view') sendJson(response, 200, await frames.frame(routeOf(query)));
-    else if (path === '/metrics') sendBody(response, 200, await metrics.text(), { 'content-type': metrics.contentType });
+    else if (path === '/metrics')
+      sendBody(response, 200, await metrics.text(), { 'content-type': metrics.contentType });
     else if (path === '/healthz') sendJson(response, 200, { ok: true, version: VERSION });
     else sendAsset(assets, path, request, response);
   }

@@ -5,7 +5,9 @@ import { gaugesOf, secondsOf, type Sample } from './gauges.ts';
 import { LabelValues } from './labels.ts';
 
 const RECOVERY_BUCKETS_SECONDS = [5, 15, 30, 60, 120, 300, 900, 3600];
-const RESTART_KINDS = ['healing', 'request'].flatMap((cause) => ['ok', 'failed'].map((outcome) => ({ cause, outcome })));
+const RESTART_KINDS = ['healing', 'request'].flatMap((cause) =>
+  ['ok', 'failed'].map((outcome) => ({ cause, outcome })),
+);
 
 /** The agents as they stand, and their restarts and recoveries since this service started. */
 export class FleetMetrics {
@@ -19,8 +21,16 @@ export class FleetMetrics {
     const gauge = gaugesOf(registry, () => (isCurrent() ? this.#rows : undefined));
     const perAgent = (name: string, help: string, value: (agent: FleetAgent) => Sample[1]): void =>
       gauge(name, help, ['agent'], (rows) => rows.map((row) => [{ agent: row.agent }, value(row)]));
-    perAgent('daemon_up', "Whether the agent's daemon is heard.", ({ state }) => state !== 'silent' && state !== 'left');
-    perAgent('gateway_up', 'Whether the gateway was seen running.', ({ gateway }) => gateway && gateway.state === 'running');
+    perAgent(
+      'daemon_up',
+      "Whether the agent's daemon is heard.",
+      ({ state }) => state !== 'silent' && state !== 'left',
+    );
+    perAgent(
+      'gateway_up',
+      'Whether the gateway was seen running.',
+      ({ gateway }) => gateway && gateway.state === 'running',
+    );
     perAgent('agent_held', 'Whether healing is on hold.', ({ held_until }) => held_until !== null);
     perAgent('heartbeat_age_seconds', "Time since the agent's daemon was last heard.", ({ last_seen }) =>
       Math.max(0, Date.now() / 1000 - (secondsOf(last_seen) ?? NaN)),
