@@ -52,7 +52,7 @@ export default defineConfig(
   { languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
   { files: ['test/**/*.ts'], extends: [tseslint.configs.recommended] },
   {
-    files: ['{packages,services,scripts,examples}/**/*.ts'],
+    files: ['{packages,services,scripts,examples}/**/*.{ts,tsx}'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -4,6 +4,7 @@ import { build, type BuildOptions } from 'esbuild';
 import { rewriteAsAscii } from './bundling/ascii.ts';
 import { writeCodeCache, type Rehearsal } from './bundling/code-cache.ts';
 import { loadOnFirstUse } from './bundling/on-first-use.ts';
+import { buildPage } from './bundling/page.ts';
 
 export const ROOT: string = fileURLToPath(new URL('..', import.meta.url));
 
@@ -55,6 +56,7 @@ const COMMON_JS: BuildOptions = {
 };
 
 export async function buildBundles(): Promise<void> {
+  await buildPage(ROOT);
   const programs = Object.entries(PROGRAMS);
   // V8 keeps a bundle's whole text in memory, so execa, which is large and seldom needed, has a file of its own.
   await build({ ...COMMON_JS, entryPoints: { launch: 'services/launcher/src/main.ts', execa: 'execa' } });

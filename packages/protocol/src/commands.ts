@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { durationSchema } from './duration.ts';
+import { durationSchema } from './duration-schema.ts';
 import { LIMITS } from './limits.ts';
 import { isSessionId } from './names.ts';
 import * as results from './results.ts';

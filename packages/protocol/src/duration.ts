@@ -1,5 +1,3 @@
-import * as z from 'zod';
-
 const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
 const YEAR_MS = 366 * UNIT_MS.d;
 
@@ -29,13 +27,6 @@ export function formatDuration(ms: number): string {
     .map(({ unit, count }) => `${count}${unit}`)
     .join(' ');
 }
-
-/** Reads a duration as milliseconds. */
-export const durationSchema = z.string(`must be ${DURATION_RULE}`).transform((text, context) => {
-  const ms = parseDuration(text);
-  if (ms === undefined) context.addIssue({ code: 'custom', message: `must be ${DURATION_RULE}` });
-  return ms ?? z.NEVER;
-});
 
 /** Node fires a longer timer at once. */
 export function timerDelay(ms: number): number {

@@ -1,6 +1,7 @@
 export * from './amounts.ts';
 export * from './commands.ts';
 export * from './duration.ts';
+export * from './duration-schema.ts';
 export * from './errors.ts';
 export * from './events.ts';
 export * from './heartbeat.ts';

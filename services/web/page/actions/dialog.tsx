@@ -1,0 +1,61 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Action } from '../../src/api.ts';
+import { post, type Outcome } from '../live/post.ts';
+import { Prose } from '../parts/prose.tsx';
+import { OutcomeNote } from './outcome.tsx';
+import { targetOf, WORDING, type Ask } from './wording.ts';
+
+export function ConfirmDialog({ ask, actsAs, onClose }: { ask: Ask; actsAs: string; onClose: () => void }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const closer = useRef<HTMLButtonElement>(null);
+  const [isBusy, setBusy] = useState(false);
+  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const { verb, effect, fields = [], isDrastic } = WORDING[ask.action];
+  const isSent = isBusy || outcome?.ok === true;
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  const confirm = async (form: HTMLFormElement): Promise<void> => {
+    const filled = Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ''));
+    closer.current?.focus();
+    setOutcome(null);
+    setBusy(true);
+    setOutcome(await post('action', { ...ask, ...filled, confirm: true } as Action));
+    setBusy(false);
+  };
+
+  return (
+    <dialog ref={dialog} onClose={onClose} aria-labelledby="question">
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          void confirm(event.currentTarget);
+        }}
+      >
+        <h2 id="question">
+          {verb} {targetOf(ask)}?
+        </h2>
+        <p class="muted">
+          <Prose text={effect} /> You act as <b>{actsAs}</b>, and it is recorded.
+        </p>
+        {fields.map(({ name, label, initial, isOptional }) => (
+          <label key={name}>
+            {label}
+            <input name={name} defaultValue={initial} required={!isOptional} disabled={isSent} maxLength={200} />
+          </label>
+        ))}
+        <OutcomeNote outcome={outcome} />
+        <div class="buttons">
+          <button type="button" ref={closer} onClick={() => dialog.current?.close()}>
+            {isBusy || outcome ? 'Close' : 'Cancel'}
+          </button>
+          {!outcome?.ok && (
+            <button class={isDrastic ? 'primary drastic' : 'primary'} disabled={isBusy}>
+              {isBusy ? 'Working…' : verb}
+            </button>
+          )}
+        </div>
+      </form>
+    </dialog>
+  );
+}

@@ -1,0 +1,21 @@
+import type { Action, ActionReply } from '../../src/api.ts';
+
+export type Outcome = { ok: boolean; message: string; next_step?: string };
+
+export async function post(path: 'action' | 'login', body: Action | { token: string }): Promise<Outcome> {
+  try {
+    const response = await fetch(`api/${path}`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
+    const reply = (await response.json()) as ActionReply;
+    return reply.ok ? reply : { ok: false, ...reply.error };
+  } catch {
+    return {
+      ok: false,
+      message: 'No answer came from the web service, so the outcome is unknown.',
+      next_step: 'Look at `cpr events` before you try again.',
+    };
+  }
+}
