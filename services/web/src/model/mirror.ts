@@ -1,0 +1,132 @@
+import { followEvents } from '@agent-cpr/client';
+import type { Client, Conversation, CronStatus, FleetAgent, JobSummary } from '@agent-cpr/client';
+import type { MeshPeer, OpsFindings, TeamStatus } from '@agent-cpr/client';
+import type { MeshEvent } from '@agent-cpr/protocol';
+import type { Frame, Part, Spend } from '../api.ts';
+import { DAY_MS, EventLog, EVENTS_KEPT } from './event-log.ts';
+import { CALL, hasCode, pause, Source } from './source.ts';
+
+export type MirrorConfig = Parameters<typeof followEvents>[0];
+
+const RETRY_MS = 2000;
+
+/** The one copy of the mesh from which every browser's view is built. It follows the mesh until `signal` aborts. */
+export class Mirror {
+  /** Goes up when something may have changed. */
+  version: number = 0;
+  readonly #changed = (): void => void this.version++;
+  readonly fleet: Source<FleetAgent[]> = new Source<FleetAgent[]>([], this.#changed);
+  readonly events: Source<EventLog> = new Source(new EventLog(), this.#changed);
+  readonly jobs: Source<JobSummary[]> = new Source<JobSummary[]>([], this.#changed);
+  readonly status: Source<CronStatus | null> = new Source<CronStatus | null>(null, this.#changed);
+  readonly spend: Source<Spend> = new Source<Spend>({ days: [], limit_usd: null, jobs: [] }, this.#changed);
+  readonly teams: Source<TeamStatus[]> = new Source<TeamStatus[]>([], this.#changed);
+  readonly peers: Source<MeshPeer[]> = new Source<MeshPeer[]>([], this.#changed);
+  readonly conversations: Source<Conversation[]> = new Source<Conversation[]>([], this.#changed);
+  readonly findings: Source<OpsFindings> = new Source<OpsFindings>({ findings: [], sources: [] }, this.#changed);
+  readonly #parts: [Part, Source<unknown>[]][] = [
+    ['fleet', [this.fleet]],
+    ['events', [this.events]],
+    ['jobs', [this.jobs, this.status, this.spend]],
+    ['teams', [this.teams]],
+    ['peers', [this.peers, this.conversations]],
+    ['findings', [this.findings]],
+  ];
+  readonly #client: Client;
+  readonly #signal: AbortSignal;
+  #jobsCursor: string | undefined;
+
+  constructor(client: Client, config: MirrorConfig, signal: AbortSignal) {
+    [this.#client, this.#signal] = [client, signal];
+    void this.#keepUp(this.fleet, () => this.#followFleet());
+    void this.#keepUp(this.events, () => this.#followEvents(config));
+    void this.jobs.poll(() => this.#readJobs(), 400, signal);
+    void this.status.poll(() => client.cron.status(CALL), 1000, signal);
+    void this.spend.poll(() => client.cron.spend(CALL), 5000, signal);
+    void this.teams.poll(() => client.team.status(undefined, CALL), 2000, signal);
+    void this.peers.poll(() => client.peers.list(CALL), 5000, signal);
+    void this.conversations.poll(() => client.peers.conversations(CALL), 3000, signal);
+    void this.findings.poll(() => client.ops.findings(CALL), 3000, signal);
+  }
+
+  /** Whether the parts that say if anything needs attention have each been asked for once. */
+  get isTried(): boolean {
+    return [this.fleet, this.events, this.jobs, this.status, this.teams, this.findings].every(({ isTried }) => isTried);
+  }
+
+  stale(): Frame['stale'] {
+    return this.#parts.flatMap(([part, sources]) => {
+      const failed = sources.find(({ fault }) => fault);
+      return failed?.fault ? [{ part, since: failed.readAt, reason: failed.fault.reason }] : [];
+    });
+  }
+
+  async #keepUp(source: Source<unknown>, follow: () => Promise<void>): Promise<void> {
+    while (!this.#signal.aborted) {
+      await follow().catch((error: unknown) => source.fail(error));
+      await pause(RETRY_MS, this.#signal);
+    }
+  }
+
+  async #followFleet(): Promise<void> {
+    for await (const { connected, agents } of this.#client.watchFleet({ signal: this.#signal })) {
+      if (connected) this.fleet.set(agents);
+      else this.fleet.fail('The NATS server does not answer.');
+    }
+    this.fleet.fail('The connection to the NATS server has ended.');
+  }
+
+  #followEvents(config: MirrorConfig): Promise<void> {
+    const log = this.events.value;
+    let catchingUp = new AbortController();
+    const follower: Parameters<typeof followEvents>[2] = {
+      record: ({ events }) => log.add(events),
+      event: (event) => {
+        log.add([event]);
+        this.#changed();
+      },
+      skipped: () => undefined,
+      link: (isUp, reason) => {
+        catchingUp.abort();
+        catchingUp = new AbortController();
+        if (isUp) return void this.#catchUp(AbortSignal.any([catchingUp.signal, this.#signal]));
+        if (!this.events.fault) this.events.set(log);
+        this.events.fail(reason ?? 'The NATS server does not answer.');
+      },
+    };
+    return followEvents(config, { sinceMs: DAY_MS, limit: EVENTS_KEPT }, follower, this.#signal);
+  }
+
+  /** Reads what other hosts recorded while this did not listen. Without an orchestrator, this host's record is all there is. */
+  async #catchUp(signal: AbortSignal): Promise<void> {
+    const isWanted = (): boolean => !signal.aborted;
+    while (isWanted()) {
+      const stored = await this.#client.cron
+        .eventsSince(new Date(Date.now() - DAY_MS), CALL)
+        .catch((error: unknown) => {
+          if (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden')) return [];
+          return void this.events.fail(error);
+        });
+      if (stored) return isWanted() ? this.#caughtUp(stored) : undefined;
+      await pause(RETRY_MS, signal);
+    }
+  }
+
+  #caughtUp(stored: MeshEvent[]): void {
+    this.events.value.add(stored);
+    this.events.set(this.events.value);
+  }
+
+  async #readJobs(): Promise<JobSummary[]> {
+    let [cursor, hasMore] = [this.#jobsCursor, true];
+    let jobs: Map<string, JobSummary> | undefined;
+    while (hasMore) {
+      const page = await this.#client.cron.changes(cursor, CALL);
+      if (page.is_fresh) jobs = new Map();
+      for (const job of page.jobs) (jobs ??= new Map(this.jobs.value.map((old) => [old.name, old]))).set(job.name, job);
+      [cursor, hasMore] = [page.cursor, page.has_more];
+    }
+    this.#jobsCursor = cursor;
+    return jobs ? [...jobs.values()] : this.jobs.value;
+  }
+}

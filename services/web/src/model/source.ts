@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MeshError, messageOf } from '@agent-cpr/protocol';
+
+export const CALL = { timeoutMs: 4000 };
+
+export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
+  sleep(ms, undefined, { signal }).catch(() => undefined);
+
+export const hasCode = (error: unknown, code: string): boolean => error instanceof MeshError && error.code === code;
+
+/** One part of the mesh: its last data, and why that is not current. */
+export class Source<Value> {
+  value: Value;
+  readAt: string | null = null;
+  fault: { reason: string; isCalm: boolean } | undefined = { reason: 'Not read yet.', isCalm: false };
+  isTried: boolean = false;
+  readonly #changed: () => void;
+
+  constructor(empty: Value, changed: () => void) {
+    this.value = empty;
+    this.#changed = changed;
+  }
+
+  /** The same object again means that nothing has changed. */
+  set(value: Value): void {
+    const isNews = value !== this.value || this.fault !== undefined;
+    [this.value, this.fault, this.isTried, this.readAt] = [value, undefined, true, new Date().toISOString()];
+    if (isNews) this.#changed();
+  }
+
+  /** What was never there, or never allowed, is no alarm. What has gone away is. */
+  fail(error: unknown): void {
+    const isCalm = this.readAt === null && (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden'));
+    [this.fault, this.isTried] = [{ reason: messageOf(error), isCalm }, true];
+    this.#changed();
+  }
+
+  async poll(read: () => Promise<Value>, everyMs: number, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        this.set(await read());
+      } catch (error) {
+        this.fail(error);
+      }
+      await pause(this.fault ? Math.max(everyMs, 2000) : everyMs, signal);
+    }
+  }
+}
