@@ -9,12 +9,12 @@ import { EXIT, VERSION } from '@agent-cpr/protocol';
 import { createRedactor, secretsInEnvironment } from '@agent-cpr/redact';
 import { beginLifetime, createLog, exitWithError, reportReady } from '@agent-cpr/runtime';
 import { operatorOf, ownToken } from './access.ts';
-import { unreadFrames } from './frames.ts';
 import { loadAssets } from './http/assets.ts';
 import { Doorkeeper } from './http/doorkeeper.ts';
 import { WEB_LIMITS } from './http/limits.ts';
 import { Site } from './http/site.ts';
 import { Metrics } from './metrics/metrics.ts';
+import { Model } from './model/model.ts';
 import { loadOptions, type Options } from './options.ts';
 
 export async function main(args: string[]): Promise<never> {
@@ -38,7 +38,8 @@ async function serveUntilStopped(options: Options): Promise<void> {
   // The page matters most when the server is away, so it starts without one.
   const client = await connectWith(config, { lazy: true });
   const assets = await loadAssets(join(packageRoot(), 'dist', 'web'));
-  const frames = unreadFrames(actsAs);
+  const following = new AbortController();
+  const frames = new Model({ client, config, actsAs, signal: following.signal });
   const metrics = new Metrics(client);
 
   const server = await openServer(options);
@@ -61,6 +62,7 @@ async function serveUntilStopped(options: Options): Promise<void> {
   log.info('Stopping.');
   server.close().closeAllConnections();
   metrics.stop();
+  following.abort();
   await client.close();
 }
 

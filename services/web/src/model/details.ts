@@ -108,7 +108,10 @@ export class Details {
   async #talk(name: string): Promise<Views['conversation']> {
     const parties = name.split(' ');
     const { tasks } = await this.#client.peers.tasks({ party: parties[0], limit: 200 }, CALL);
-    return { parties, tasks: tasks.filter(({ from, to }) => parties.includes(from) && parties.includes(to)).slice(0, 50) };
+    return {
+      parties,
+      tasks: tasks.filter(({ from, to }) => parties.includes(from) && parties.includes(to)).slice(0, 50),
+    };
   }
 }
 
