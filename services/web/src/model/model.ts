@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Client } from '@agent-cpr/client';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Frame, Route } from '../api.ts';
@@ -68,6 +69,8 @@ export class Model {
     if (this.#following) return this.#following;
     const idle = new AbortController();
     const signal = AbortSignal.any([idle.signal, this.#options.signal]);
+    // Each part of the mirror waits on it.
+    setMaxListeners(0, signal);
     const mirror = new Mirror(this.#options.client, this.#options.config, signal);
     const details = new Details(this.#options.client);
     const following = { mirror, details, views: new ViewBuilder(mirror, details), ready: firstRead(mirror, signal) };
