@@ -20,6 +20,7 @@ import { restraint } from './groups/restraint.ts';
 import { scale } from './groups/scale.ts';
 import { tasks } from './groups/tasks.ts';
 import { burst, throughput } from './groups/throughput.ts';
+import { web } from './groups/web.ts';
 import { Lab } from './lab.ts';
 import { natsServer, python } from './programs.ts';
 import { tableOf } from './table.ts';
@@ -28,7 +29,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   ...{ ping, cli, memory, database, healing, fleet, restraint },
   ...{ lateness, burst, throughput, failover, scale, history, bus },
   ...{ ask, messages, tasks },
-  ...{ digest, kubescape },
+  ...{ digest, kubescape, web },
 };
 
 const names = process.argv.slice(2);

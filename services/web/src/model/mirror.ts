@@ -14,7 +14,9 @@ const RETRY_MS = 2000;
 export class Mirror {
   /** Goes up when something may have changed. */
   version: number = 0;
-  readonly #changed = (): void => void this.version++;
+  readonly #changed = (): void => {
+    this.version++;
+  };
   readonly fleet: Source<FleetAgent[]> = new Source<FleetAgent[]>([], this.#changed);
   readonly events: Source<EventLog> = new Source(new EventLog(), this.#changed);
   readonly jobs: Source<JobSummary[]> = new Source<JobSummary[]>([], this.#changed);
@@ -105,9 +107,13 @@ export class Mirror {
         .eventsSince(new Date(Date.now() - DAY_MS), CALL)
         .catch((error: unknown) => {
           if (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden')) return [];
-          return void this.events.fail(error);
+          this.events.fail(error);
+return undefined;
         });
-      if (stored) return isWanted() ? this.#caughtUp(stored) : undefined;
+      if (stored) {
+if (isWanted()) this.#caughtUp(stored);
+return;
+}
       await pause(RETRY_MS, signal);
     }
   }
