@@ -108,12 +108,12 @@ export class Mirror {
         .catch((error: unknown) => {
           if (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden')) return [];
           this.events.fail(error);
-return undefined;
+          return undefined;
         });
       if (stored) {
-if (isWanted()) this.#caughtUp(stored);
-return;
-}
+        if (isWanted()) this.#caughtUp(stored);
+        return;
+      }
       await pause(RETRY_MS, signal);
     }
   }
