@@ -188,3 +188,13 @@ test("the doctor's fixes for units and modes work as typed", async (context) => 
   await box.write(join(box.root, 'node_modules/better-sqlite3/lib/index.js'), 'process.abort()', 'root');
   expect(await verdictOf('sqlite')).toMatchObject({ status: 'failed' });
 });
+
+test('a web block installs the page as a unit, which uninstall removes', async (context) => {
+  const [{ box }, port] = await Promise.all([initialised(context), freePort()]);
+  await box.sh(`echo 'web: { port: ${port} }' >>~/${FOLDER}/config.yaml`);
+  expect(await box.sh(`${box.cprCommand} install`)).toMatch(/agent-cpr-web.service +installed/);
+  const metrics = `fetch("http://127.0.0.1:${port}/metrics").then((reply) => reply.text()).then(console.log)`;
+  await eventually(async () => expect(await box.sh(`${process.execPath} -e '${metrics}'`)).toContain('cpr_halted 0'));
+  await box.cpr('uninstall');
+  expect(readdirSync(box.units)).toEqual([]);
+});

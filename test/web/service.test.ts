@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { writeConfig } from '../support/daemon.ts';
 import { jobMesh } from '../support/jobs.ts';
 import { account } from '../support/processes.ts';
-import { eventually, freePort } from '../support/scratch.ts';
+import { eventually, freePort, scratch } from '../support/scratch.ts';
 import { ask, needPromtool, serveWeb, TOKEN } from './service-support.ts';
 
 const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
@@ -44,6 +44,16 @@ test.for([
   const { status, stderr } = await (await withoutServer(web)).cpr('serve', 'web', '--port', '0');
   expect([status, stderr]).toEqual([2, expect.stringContaining(words)]);
   expect(stderr).not.toContain('FAKESECRET');
+});
+
+test('a viewer cannot turn actions on', async () => {
+  const [first, viewer] = [account(), account()];
+  const invitation = `${scratch()}/page.invite`;
+  await first.cpr('init', '--name', 'mink', '--port', String(await freePort()));
+  await first.cpr('invite', 'page', '--role', 'viewer', '--out', invitation);
+  await viewer.cpr('join', invitation);
+  const { status, stderr } = await viewer.cpr('serve', 'web', '--port', '0', '--actions');
+  expect([status, stderr]).toEqual([2, expect.stringContaining('which page is not')]);
 });
 
 test('a token guards the data, as a bearer or through a cookie, and guesses are throttled', async () => {

@@ -11,4 +11,4 @@ export * from './mesh/join.ts';
 export * from './mesh/revoke.ts';
 export type { StaleServer } from './mesh/stale-servers.ts';
 export { updatePermissions, type PermissionsUpdate } from './mesh/permissions.ts';
-export { standingOf } from './mesh/job-roles.ts';
+export { readMembership } from './mesh/invitation.ts';

@@ -11,7 +11,7 @@ import {
 } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { MeshError, type Role } from '@agent-cpr/protocol';
-import { standingOf } from '@agent-cpr/setup';
+import { readMembership } from '@agent-cpr/setup';
 
 const TOKEN_FILE_BYTES_MAX = 1024;
 
@@ -26,9 +26,12 @@ export async function operatorOf(config: Config): Promise<string> {
 }
 
 async function rolesOf(config: Config, sender: string | undefined): Promise<readonly Role[]> {
-  const mesh = await readMesh(meshFiles(config).record);
-  const known = mesh?.identities.find(({ name }) => name === sender);
-  return known?.roles ?? (sender === config.name ? (await standingOf(config)).roles : []);
+  const files = meshFiles(config);
+  const [mesh, membership] = await Promise.all([readMesh(files.record), readMembership(files.membership)]);
+  const joinedAs = membership?.roles ?? [];
+  // A viewer's host has no agent, so its config does not carry the name under which it joined.
+  const isJoinedKey = sender === config.name || joinedAs.includes('viewer');
+  return mesh?.identities.find(({ name }) => name === sender)?.roles ?? (isJoinedKey ? joinedAs : []);
 }
 
 /** The token for actions where the config sets none. It is made once, and only this user can read it. */

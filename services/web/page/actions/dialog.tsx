@@ -16,11 +16,12 @@ export function ConfirmDialog({ ask, actsAs, onClose }: { ask: Ask; actsAs: stri
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const confirm = async (form: HTMLFormElement): Promise<void> => {
-    const filled = Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ''));
+    const { token, ...filled } = Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ''));
     closer.current?.focus();
     setOutcome(null);
     setBusy(true);
-    setOutcome(await post('action', { ...ask, ...filled, confirm: true } as Action));
+    const login = typeof token === 'string' ? await post('login', { token }) : undefined;
+    setOutcome(login?.ok === false ? login : await post('action', { ...ask, ...filled, confirm: true } as Action));
     setBusy(false);
   };
 
@@ -44,6 +45,12 @@ export function ConfirmDialog({ ask, actsAs, onClose }: { ask: Ask; actsAs: stri
             <input name={name} defaultValue={initial} required={!isOptional} disabled={isSent} maxLength={200} />
           </label>
         ))}
+        {outcome?.needsToken && (
+          <label>
+            Token
+            <input name="token" type="password" autocomplete="current-password" required />
+          </label>
+        )}
         <OutcomeNote outcome={outcome} />
         <div class="buttons">
           <button type="button" ref={closer} onClick={() => dialog.current?.close()}>

@@ -1,6 +1,6 @@
 import type { Action, ActionReply } from '../../src/api.ts';
 
-export type Outcome = { ok: boolean; message: string; next_step?: string };
+export type Outcome = { ok: boolean; message: string; next_step?: string; needsToken?: boolean };
 
 export async function post(path: 'action' | 'login', body: Action | { token: string }): Promise<Outcome> {
   try {
@@ -10,7 +10,7 @@ export async function post(path: 'action' | 'login', body: Action | { token: str
       body: JSON.stringify(body),
     });
     const reply = (await response.json()) as ActionReply;
-    return reply.ok ? reply : { ok: false, ...reply.error };
+    return reply.ok ? reply : { ok: false, ...reply.error, needsToken: response.status === 401 };
   } catch {
     return {
       ok: false,
