@@ -39,7 +39,7 @@ export const WORDING: Record<Ask['action'], Wording> = {
   },
   halt: {
     verb: 'Halt',
-    effect: 'This does what `cpr halt` does, on every host, until you lift it.',
+    effect: 'This is `cpr halt`: jobs and peer turns stop until you resume the mesh.',
     fields: [{ name: 'reason', label: 'Reason (optional)', isOptional: true }],
     isDrastic: true,
   },

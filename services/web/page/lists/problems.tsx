@@ -47,7 +47,7 @@ export function FindingList({ rows }: { rows: FindingRow[] }): VNode {
         >
           <Prose text={message} />
           <p class="note">
-            {subject} · {rule} · first seen <Ago at={firstSeen} />
+            {subject} · {rule} · since {firstSeen.slice(0, 10)}
           </p>
           {ack && (
             <p class="note">

@@ -7,8 +7,6 @@ export function Prose({ text }: { text: string }): VNode {
 
 export function Note({ text }: { text: string | null | undefined }): VNode | null {
   return text ? (
-    <p class="note">
-      <Prose text={text} />
-    </p>
+    <p class="note">{/^cpr [^`]*[^.`]$/.test(text) ? <code>{text}</code> : <Prose text={text} />}</p>
   ) : null;
 }

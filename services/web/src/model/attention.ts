@@ -31,9 +31,11 @@ export function attentionOf({ agents, jobs, status, teams, findings, blindSpots 
       }),
   ];
   const seen = new Set<string>();
+  // The orchestrator tells of a failed run too, as a sentence with a full stop.
+  const isNew = (sentence: string): boolean => !seen.has(sentence) && Boolean(seen.add(sentence));
   return all
     .sort((a, b) => Number(b.severity === 'critical') - Number(a.severity === 'critical'))
-    .filter(({ title }) => !seen.has(title) && seen.add(title));
+    .filter(({ title }) => isNew(title.replace(/\.$/, '')));
 }
 
 function agentAttention({ agent, state, ok, problem, namesakes }: FleetAgent): Attention[] {
