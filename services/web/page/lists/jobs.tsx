@@ -11,9 +11,9 @@ import { Ago } from '../parts/time.tsx';
 export const scheduleOf = ({ schedule, after }: JobSummary): string =>
   schedule ?? (after.length > 0 ? `after ${after.join(', ')}` : 'by hand');
 
-function Took({ job: { recent, last } }: { job: JobSummary }): VNode {
+function Took({ job: { state, recent, last } }: { job: JobSummary }): VNode {
   const nowMs = useNowMs();
-  const run = recent?.find((each) => each.run === last?.run);
+  const run = recent?.find((each) => (state === 'running' ? each.outcome === 'running' : each.run === last?.run));
   return <>{run ? timeTaken(run, nowMs) : NONE}</>;
 }
 
@@ -30,7 +30,11 @@ const COLUMNS: Column<JobSummary>[] = [
       </span>
     ),
   },
-  { title: 'Last run', kind: 'plain', cell: ({ last }) => last && <State of={last.outcome} /> },
+  {
+    title: 'Last run',
+    kind: 'plain',
+    cell: ({ state, last }) => (state === 'running' ? <State of={state} /> : last && <State of={last.outcome} />),
+  },
   { title: 'Recent runs', kind: 'wide', cell: (job) => <RunGrid job={job} /> },
   { title: 'Took', cell: (job) => <Took job={job} /> },
   {

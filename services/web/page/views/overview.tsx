@@ -32,7 +32,7 @@ export function Overview(props: Views['overview']): VNode {
         <FleetTable rows={fleet.rows} />
       </Section>
       <Section title="Incidents" part="events" aside={<More view="incidents" of={incidents} />}>
-        <IncidentList rows={incidents.rows} unfolded={1} />
+        <IncidentList rows={incidents.rows} unfolded={2} />
       </Section>
       <Section title="Jobs" part="jobs" aside={<More view="jobs" of={jobs} />}>
         <JobTable rows={jobs.rows} />
