@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Action } from '../../src/api.ts';
+import type { Action } from '#api';
 import { post, type Outcome } from '../live/post.ts';
 import { Prose } from '../parts/prose.tsx';
 import { OutcomeNote } from './outcome.tsx';

@@ -1,4 +1,4 @@
-import type { Action } from '../../src/api.ts';
+import type { Action } from '#api';
 
 type Unfilled<Each> = Each extends Action ? Omit<Each, 'confirm' | Field['name']> : never;
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { AgentRow } from '../../src/api.ts';
+import type { AgentRow } from '#api';
 import { inWords, NONE, roughly } from '../format.ts';
 import { Link } from '../parts/link.tsx';
 import { State } from '../parts/state.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Incident } from '../../src/api.ts';
+import type { Incident } from '#api';
 import { timeTaken } from '../format.ts';
 import { useNowMs } from '../live/clock.ts';
 import { Link } from '../parts/link.tsx';

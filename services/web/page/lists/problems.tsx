@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Attention, FindingRow } from '../../src/api.ts';
+import type { Attention, FindingRow } from '#api';
 import { ActionButton } from '../actions/actions.tsx';
 import { addressOf } from '../live/address.ts';
 import { Link } from '../parts/link.tsx';

@@ -1,4 +1,4 @@
-import type { Route } from '../../src/api.ts';
+import type { Route } from '#api';
 
 export const VIEW_TITLES: Record<Route['view'], string> = {
   overview: 'Overview',

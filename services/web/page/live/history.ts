@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Route } from '../../src/api.ts';
+import type { Route } from '#api';
 import { addressOf, readRoute } from './address.ts';
 
 export function navigate(route: Route, how: 'push' | 'replace' = 'push'): void {

@@ -1,4 +1,4 @@
-import type { Action, ActionReply } from '../../src/api.ts';
+import type { Action, ActionReply } from '#api';
 
 export type Outcome = { ok: boolean; message: string; next_step?: string; needsToken?: boolean };
 

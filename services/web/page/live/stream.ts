@@ -1,4 +1,4 @@
-import type { BeatEveryMs, Frame } from '../../src/api.ts';
+import type { BeatEveryMs, Frame } from '#api';
 
 const BEAT_EVERY_MS: BeatEveryMs = 2000;
 export const SILENCE_MS_MAX = 3 * BEAT_EVERY_MS;

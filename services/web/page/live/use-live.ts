@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Frame, Route } from '../../src/api.ts';
+import type { Frame, Route } from '#api';
 import { addressOf, subjectOf } from './address.ts';
 import { followView } from './stream.ts';
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Route } from '../../src/api.ts';
+import type { Route } from '#api';
 import { addressOf } from '../live/address.ts';
 import { navigate } from '../live/history.ts';
 

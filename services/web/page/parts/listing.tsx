@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Paged, Part, Route } from '../../src/api.ts';
+import type { Paged, Part, Route } from '#api';
 import { navigate } from '../live/history.ts';
 import { Link } from './link.tsx';
 import { Section } from './section.tsx';

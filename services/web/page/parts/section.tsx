@@ -1,6 +1,6 @@
 import { createContext, type ComponentChildren, type VNode } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Frame, Part } from '../../src/api.ts';
+import type { Frame, Part } from '#api';
 import { Prose } from './prose.tsx';
 
 export const StaleParts = createContext<Frame['stale']>([]);

@@ -1,6 +1,6 @@
 import { counted, formatDollars } from '@agent-cpr/protocol';
 import type { VNode } from 'preact';
-import type { Spend } from '../../src/api.ts';
+import type { Spend } from '#api';
 import { Empty } from './section.tsx';
 
 export function SpendChart({ spend: { days, limit_usd: limitUsd } }: { spend: Spend }): VNode {

@@ -1,6 +1,6 @@
 import { formatDuration } from '@agent-cpr/protocol';
 import type { VNode } from 'preact';
-import type { Strip } from '../../src/api.ts';
+import type { Strip } from '#api';
 import { clockTime, roughly } from '../format.ts';
 import { useNowMs } from '../live/clock.ts';
 import { toneOf } from '../tone.ts';

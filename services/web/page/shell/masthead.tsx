@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Frame, Route } from '../../src/api.ts';
+import type { Frame, Route } from '#api';
 import { ActionButton } from '../actions/actions.tsx';
 import { VIEW_TITLES } from '../live/address.ts';
 import { Link } from '../parts/link.tsx';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Frame } from '../../src/api.ts';
+import type { Frame } from '#api';
 import { ActionButton } from '../actions/actions.tsx';
 import { Prose } from '../parts/prose.tsx';
 import { Ago } from '../parts/time.tsx';

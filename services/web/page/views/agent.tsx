@@ -1,6 +1,6 @@
 import { formatDuration, type MeshEvent } from '@agent-cpr/protocol';
 import type { VNode } from 'preact';
-import type { Views } from '../../src/api.ts';
+import type { Views } from '#api';
 import { ActionButton } from '../actions/actions.tsx';
 import { AgentState, Platforms, uptimeOf } from '../lists/fleet.tsx';
 import { IncidentList } from '../lists/incidents.tsx';

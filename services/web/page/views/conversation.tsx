@@ -1,6 +1,6 @@
 import type { Task } from '@agent-cpr/client';
 import type { VNode } from 'preact';
-import type { Views } from '../../src/api.ts';
+import type { Views } from '#api';
 import { inWords } from '../format.ts';
 import { Note } from '../parts/prose.tsx';
 import { Empty, Section } from '../parts/section.tsx';

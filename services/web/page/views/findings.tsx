@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Route, Views } from '../../src/api.ts';
+import type { Route, Views } from '#api';
 import { FindingList } from '../lists/problems.tsx';
 import { Listing } from '../parts/listing.tsx';
 import { Section } from '../parts/section.tsx';

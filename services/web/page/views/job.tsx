@@ -1,6 +1,6 @@
 import type { RunView } from '@agent-cpr/client';
 import type { VNode } from 'preact';
-import type { Views } from '../../src/api.ts';
+import type { Views } from '#api';
 import { ActionButton } from '../actions/actions.tsx';
 import { clockTime, dollars, spentOf, timeTaken } from '../format.ts';
 import { Diagnoses } from '../lists/problems.tsx';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Paged, Route, Views } from '../../src/api.ts';
+import type { Paged, Route, Views } from '#api';
 import { ConversationList } from '../lists/conversations.tsx';
 import { FleetTable } from '../lists/fleet.tsx';
 import { IncidentList } from '../lists/incidents.tsx';

@@ -1,6 +1,6 @@
 import type { MeshPeer } from '@agent-cpr/client';
 import type { VNode } from 'preact';
-import type { Route, Views } from '../../src/api.ts';
+import type { Route, Views } from '#api';
 import { ConversationList } from '../lists/conversations.tsx';
 import { Listing } from '../parts/listing.tsx';
 import { Note } from '../parts/prose.tsx';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Spend, SpendDay } from '../../src/api.ts';
+import type { Spend, SpendDay } from '#api';
 import { spentOf } from '../format.ts';
 import { Link } from '../parts/link.tsx';
 import { Section } from '../parts/section.tsx';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Views } from '../../src/api.ts';
+import type { Views } from '#api';
 import { dollars, inWords, NONE, spentOf } from '../format.ts';
 import { Diagnoses } from '../lists/problems.tsx';
 import { SessionState, type Session } from '../lists/teams.tsx';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Frame, Route, Views } from '../../src/api.ts';
+import type { Frame, Route, Views } from '#api';
 import { FleetTable } from '../lists/fleet.tsx';
 import { IncidentList } from '../lists/incidents.tsx';
 import { JobTable } from '../lists/jobs.tsx';
