@@ -65,3 +65,10 @@ test('an incident runs from fault to recovery, and a later restart by hand stand
     { closed_at: events[2].at, steps: [{ kind: 'fault' }, { kind: 'action', by: 'ada' }, { kind: 'recovery' }] },
   ]);
 });
+
+test("a watcher's report of a peer's fault is no second incident", () => {
+  const relayed = event(500, 'incident', 'opened', { source: 'mink', message: "rune's gateway on vm is dead." });
+  const agents = new Set(['rune', 'mink']);
+  expect(incidentsOf([event(0, 'state', 'dead'), relayed], agents)).toHaveLength(1);
+  expect(incidentsOf([relayed], agents)).toMatchObject([{ agent: 'rune' }]);
+});

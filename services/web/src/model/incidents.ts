@@ -33,6 +33,9 @@ export function incidentsOf(events: MeshEvent[], agents: ReadonlySet<string>): I
     if (!kind) continue;
     const { at, message, sender, outcome, command } = event;
     const { agent, key } = topicOf(event, agents);
+    // A watcher repeats what a daemon with no alert target has already recorded.
+    const own = latest.get(agent);
+    if (key !== agent && message.startsWith(`${agent}'s gateway`) && own && belongsTo(own, 'alert', at)) continue;
     let incident = latest.get(key);
     if (!incident || !belongsTo(incident, kind, at)) {
       if (kind === 'recovery' || kind === 'alert') continue;
