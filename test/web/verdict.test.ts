@@ -31,3 +31,12 @@ test('an address brings back its route, whatever the name and filter hold', () =
   );
   expect(readRoute('?view=constructor&page=-1')).toEqual({ view: 'overview' });
 });
+
+test('conversations that its key may not read do not keep the page from being green', () => {
+  const toneWith = (is_withheld: boolean) => {
+    const stale = [{ part: 'peers', since: null, reason: 'No.', is_withheld }];
+    const frame = { stale, needs_attention: { critical: 0, warning: 0 }, halt: null };
+    return decideVerdict({ frame, heardAtMs: 0, isCut: false }, 0).tone;
+  };
+  expect([true, false].map(toneWith)).toEqual(['good', 'warn']);
+});

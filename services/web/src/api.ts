@@ -108,8 +108,9 @@ export interface Frame<Name extends keyof Views = keyof Views> {
   /** Null with an `error`, such as a job that does not exist. */
   data: Views[Name] | null;
   error?: { message: string; next_step?: string };
-  /** The parts that are not current, since when (null: never read), and why. Their last data is still given. */
-  stale: { part: Part; since: string | null; reason: string }[];
+  /** The parts that are not current, since when (null: never read), and why. Their last data is still given.
+   * `is_withheld`: this identity may not read it, and nothing in it could need attention. */
+  stale: { part: Part; since: string | null; reason: string; is_withheld?: boolean }[];
   needs_attention: { critical: number; warning: number };
   halt: { by: string; at: string; reason?: string } | null;
   /** The identity that actions are made as. Null when the page is read-only. */

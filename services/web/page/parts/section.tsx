@@ -15,7 +15,17 @@ interface SectionProps {
 }
 
 export function Section({ title, part, aside, children }: SectionProps): VNode {
-  const isStale = useContext(StaleParts).some((stale) => stale.part === part);
+  const stale = useContext(StaleParts).find((one) => one.part === part);
+  const isStale = stale !== undefined;
+  if (stale?.is_withheld)
+    return (
+      <section aria-label={title}>
+        <header>
+          <h2>{title}</h2>
+        </header>
+        <Empty text={stale.reason} />
+      </section>
+    );
   return (
     <section aria-label={title} class={isStale ? 'stale' : undefined}>
       <header>

@@ -16,7 +16,7 @@ export function Notices({ frame: { halt, stale } }: { frame: Frame }): VNode {
           <ActionButton ask={{ action: 'unhalt' }} />
         </div>
       )}
-      {[...new Set(stale.map(({ reason }) => reason))].map((reason) => {
+      {[...new Set(stale.flatMap(({ reason, is_withheld }) => (is_withheld ? [] : reason)))].map((reason) => {
         const parts = stale.filter((part) => part.reason === reason);
         const [oldest] = parts.flatMap(({ since }) => since ?? []).sort();
         return (

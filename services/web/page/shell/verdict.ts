@@ -35,7 +35,7 @@ export function decideVerdict(live: Live, nowMs: number): Verdict {
     };
   }
   if (frame.halt) return { tone: 'warn', headline: 'The mesh is halted', detail: 'Nothing else is wrong.' };
-  if (frame.stale.length > 0)
+  if (frame.stale.some(({ is_withheld }) => !is_withheld))
     return { tone: 'warn', headline: 'Part of the mesh is out of sight', detail: 'The rest shows nothing wrong.' };
   return { tone: 'good', headline: 'All is well', detail: 'Nothing needs you.' };
 }

@@ -22,8 +22,8 @@ export function attentionOf({ agents, jobs, status, teams, findings, blindSpots 
     }),
     ...agents.flatMap(agentAttention),
     ...teams.flatMap(({ job, findings }) => fromFindings(findings, { view: 'team', name: job })),
-    ...(status ? schedulerAttention(status) : []),
     ...jobs,
+    ...(status ? schedulerAttention(status) : []),
     ...findings
       .filter(({ severity, ack }) => severity === 'critical' && !ack)
       .map(({ subject, message, id }): Attention => {
@@ -90,6 +90,11 @@ export function jobAttention({ name, state, last }: JobSummary): Attention[] {
   const ending = ENDINGS[last.outcome] ?? (last.delivery === 'failed' ? 'was not delivered' : undefined);
   if (!ending) return [];
   return [
-    { severity: 'warning', title: `The last run of ${name} ${ending}`, route: { view: 'job', name, run: last.run } },
+    {
+      severity: 'warning',
+      title: `The last run of ${name} ${ending}`,
+      next_step: `cpr cron runs ${name}`,
+      route: { view: 'job', name, run: last.run },
+    },
   ];
 }

@@ -58,8 +58,12 @@ export class Mirror {
 
   stale(): Frame['stale'] {
     return this.#parts.flatMap(([part, sources]) => {
-      const failed = sources.find(({ fault }) => fault);
-      return failed?.fault ? [{ part, since: failed.readAt, reason: failed.fault.reason }] : [];
+      // The link that carries events is slower to notice a frozen server.
+      const failed = [...sources, ...(part === 'events' ? [this.fleet] : [])].find(({ fault }) => fault);
+      if (!failed?.fault) return [];
+      const is_withheld = part === 'peers' && failed.fault.isForbidden;
+      const reason = is_withheld ? "This page's key may not read peer messages." : failed.fault.reason;
+      return [{ part, since: failed.readAt, reason, is_withheld }];
     });
   }
 

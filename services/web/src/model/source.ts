@@ -12,7 +12,10 @@ export const hasCode = (error: unknown, code: string): boolean => error instance
 export class Source<Value> {
   value: Value;
   readAt: string | null = null;
-  fault: { reason: string; isCalm: boolean } | undefined = { reason: 'Not read yet.', isCalm: false };
+  fault: { reason: string; isCalm: boolean; isForbidden?: boolean } | undefined = {
+    reason: 'Not read yet.',
+    isCalm: false,
+  };
   isTried: boolean = false;
   readonly #changed: () => void;
 
@@ -31,7 +34,7 @@ export class Source<Value> {
   /** What was never there, or never allowed, is no alarm. What has gone away is. */
   fail(error: unknown): void {
     const isCalm = this.readAt === null && (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden'));
-    [this.fault, this.isTried] = [{ reason: messageOf(error), isCalm }, true];
+    [this.fault, this.isTried] = [{ reason: messageOf(error), isCalm, isForbidden: hasCode(error, 'forbidden') }, true];
     this.#changed();
   }
 
