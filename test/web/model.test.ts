@@ -39,4 +39,6 @@ test('the views follow a real mesh, and keep their data when its server goes', a
   await mesh.store.servers[0].stop();
   const stale = expect.arrayContaining([expect.objectContaining({ part: 'jobs', since: expect.any(String) })]);
   await shows({ stale, data: { jobs: { total: 2 } } });
+  const parts = ['fleet', 'events', 'jobs', 'teams', 'peers', 'findings'];
+  await shows({ stale: parts.map((part) => ({ part, reason: 'The NATS server does not answer.' })) });
 });

@@ -9,11 +9,13 @@ import { targetOf, WORDING, type Ask } from './wording.ts';
 export function ConfirmDialog({ ask, actsAs, onClose }: { ask: Ask; actsAs: string; onClose: () => void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const closer = useRef<HTMLButtonElement>(null);
+  const tokenField = useRef<HTMLInputElement>(null);
   const [isBusy, setBusy] = useState(false);
   const [outcome, setOutcome] = useState<Outcome | null>(null);
   const { verb, effect, fields = [], isDrastic } = WORDING[ask.action];
   const isSent = isBusy || outcome?.ok === true;
   useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => tokenField.current?.focus(), [outcome]);
 
   const confirm = async (form: HTMLFormElement): Promise<void> => {
     const { token, ...filled } = Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ''));
@@ -48,7 +50,7 @@ export function ConfirmDialog({ ask, actsAs, onClose }: { ask: Ask; actsAs: stri
         {outcome?.needsToken && (
           <label>
             Token
-            <input name="token" type="password" autocomplete="current-password" required />
+            <input ref={tokenField} name="token" type="password" autocomplete="current-password" required />
           </label>
         )}
         <OutcomeNote outcome={outcome} />

@@ -34,12 +34,12 @@ export const WORDING: Record<Ask['action'], Wording> = {
   resume: { verb: 'Resume', effect: 'It runs on its schedule again.' },
   ack: {
     verb: 'Acknowledge',
-    effect: 'The finding stays listed, and stops asking for attention for this long.',
+    effect: 'The finding stays listed, and is set aside in its report for this long.',
     fields: [howLong('7d'), { name: 'why', label: 'Why' }],
   },
   halt: {
     verb: 'Halt',
-    effect: 'This is `cpr halt`: jobs and peer turns stop until you resume the mesh.',
+    effect: 'This is `cpr halt`: runs and peer turns in progress are ended, and none starts until you resume the mesh.',
     fields: [{ name: 'reason', label: 'Reason (optional)', isOptional: true }],
     isDrastic: true,
   },

@@ -35,7 +35,7 @@ function IncidentItem({ incident, startsOpen }: { incident: Incident; startsOpen
         <summary>
           <span class="grow name">{title.includes(agent) ? title : `${agent}: ${title}`}</span>
           {closedAt ? (
-            <State of="recovered" label={`closed in ${taken}`} />
+            <State of="recovered" label={closedAt === openedAt ? 'asked for' : `closed in ${taken}`} />
           ) : (
             <State of="open" label={`open for ${taken}`} />
           )}

@@ -18,6 +18,12 @@ export const isCutOff = ({ isCut, heardAtMs }: Live, nowMs: number): boolean =>
 export function decideVerdict(live: Live, nowMs: number): Verdict {
   const { frame, heardAtMs, refusal } = live;
   if (refusal?.status === 401) return { tone: 'idle', headline: 'Locked', detail: 'This page needs its token.' };
+  if (refusal?.status === 400)
+    return {
+      tone: 'idle',
+      headline: 'This link leads to no view',
+      detail: 'Part of it is missing or too long. Go on from Overview.',
+    };
   if (isCutOff(live, nowMs)) {
     const cause = refusal?.message ?? 'The web service does not answer.';
     const age = heardAtMs === null ? '' : ` What you see is ${roughly(nowMs - heardAtMs)} old.`;

@@ -72,7 +72,9 @@ export function JobView({ job, runs, run, output }: Views['job']): VNode {
           {output ? (
             <Output key={run.run} text={output} label="Output" />
           ) : (
-            <Empty text={`No output to show. In a terminal: \`cpr cron output ${job.name} ${run.run}\``} />
+            <Empty
+              text={run.reason ?? `No output to show. In a terminal: \`cpr cron output ${job.name} ${run.run}\``}
+            />
           )}
         </Section>
       )}

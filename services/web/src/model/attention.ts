@@ -1,6 +1,7 @@
 import type { CronStatus, Finding, FleetAgent, JobSummary, TeamStatus } from '@agent-cpr/client';
 import { formatDollars } from '@agent-cpr/protocol';
 import type { Attention, FindingRow, Route } from '../api.ts';
+import { ORCHESTRATOR_AWAY, SERVER_AWAY } from './source.ts';
 
 export interface Troubles {
   agents: FleetAgent[];
@@ -18,7 +19,8 @@ export function attentionOf({ agents, jobs, status, teams, findings, blindSpots 
   const all: Attention[] = [
     ...blindSpots.map((title): Attention => {
       const detail = 'What this page shows of it may be out of date.';
-      return { severity: 'warning', title, detail, next_step: 'cpr doctor', route: { view: 'overview' } };
+      const severity = title === SERVER_AWAY || title === ORCHESTRATOR_AWAY ? 'critical' : 'warning';
+      return { severity, title, detail, next_step: 'cpr doctor', route: { view: 'overview' } };
     }),
     ...agents.flatMap(agentAttention),
     ...teams.flatMap(({ job, findings }) => fromFindings(findings, { view: 'team', name: job })),

@@ -1,7 +1,7 @@
 import type { Client } from '@agent-cpr/client';
 import type { Result } from '@agent-cpr/protocol';
 import type { Route, Views } from '../api.ts';
-import { CALL } from './source.ts';
+import { CALL, hasCode } from './source.ts';
 
 const KEPT_MAX = 2000;
 const TEXT_CHARS = 64 * 1024;
@@ -76,7 +76,10 @@ export class Details {
     const [job, runs] = await Promise.all([cron.show(name, CALL), cron.runs(name, { ...CALL, limit: 50 })]);
     const listed = runs.find(({ run, started_at }) => (wanted ? run === wanted : started_at !== null));
     const id = wanted ?? listed?.run;
-    const read = id ? await cron.output(name, { ...CALL, run: id }).catch(() => undefined) : undefined;
+    const unlessAskedFor = (error: unknown): undefined => {
+      if (wanted && hasCode(error, 'not_found')) throw error;
+    };
+    const read = id ? await cron.output(name, { ...CALL, run: id }).catch(unlessAskedFor) : undefined;
     const output = read?.run.outcome === 'running' ? await this.#printed(name, read.run.run) : read?.output;
     return { job, runs, run: read?.run ?? listed ?? null, output: output?.slice(-TEXT_CHARS) ?? null };
   }

@@ -4,7 +4,7 @@ import type { MeshPeer, OpsFindings, TeamStatus } from '@agent-cpr/client';
 import type { MeshEvent } from '@agent-cpr/protocol';
 import type { Frame, Part, Spend } from '../api.ts';
 import { DAY_MS, EventLog, EVENTS_KEPT } from './event-log.ts';
-import { CALL, hasCode, pause, Source } from './source.ts';
+import { CALL, hasCode, pause, SERVER_AWAY, Source } from './source.ts';
 
 export type MirrorConfig = Parameters<typeof followEvents>[0];
 
@@ -56,13 +56,18 @@ export class Mirror {
     return [this.fleet, this.events, this.jobs, this.status, this.teams, this.findings].every(({ isTried }) => isTried);
   }
 
+  /** With the server away, that is why nobody else answers. */
+  reasonOf({ reason }: { reason: string }): string {
+    return this.fleet.fault?.reason === SERVER_AWAY ? SERVER_AWAY : reason;
+  }
+
   stale(): Frame['stale'] {
     return this.#parts.flatMap(([part, sources]) => {
       // The link that carries events is slower to notice a frozen server.
       const failed = [...sources, ...(part === 'events' ? [this.fleet] : [])].find(({ fault }) => fault);
       if (!failed?.fault) return [];
       const is_withheld = part === 'peers' && failed.fault.isForbidden;
-      const reason = is_withheld ? "This page's key may not read peer messages." : failed.fault.reason;
+      const reason = is_withheld ? "This page's key may not read peer messages." : this.reasonOf(failed.fault);
       return [{ part, since: failed.readAt, reason, is_withheld }];
     });
   }
@@ -77,7 +82,7 @@ export class Mirror {
   async #followFleet(): Promise<void> {
     for await (const { connected, agents } of this.#client.watchFleet({ signal: this.#signal })) {
       if (connected) this.fleet.set(agents);
-      else this.fleet.fail('The NATS server does not answer.');
+      else this.fleet.fail(SERVER_AWAY);
     }
     this.fleet.fail('The connection to the NATS server has ended.');
   }
@@ -89,15 +94,16 @@ export class Mirror {
       record: ({ events }) => log.add(events),
       event: (event) => {
         log.add([event]);
+        if (event.kind === 'command') for (const source of [this.status, this.teams, this.findings]) source.wake();
         this.#changed();
       },
       skipped: () => undefined,
-      link: (isUp, reason) => {
+      link: (isUp) => {
         catchingUp.abort();
         catchingUp = new AbortController();
         if (isUp) return void this.#catchUp(AbortSignal.any([catchingUp.signal, this.#signal]));
         if (!this.events.fault) this.events.set(log);
-        this.events.fail(reason ?? 'The NATS server does not answer.');
+        this.events.fail(SERVER_AWAY);
       },
     };
     return followEvents(config, { sinceMs: DAY_MS, limit: EVENTS_KEPT }, follower, this.#signal);

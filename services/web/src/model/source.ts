@@ -8,6 +8,15 @@ export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
 
 export const hasCode = (error: unknown, code: string): boolean => error instanceof MeshError && error.code === code;
 
+export const SERVER_AWAY = 'The NATS server does not answer.';
+export const ORCHESTRATOR_AWAY = 'No orchestrator answers.';
+
+/** In the same words whichever call met it, so that one outage is told once. */
+function reasonOf(error: unknown): string {
+  if (hasCode(error, 'no_server')) return SERVER_AWAY;
+  return hasCode(error, 'timeout') || hasCode(error, 'no_daemon') ? ORCHESTRATOR_AWAY : messageOf(error);
+}
+
 /** One part of the mesh: its last data, and why that is not current. */
 export class Source<Value> {
   value: Value;
@@ -18,6 +27,7 @@ export class Source<Value> {
   };
   isTried: boolean = false;
   readonly #changed: () => void;
+  #waking = new AbortController();
 
   constructor(empty: Value, changed: () => void) {
     this.value = empty;
@@ -34,18 +44,25 @@ export class Source<Value> {
   /** What was never there, or never allowed, is no alarm. What has gone away is. */
   fail(error: unknown): void {
     const isCalm = this.readAt === null && (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden'));
-    [this.fault, this.isTried] = [{ reason: messageOf(error), isCalm, isForbidden: hasCode(error, 'forbidden') }, true];
+    [this.fault, this.isTried] = [{ reason: reasonOf(error), isCalm, isForbidden: hasCode(error, 'forbidden') }, true];
     this.#changed();
   }
 
+  /** Has it read again now. */
+  wake(): void {
+    this.#waking.abort();
+  }
+
   async poll(read: () => Promise<Value>, everyMs: number, signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => this.wake());
     while (!signal.aborted) {
+      const waking = (this.#waking = new AbortController());
       try {
         this.set(await read());
       } catch (error) {
         this.fail(error);
       }
-      await pause(this.fault ? Math.max(everyMs, 2000) : everyMs, signal);
+      await pause(this.fault ? Math.max(everyMs, 2000) : everyMs, waking.signal);
     }
   }
 }

@@ -47,7 +47,7 @@ export class ViewBuilder {
       teams: teams.value,
       findings: findings.value.findings,
       blindSpots: [fleet, events, jobs, status, teams, findings].flatMap(({ fault }) =>
-        fault && !fault.isCalm ? [fault.reason] : [],
+        fault && !fault.isCalm ? [this.#mirror.reasonOf(fault)] : [],
       ),
     });
   }
