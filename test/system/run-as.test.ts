@@ -7,9 +7,10 @@ import { machine } from './support/machine.ts';
 
 const SLEEPERS = `trap '' TERM; : "$(setsid sh -c 'exec sleep 600 >&2' &)"; echo ready`;
 // The mounts are the test machine's own, so the host's accounts stay as they are.
-const ADD_USER = `cd /run; cp /etc/passwd /etc/group .
+// All of /etc is replaced, since a useradd on the host would undo a mount on one of its files.
+const ADD_USER = `cp -a /etc /run/etc; cd /run/etc
   echo runner:x:4242:4242::/:/bin/sh >> passwd; printf 'runner:x:4242:\\ncrew:x:4243:runner\\n' >> group
-  mount --bind passwd /etc/passwd; mount --bind group /etc/group`;
+  mount --bind /run/etc /etc`;
 const LIVING_PROCESSES = `grep -ls '^Uid:.4242' /proc/[0-9]*/status | xargs -r grep -Ls '^State:.Z' || true`;
 
 test.for(['root', 'nobody'])(

@@ -198,3 +198,15 @@ test('a web block installs the page as a unit, which uninstall removes', async (
   await box.cpr('uninstall');
   expect(readdirSync(box.units)).toEqual([]);
 });
+
+test('a bridge block installs the bridge as a unit that answers, which uninstall removes', async (context) => {
+  const { box } = await initialised(context);
+  await box.sh(`echo 'bridge: { backend: { command: tr a-z A-Z } }' >>~/${FOLDER}/config.yaml`);
+  expect(await box.sh(`${box.cprCommand} install`)).toMatch(/agent-cpr-bridge.service +installed/);
+  expect(await box.cpr('ask rune hello')).toMatchObject({
+    state: 'completed',
+    answer: expect.stringContaining('HELLO'),
+  });
+  await box.cpr('uninstall');
+  expect(readdirSync(box.units)).toEqual([]);
+});

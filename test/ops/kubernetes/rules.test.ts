@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { subjectsFrom } from '../../../packages/ops/src/kubernetes/health/subjects.ts';
 import { judgeWorkloads } from '../../../packages/ops/src/kubernetes/health/workloads.ts';
+import { judgeNode } from '../../../packages/ops/src/kubernetes/health/nodes.ts';
 import { judgePod } from '../../../packages/ops/src/kubernetes/health/pods.ts';
-import { controllerSchema, podSchema } from '../../../packages/ops/src/kubernetes/objects.ts';
+import { controllerSchema, nodeSchema, podSchema } from '../../../packages/ops/src/kubernetes/objects.ts';
 import { excessesOf } from '../../../packages/ops/src/kubernetes/rights.ts';
 
 const policy = { nowMs: Date.UTC(2026, 2, 1), grace: 15 * 60_000, look_back: 86_400_000, events_min: 3 };
@@ -12,6 +13,7 @@ const ended = (reason: string, minutes: number, more = {}) => ({
     { name: 'app', restartCount: 9, lastState: { terminated: { reason, finishedAt: ago(minutes) } }, ...more },
   ],
 });
+const waiting = (reason: string) => ({ containerStatuses: [{ name: 'app', state: { waiting: { reason } } }] });
 
 test.for([
   ['crashed a moment ago', {}, ended('Error', 1), ['crash-loop']],
@@ -22,6 +24,10 @@ test.for([
   ['is just starting', { creationTimestamp: ago(1) }, { phase: 'Pending' }, []],
   ['has waited an hour', { creationTimestamp: ago(60) }, { phase: 'Pending' }, ['pod-pending']],
   ['was evicted today', { creationTimestamp: ago(60) }, { phase: 'Failed', reason: 'Evicted' }, ['pod-evicted']],
+  ['lacks its image', {}, waiting('ErrImagePull'), ['image-pull']],
+  ['lacks a secret', {}, waiting('CreateContainerConfigError'), ['container-start']],
+  ['has failed, with no owner', {}, { phase: 'Failed' }, ['pod-failed']],
+  ['has failed under a Job', { ownerReferences: [{ kind: 'Job', name: 'j' }] }, { phase: 'Failed' }, []],
   ['does not go away', { deletionTimestamp: ago(60) }, {}, ['pod-terminating']],
 ] as const)('judges a pod that %s', ([, metadata, status, rules]) => {
   const pod = podSchema.parse({ metadata: { name: 'p', ...metadata }, spec: {}, status });
@@ -68,4 +74,28 @@ test.for([
   ['*', '*', '*', ['secrets', 'exec', 'write']],
 ] as const)('a grant of %s in "%s" on %s exceeds reading by %j', ([verb, group, resource, excesses]) => {
   expect(excessesOf({ verbs: [verb], apiGroups: [group], resources: [resource] })).toEqual(excesses);
+});
+
+test.for([
+  [
+    'Deployment',
+    { replicas: 0 },
+    { conditions: [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }] },
+    ['rollout-stuck warning'],
+  ],
+  ['DaemonSet', {}, { numberReady: 1, desiredNumberScheduled: 2 }, ['unavailable warning']],
+  ['DaemonSet', {}, { numberReady: 2, desiredNumberScheduled: 2 }, []],
+  ['CronJob', { suspend: true }, {}, ['cronjob-suspended info']],
+] as const)('judges a %s with %j and %j', ([kind, spec, status, expected]) => {
+  const controllers = [{ kind, ...controllerSchema.parse({ metadata: { name: 'c' }, spec, status }) }];
+  const found = judgeWorkloads({ controllers, pods: [], subjectOf: () => 'c' }, policy);
+  expect(found.map(({ rule, severity }) => `${rule} ${severity}`)).toEqual(expected);
+});
+
+test('a ready node can still be under pressure, and cordoned', () => {
+  const conditions = Object.entries({ Ready: 'True', DiskPressure: 'True', MemoryPressure: 'False' }).map(
+    ([type, status]) => ({ type, status }),
+  );
+  const node = nodeSchema.parse({ metadata: { name: 'n' }, spec: { unschedulable: true }, status: { conditions } });
+  expect(judgeNode(node)).toMatchObject([{ rule: 'node-condition', key: 'DiskPressure' }, { rule: 'node-cordoned' }]);
 });
