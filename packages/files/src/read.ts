@@ -75,3 +75,15 @@ export async function tailLines(path: string, count: number, fromByte: number = 
     return lines.slice(-count);
   });
 }
+
+/** All of a stream, or undefined as soon as it is over the limit. */
+export async function readUpTo(stream: AsyncIterable<Uint8Array>, bytesMax: number): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > bytesMax) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRecord, parseJson, systemCodeOf, VERSION, type ErrorCode } from '@agent-cpr/protocol';
+import { readUpTo } from '@agent-cpr/files';
 import { ForgeError } from './errors.ts';
 
 const ANSWER_BYTES_MAX = 32 * 1024 * 1024;
@@ -83,14 +84,9 @@ async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> 
 }
 
 async function readBounded({ body }: Response, host: string): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > ANSWER_BYTES_MAX) throw new ForgeError('limit_reached', `${host} answered with more than 32 MiB.`);
-  }
-  return Buffer.concat(chunks);
+  const bytes = body ? await readUpTo(body, ANSWER_BYTES_MAX) : Buffer.alloc(0);
+  if (!bytes) throw new ForgeError('limit_reached', `${host} answered with more than 32 MiB.`);
+  return bytes;
 }
 
 function refusal({ url, token }: ForgeAccess, { method, path }: Request, status: number, answer: Answer): ForgeError {

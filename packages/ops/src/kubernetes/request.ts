@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { isRecord, MeshError, messageOf, parseJson, systemCodeOf } from '@agent-cpr/protocol';
 import type * as z from 'zod';
+import { readUpTo } from '@agent-cpr/files';
 import type { Login } from './login.ts';
 
 const ANSWER_MIB_MAX = 32;
@@ -57,17 +58,11 @@ export async function send(api: Api, target: string, question?: object): Promise
 }
 
 async function readBody(response: IncomingMessage, path: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > ANSWER_MIB_MAX * 2 ** 20)
-      throw new MeshError('limit_reached', `A page of ${path} is over ${ANSWER_MIB_MAX} MiB.`, {
-        nextStep: 'Lower kubernetes.page_size.',
-      });
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readUpTo(response, ANSWER_MIB_MAX * 2 ** 20);
+  if (bytes) return bytes;
+  throw new MeshError('limit_reached', `A page of ${path} is over ${ANSWER_MIB_MAX} MiB.`, {
+    nextStep: 'Lower kubernetes.page_size.',
+  });
 }
 
 /** What a successful answer holds. Any other answer throws. */

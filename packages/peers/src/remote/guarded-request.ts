@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { isIP, type LookupFunction } from 'node:net';
 import { formatDuration, MeshError, systemCodeOf, VERSION } from '@agent-cpr/protocol';
+import { readUpTo } from '@agent-cpr/files';
 import { addressRefusal, hostOf, urlRefusal, type AllowList } from './address-rules.ts';
 
 const USUAL_TIMEOUT_MS = 10_000;
@@ -119,12 +120,7 @@ async function exchange(
 }
 
 async function readBody(url: URL, incoming: AsyncIterable<Buffer>, bytesMax: number): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of incoming) {
-    bytes += chunk.length;
-    if (bytes > bytesMax) throw new MeshError('limit_reached', `${url.host} sent more than ${bytesMax} bytes.`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = await readUpTo(incoming, bytesMax);
+  if (!bytes) throw new MeshError('limit_reached', `${url.host} sent more than ${bytesMax} bytes.`);
+  return new TextDecoder().decode(bytes);
 }

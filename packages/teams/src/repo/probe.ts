@@ -42,15 +42,13 @@ async function tryRemotes(context: RepoContext, projects: readonly Project[], te
   const deadlineMs = performance.now() + ALL_REMOTES_MS;
   const waiting = [...projects];
   const faults: Check[] = [];
-  const counts = { answer: 0, 'have none, so their work is kept on this host': 0 };
+  const counts = { answering: 0, absent: 0 };
   const lane = async (): Promise<void> => {
     const project = performance.now() < deadlineMs ? waiting.shift() : undefined;
     if (!project) return;
     try {
       const branch = team.overrides?.[project.name]?.branch ?? team.branch ?? TEAM_DEFAULTS.branch;
-      counts[
-        (await tryRemote(context, project, branch)) ? 'answer' : 'have none, so their work is kept on this host'
-      ] += 1;
+      counts[(await tryRemote(context, project, branch)) ? 'answering' : 'absent'] += 1;
     } catch (error) {
       const fix =
         (error instanceof MeshError && error.code === 'config' && error.nextStep) ||
@@ -60,7 +58,11 @@ async function tryRemotes(context: RepoContext, projects: readonly Project[], te
     return lane();
   };
   await Promise.all(Array.from({ length: REMOTES_AT_ONCE }, lane));
-  const tally = Object.entries({ ...counts, 'were not tried, for want of time': waiting.length })
+  const tally = Object.entries({
+    answer: counts.answering,
+    'have none, so their work is kept on this host': counts.absent,
+    'were not tried, for want of time': waiting.length,
+  })
     .flatMap(([what, count]) => (count > 0 ? `${count} of ${projects.length} ${what}.` : []))
     .join(' ');
   return [...faults.slice(0, TEAM_LIMITS.listed), ...(tally ? [{ name: 'remotes', ok: true, detail: tally }] : [])];

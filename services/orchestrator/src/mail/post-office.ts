@@ -110,8 +110,7 @@ export class PostOffice {
   async #attend(): Promise<void> {
     const letters = await this.letters();
     await letters.keepUp();
-    const open = letters.open;
-    for (const letter of open) await this.#attendTo(letters, letter);
+    for (const letter of letters.open) await this.#attendTo(letters, letter);
     const inHand = new Set(letters.open.flatMap(({ task, token }) => (token ? task : [])));
     for (const task of this.#vouchedMs.keys()) if (!inHand.has(task)) this.#vouchedMs.delete(task);
   }

@@ -7,15 +7,14 @@ import { DOCTOR, type BridgeFacts } from '../facts.ts';
 import { observe } from './observe.ts';
 
 export async function probeBridge(config: Config, env: Variables, timeoutMs: number): Promise<BridgeFacts> {
-  const [isNeeded, fault, peer] = await Promise.all([
+  const [isNeeded, { fault, marked }, peer] = await Promise.all([
     needsBridge(config),
-    loadBridgeSettings(config, env).then(() => undefined, messageOf),
+    loadBridgeSettings(config, env).then(
+      (settings) => ({ fault: undefined, marked: settings.private }),
+      (error: unknown) => ({ fault: messageOf(error), marked: [] }),
+    ),
     observe(timeoutMs, () => askAboutBridge(config, DOCTOR, timeoutMs)),
   ]);
-  const marked = await loadBridgeSettings(config, env).then(
-    (settings) => settings.private,
-    () => [],
-  );
   const missingPrivate = marked.flatMap((path, index) => (existsSync(path) ? [] : index + 1));
   return { isNeeded, fault, peer, missingPrivate };
 }
