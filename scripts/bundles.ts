@@ -21,7 +21,7 @@ const PROGRAMS: Record<string, string> = {
   gate: 'services/gate/src/main.ts',
   web: 'services/web/src/main.ts',
   publish: 'packages/cli/src/publish/main.ts',
-  sweep: 'services/worker/src/team/sweep-main.ts',
+  sweep: 'services/worker/src/sweep-main.ts',
   practice: 'services/practice/src/main.ts',
   a2a: 'packages/teams/src/a2a/main.ts',
   'a2a-spawn': 'packages/teams/src/a2a/spawn/main.ts',
@@ -51,8 +51,8 @@ const COMMON_JS: BuildOptions = {
   minify: true,
   // A script run through node:vm has no import().
   supported: { 'dynamic-import': false },
-  define: { 'import.meta.url': '__moduleUrl' },
-  banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+  define: { 'import.meta.url': '__meta.url' },
+  banner: { js: '"use strict";const __meta={get url(){return require("node:url").pathToFileURL(__filename).href}};' },
 };
 
 export async function buildBundles(): Promise<void> {
@@ -64,7 +64,8 @@ export async function buildBundles(): Promise<void> {
     ...COMMON_JS,
     entryPoints: Object.fromEntries(programs),
     external: ['better-sqlite3', './execa.cjs'],
-    alias: { execa: './execa.cjs' },
+    // yaml's build for Node is CommonJS, which cannot be pruned, and reads the environment for each token.
+    alias: { execa: './execa.cjs', yaml: './node_modules/yaml/browser/index.js' },
     inject: ['scripts/bundling/zod-settings.ts', 'scripts/bundling/steady-clock.ts'],
     plugins: [loadOnFirstUse],
   });

@@ -7,6 +7,9 @@ const { env } = process;
 const root = process.cwd();
 const node = (...args) => execFileSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
 
+// The first `npx cpr` in a clone links it, and so runs this. A build would replace the files of a mesh that is running.
+if (env.npm_command === 'exec' && existsSync('dist/launch.cjs')) process.exit(0);
+
 // In a global install from git, npm's inner install inherits --global, and leaves the clone without devDependencies.
 if (!existsSync('node_modules/esbuild'))
   node(

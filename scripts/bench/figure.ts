@@ -10,7 +10,7 @@ export interface Goal {
 /** One row of the table. Without a goal it is there for comparison only. */
 export interface Figure {
   name: string;
-  unit: 'ms' | 's' | 'MiB' | '/s' | '';
+  unit: 'ms' | 's' | 'MiB' | '/s' | '%' | '';
   ours: number;
   baseline?: { name: string; value: number };
   goal?: Goal;

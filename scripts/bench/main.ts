@@ -11,6 +11,8 @@ import { failover } from './groups/failover.ts';
 import { fleet } from './groups/fleet.ts';
 import { healing } from './groups/healing.ts';
 import { history } from './groups/history.ts';
+import { hostile } from './groups/hostile.ts';
+import { idle } from './groups/idle.ts';
 import { kubescape } from './groups/kubescape.ts';
 import { lateness } from './groups/lateness.ts';
 import { memory } from './groups/memory.ts';
@@ -23,32 +25,42 @@ import { burst, throughput } from './groups/throughput.ts';
 import { web } from './groups/web.ts';
 import { Lab } from './lab.ts';
 import { natsServer, python } from './programs.ts';
-import { tableOf } from './table.ts';
+import { tableOf, type Row } from './table.ts';
 
-const BENCHMARKS: Record<string, Benchmark> = {
-  ...{ ping, cli, memory, database, healing, fleet, restraint },
-  ...{ lateness, burst, throughput, failover, scale, history, bus },
-  ...{ ask, messages, tasks },
-  ...{ digest, kubescape, web },
+/** The groups, under the headings of docs/performance.md. */
+const AREAS: Record<string, Record<string, Benchmark>> = {
+  Recovery: { ping, cli, memory, database, healing, fleet, restraint },
+  Jobs: { lateness, burst, throughput, failover, scale, history },
+  'The bus': { bus },
+  'Peer messages': { ask, messages, tasks },
+  'The ops crew': { digest, kubescape },
+  'The web page': { web },
+  'Hostile text': { hostile },
+  'An idle mesh': { idle },
 };
+const GROUPS = Object.values(AREAS).flatMap((groups) => Object.keys(groups));
 
 const names = process.argv.slice(2);
-const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+const unknown = names.find((name) => !GROUPS.includes(name));
 if (unknown !== undefined) {
-  console.error(`There is no benchmark ${JSON.stringify(unknown)}. Use any of: ${Object.keys(BENCHMARKS).join(', ')}.`);
+  console.error(`There is no benchmark ${JSON.stringify(unknown)}. Use any of: ${GROUPS.join(', ')}.`);
   process.exit(EXIT.usage);
 }
 
-const figures: Figure[] = [];
+const tables: string[] = [];
 const loads: number[] = [];
-for (const [name, benchmark] of Object.entries(BENCHMARKS)) {
-  if (names.length > 0 && !names.includes(name)) continue;
-  console.error(`Measuring ${name}.`);
-  figures.push(...(await measure(name, benchmark)));
-  loads.push(loadavg()[0] ?? 0);
+for (const [area, groups] of Object.entries(AREAS)) {
+  const rows: Row[] = [];
+  for (const [group, benchmark] of Object.entries(groups)) {
+    if (names.length > 0 && !names.includes(group)) continue;
+    console.error(`Measuring ${group}.`);
+    rows.push(...(await measure(group, benchmark)).map((figure) => ({ ...figure, group })));
+    loads.push(loadavg()[0] ?? 0);
+  }
+  if (rows.length > 0) tables.push(`### ${area}\n\n${tableOf(rows, process.stdout.isTTY)}`);
+  if (rows.some((row) => row.goal && !isMet(row, row.goal))) process.exitCode = EXIT.failed;
 }
-if (figures.length > 0) console.log(`\n${tableOf(figures)}\n\n${await machine(Math.max(...loads))}`);
-if (figures.some((figure) => figure.goal && !isMet(figure, figure.goal))) process.exitCode = EXIT.failed;
+if (tables.length > 0) console.log(`\n${await machine(Math.max(...loads))}\n\n${tables.join('\n\n')}`);
 process.exit();
 
 async function measure(name: string, benchmark: Benchmark): Promise<Figure[]> {
@@ -70,7 +82,7 @@ async function measure(name: string, benchmark: Benchmark): Promise<Figure[]> {
 async function machine(load: number): Promise<string> {
   const versionOf = (program: string): string => execFileSync(program, ['--version'], { encoding: 'utf8' }).trim();
   return [
-    `${availableParallelism()} cores of ${cpus()[0]?.model ?? process.arch}, ${Math.round(totalmem() / 2 ** 30)} GiB, load average up to ${load.toFixed(1)}`,
-    `Node ${process.version}, ${versionOf(await natsServer())}, ${versionOf(python())}`,
+    `Measured on ${availableParallelism()} cores of ${cpus()[0]?.model ?? process.arch} with ${Math.round(totalmem() / 2 ** 30)} GiB, at a load average of up to ${load.toFixed(1)},`,
+    `with Node ${process.version}, ${versionOf(await natsServer()).replace(':', '')} and ${versionOf(python())}.`,
   ].join('\n');
 }

@@ -5,7 +5,7 @@ import type { Plugin } from 'esbuild';
 const NAMESPACE = 'on-first-use';
 
 /** Libraries import these up front, and most runs never call them. Each must export a plain object. */
-const SELDOM_USED = /^((node:)?(child_process|crypto|dns|tls)|tweetnacl)$/;
+const SELDOM_USED = /^((node:)?(child_process|crypto|dns|fs\/promises|tls)|tweetnacl)$/;
 
 /** Stands an object of getters in for each such module, so that it is loaded when an export is first read. */
 export const loadOnFirstUse: Plugin = {
@@ -23,6 +23,13 @@ export const loadOnFirstUse: Plugin = {
       contents: (await readFile(path, 'utf8'))
         .replace('globalThis?.crypto?.getRandomValues', 'true')
         .replace('globalThis.crypto.getRandomValues', 'require("node:crypto").randomFillSync'),
+    }));
+    // After each reply, the NATS client builds this error and its stack for a promise that has already settled.
+    build.onLoad({ filter: /nats-core\/lib\/request\.js$/ }, async ({ path }) => ({
+      contents: `${await readFile(path, 'utf8')}\nlet cancelled;`.replace(
+        'new errors_1.RequestError("cancelled")',
+        '(cancelled ??= $&)',
+      ),
     }));
     build.onResolve({ filter: SELDOM_USED }, ({ path, namespace, resolveDir }) =>
       namespace === NAMESPACE

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentVariables, availableAgents, checkAgent } from '@agent-cpr/agents';
-import { AGENT_NAMES } from '@agent-cpr/calls';
+import { availableAgents, checkAgent, traitsOf } from '@agent-cpr/agents';
+import { AGENT_NAMES } from '@agent-cpr/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { lineSplitter } from '../../packages/agents/src/events.ts';
@@ -62,6 +62,8 @@ test.for([
   ['opencode', 'an end in mid-work', 'crash', [opencodeText, opencodeStep('tool-calls')], ''],
   ['pi', 'an error with exit 0', 'auth', [piTurn({ stopReason: 'error', errorMessage: '401 no' })], ''],
   ['pi', 'a long wait', 'rate_limit', [{ type: 'auto_retry_start', delayMs: 60_000, errorMessage: '429' }], HANG],
+  ['pi', 'a spent key', 'rate_limit', [piTurn({ stopReason: 'error', errorMessage: '403 Key limit exceeded' })], ''],
+  ['pi', 'a forbidden key', 'auth', [piTurn({ stopReason: 'error', errorMessage: '403 Not for you' })], ''],
   ['pi', 'no key', 'auth', [], 'echo No API key found >&2; exit 1'],
 ] as const)('%s: %s is a failure of the kind %s, with no answer', async ([agent, , failure, events, script]) => {
   const cli = standIn(agent, [...events], script);
@@ -129,6 +131,13 @@ test.for([
   },
 );
 
+test('an agent that only a newer version knows is refused, with the remedy', async () => {
+  expect(await standIn('newer' as never).ask()).toMatchObject({
+    failure: 'setup',
+    reason: expect.stringMatching(/does not know the agent newer.*Upgrade/),
+  });
+});
+
 test('only the agents that are installed are available', () => {
   const { home, hermes } = standIn('pi');
   expect(availableAgents({ PATH: join(home, 'bin') }, { ...hermes, bin: '/nowhere' })).toEqual(['pi']);
@@ -136,7 +145,7 @@ test('only the agents that are installed are available', () => {
 
 test.for(AGENT_NAMES)("%s may have a provider's key, but none of the worker's own secrets", (agent) => {
   const names = ['ANTHROPIC_API_KEY', 'NATS_TOKEN', 'NATS_NKEY', 'CPR_HOME', 'TELEGRAM_BOT_TOKEN', 'PAGER_API_KEY'];
-  expect(names.filter((name) => (agentVariables(agent) as RegExp).test(name))).toEqual(['ANTHROPIC_API_KEY']);
+  expect(names.filter((name) => traitsOf(agent).variables.test(name))).toEqual(['ANTHROPIC_API_KEY']);
 });
 
 test('however text is cut into pieces, its lines come out whole, but for those over the limit', () => {

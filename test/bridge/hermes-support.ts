@@ -14,7 +14,7 @@ export async function backendFor({ user, home, bin }: HermesHome, hermes: object
   write(user.configFile, JSON.stringify({ name: 'clomp', gateway: { home, bin }, bridge: { hermes } }));
   const config = await loadConfig({}, user.env);
   const settings = await loadBridgeSettings(config, user.env);
-  const backend = hermesBackend({ config, settings, log: {} as Logger, folder: user.home });
+  const backend = hermesBackend({ config, settings, log: {} as Logger });
   const ask = (text: string, signal?: AbortSignal) => backend.run(turnOf(text, signal));
   const askAndShow = async (text: string) => {
     const turn = turnOf(text);

@@ -94,6 +94,29 @@ test('each thing that is missing is named, with what to turn on', async () => {
   expect(await problem()).toMatch('API_SERVER_ENABLED=true');
 });
 
+test('a Hermes that wants its key for the health check gets it, also where its process cannot be seen', async () => {
+  const [hermes, other] = [await hermesHome({ health_needs_key: true }), await hermesHome()];
+  await hermes.start();
+  const problem = async (home = hermes) => (await backendFor(home)).backend.problem();
+  expect(await problem()).toBeUndefined();
+  expect((await (await backendFor(hermes)).ask('Hello')).state).toBe('completed');
+  other.setConfig('platforms.api_server.extra.port', hermes.port);
+  expect(await problem(other)).toMatch('is not the gateway of');
+  write(join(hermes.home, 'gateway.pid'), String(process.pid));
+  expect(await problem()).toBeUndefined();
+  hermes.setConfig('platforms.api_server.extra.key', 'FAKESECRET-changed');
+  expect(await problem()).toMatch('refuses the key');
+});
+
+test('a message that Hermes would cut short fails, and starts no turn', async () => {
+  const hermes = await hermesHome();
+  await hermes.start();
+  const { ask } = await backendFor(hermes);
+  expect(await ask(`Long ${'x'.repeat(65_536)}`)).toEqual({ state: 'failed', reason: expect.stringMatching('65,536') });
+  expect(sessionsHolding(hermes, 'Long x')).toEqual([]);
+  expect((await ask('😀'.repeat(60_000))).state).toBe('completed');
+});
+
 test('Hermes 0.11 is used once its limits are accepted, and its errors are not answers', async () => {
   const hermes = await hermesHome({ version: '0.11' });
   await hermes.start();

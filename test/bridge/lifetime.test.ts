@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { bridgeMesh } from '../support/bridge.ts';
 import { writeConfig } from '../support/daemon.ts';
 import { startNats } from '../support/nats.ts';
-import { account } from '../support/processes.ts';
+import { account, guardOf } from '../support/processes.ts';
 import { eventually, write } from '../support/scratch.ts';
 
 /** Each message is a script, run in the config's folder. */
@@ -26,11 +26,20 @@ async function shellBridge(settings = {}) {
   return { mesh, user, start, file, textOf, begin, bridge: await start() };
 }
 
-test('a turn that a kill interrupts is swept, fails as unknown and is not run again; the next message waits', async () => {
+test('the command of a killed bridge ends with it', async () => {
+  const { user, begin, bridge } = await shellBridge();
+  const { pid } = await begin('turn');
+  expect(user.processes()).toContain(pid);
+  await bridge.kill();
+  await eventually(() => expect(user.processes()).not.toContain(pid));
+});
+
+test('a turn that outlives its bridge and its guard is swept, fails as unknown and is not run again; the next message waits', async () => {
   const { mesh, user, start, textOf, begin, bridge } = await shellBridge();
   const second = await user.start(ownProgram('bridge')).ended;
   expect(second.stderr).toContain('A bridge is already running');
   const { task, pid, resend } = await begin('turn');
+  process.kill(guardOf(bridge.pid), 'SIGKILL');
   await bridge.kill();
   const next = await mesh.send('clomp', 'echo next');
   expect(user.processes()).toContain(pid);

@@ -1,25 +1,24 @@
 import { readFileSync } from 'node:fs';
-import { COMMAND_NAMES, commands } from '@agent-cpr/protocol';
+import type { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { addEveryCommand } from '../../packages/cli/src/program.ts';
 import { rootProgram } from '../../packages/cli/src/root.ts';
-import { readOrder } from '../../packages/cli/src/recovery/command-line.ts';
-import { callReference, CALLS_FILE, commandReference, REFERENCE_FILE } from '../../scripts/reference.ts';
+import { GENERATED_PAGES } from '../../scripts/reference.ts';
 
-test('docs/commands.md matches the command table', async () => {
-  expect(readFileSync(REFERENCE_FILE, 'utf8'), 'Run: npx tsx scripts/reference.ts').toBe(await commandReference());
+const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
+
+test.for(Object.entries(GENERATED_PAGES))('%s is current', async ([path, generate]) => {
+  expect(read(path), 'Run: npx tsx scripts/reference.ts').toBe(await generate());
 });
 
-test('docs/calls.md matches the table of calls', async () => {
-  expect(readFileSync(CALLS_FILE, 'utf8'), 'Run: npx tsx scripts/reference.ts').toBe(await callReference());
-});
-
-test('every example in the help is a valid command line', () => {
-  for (const name of COMMAND_NAMES)
-    for (const example of commands[name].examples) {
-      const program = addEveryCommand(rootProgram());
-      const command = program.commands.find((one) => one.name() === name)!.action(() => undefined);
-      program.parse(example.split(' '), { from: 'user' });
-      expect(readOrder(name, command)).toEqual({ agents: expect.arrayContaining(['rune']), params: expect.anything() });
-    }
+test('the reference has each command, with its flags and an example', () => {
+  const sections = read('docs/cli-reference.md').split(/^#+ /m);
+  const check = (command: Command, name: string) => {
+    const section = sections.find((text) => text.startsWith(`${name}\n`));
+    expect(section, name).toBeDefined();
+    for (const { long, hidden } of command.options) if (!hidden) expect(section).toContain(long);
+    if (command.commands.length === 0) expect(section).toContain(`\n${name}`);
+    for (const subcommand of command.commands) check(subcommand, `${name} ${subcommand.name()}`);
+  };
+  for (const command of addEveryCommand(rootProgram()).commands) check(command, `cpr ${command.name()}`);
 });

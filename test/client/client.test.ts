@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect, connectWith, type LinkOptions } from '@agent-cpr/client';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startNats } from '../support/nats.ts';
 import { eventually, freePort, scratch, write } from '../support/scratch.ts';
 import { failure, PONG, respond, RESTARTED, success } from './responder.ts';
@@ -41,6 +41,16 @@ test('a sender uses its own subject and inbox, and the plain subject only when n
   expect(plain.heard.map(({ subject }) => subject)).toEqual(['agents.cpr.old']);
 });
 
+test('a daemon that starts between the two tries is asked again as the sender', async () => {
+  const { peer, client } = await mesh({ sender: 'ops' });
+  await respond(peer, 'agents.cpr.*', async (one) => {
+    if (one.subject.endsWith('rune')) await respond(peer, 'agents.cpr.rune.ops', (next) => success(next, RESTARTED));
+    return failure(one, { code: 'forbidden', message: 'Guests may only ping.' });
+  });
+  expect(await client.restartGateway('rune', { confirm: true })).toEqual(RESTARTED);
+  await expect(client.restartGateway('clomp', { confirm: true })).rejects.toMatchObject({ code: 'forbidden' });
+});
+
 test('a restricted login learns that a daemon is missing, and that another name is not its own', async () => {
   const permissions = { publish: { allow: ['agents.cpr.*.ops'] }, subscribe: { allow: ['mesh.inbox.ops.>'] } };
   const nats = await startNats({
@@ -59,6 +69,17 @@ test('connect takes the config file, and its options beat it', async () => {
   await expect(connect({ config, servers: nats.url })).rejects.toMatchObject({ code: 'forbidden' });
   const client = await connect({ config, servers: [nats.url], login: { token: 'right' } });
   expect(await client.ping('rune').finally(() => client.close())).toEqual(PONG);
+});
+
+test("a login that is passed to connect keeps the config's other routes", async () => {
+  const config = write(join(scratch(), 'config.yaml'), 'peers: { clomp: { kubectl: clomp-0 } }');
+  const bin = scratch();
+  const reply = JSON.stringify({ ok: true, agent: 'clomp', command: 'ping', result: PONG });
+  write(join(bin, 'kubectl'), `#!/bin/sh\necho '${reply}'\n`, 0o755);
+  vi.stubEnv('PATH', bin);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const client = await connect({ config, via: 'kubectl', login: { token: 'right' } });
+  expect(await client.ping('clomp').finally(() => client.close())).toEqual(PONG);
 });
 
 test('each mutating call gets a new id unless it is given one', async () => {

@@ -37,6 +37,7 @@ test('a busy call is repeated with the same id, unless that is unsafe, and runs 
     callback(_, message) {
       const { subject } = message;
       const body = message.json<{ after?: string }>();
+      if (subject.includes('.status.')) return void message.respond(JSON.stringify({ ok: true, result: {} }));
       const isFirst = !heard.some((one) => one.subject === subject);
       heard.push({ subject, body });
       const result = body.after ? { runs: ['older'] } : { runs: ['newer'], next: 'newer' };

@@ -185,3 +185,13 @@ test('the log that is shown keeps the error above a long stack trace', () => {
   const { evidence } = describe('restart-gateway', { kind: 'error', error: new MeshError('failed', 'No.', { log }) });
   expect(evidence).toEqual(['TypeError: boom', frames[0], '...', frames[0], frames[0], 'Node.js v22.1.0']);
 });
+
+test.for([
+  ['marks it', { message: 'No good.', blocks_restart: true }, 'end'],
+  ['is older, and only says so', { message: 'No good. A restart would be refused.' }, 'end'],
+  ['does neither', { message: 'No good.' }, 'restart-gateway'],
+] as const)('whether a config fault stops the ladder when the daemon %s', ([, fault, move]) => {
+  const result = { ...statusOf('dead'), findings: [{ ...finding('config_invalid'), ...fault }] };
+  const known = learn({ ...START, isReached: true }, { do: 'status' }, { kind: 'result', result } as Answer);
+  expect(decide(known).do).toBe(move);
+});

@@ -26,6 +26,27 @@ test('an ask that runs out of time returns the open task, which can be waited fo
   expect(await peers.conversations()).toMatchObject([{ tasks: 2, pending: 0 }]);
 });
 
+test('an agent confirms the answer that it waited for, and gets as a message the one that it did not', async () => {
+  const { user, answer, call } = await mailMesh();
+  await call('bridge-beat', { token: null, backend: 'test' }, 'rune');
+  const client = await connect({ config: user.configFile, sender: 'rune' });
+  onTestFinished(() => client.close());
+  const [taken] = await Promise.all([client.peers.ask('clomp', 'one'), answer({ answer: '1' })]);
+  expect(taken).toMatchObject({ from: 'rune', answer: '1' });
+  expect(taken).not.toHaveProperty('is_owed');
+
+  const leaving = new AbortController();
+  const left = await client.peers.ask('clomp', 'two', {
+    signal: leaving.signal,
+    onTask: () => setImmediate(() => leaving.abort()),
+  });
+  await answer({ answer: '2' });
+  await eventually(async () => {
+    const late = (await call('list-tasks', {})).tasks.filter(({ kind }) => kind === 'answer');
+    expect(late).toMatchObject([{ to: 'rune', reply_to_task_id: left.task }]);
+  });
+});
+
 test('asks made before and during a restart of the server and the orchestrator are each stored once, and answered', async () => {
   const { peers, store, orchestrator, startOrchestrator, answer } = await connected();
   const before = peers.ask('clomp', 'one');

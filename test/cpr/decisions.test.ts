@@ -3,7 +3,8 @@ import { currentPlatforms } from '@agent-cpr/hermes';
 import { Throttle } from '@agent-cpr/runtime';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { assess, type Facts } from '../../services/cpr/src/gateway/assess.ts';
+import { assess, withCauses } from '../../services/cpr/src/gateway/assess.ts';
+import type { Facts } from '../../services/cpr/src/gateway/facts.ts';
 import { judgeClaim } from '../../services/cpr/src/gateway/identify.ts';
 import { budgetWaitMs } from '../../services/cpr/src/repairs/budget.ts';
 
@@ -12,7 +13,6 @@ const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: und
 const anyFacts = fc.record({
   agent: fc.constant('rune'),
   place: fc.constant('/home'),
-  isDiskFull: fc.boolean(),
   whenAbsent: fc.constant({ message: 'Nothing there.' }),
   claims: fc.record({
     exists: fc.boolean(),
@@ -59,8 +59,8 @@ const anyFacts = fc.record({
 
 test('a state is up exactly when a process lives, running only when nothing failed, and every finding has a next step', () => {
   fc.assert(
-    fc.property(anyFacts, (facts) => {
-      const { state, findings, responsive } = assess(facts);
+    fc.property(anyFacts, fc.boolean(), (facts, isDiskFull) => {
+      const { state, findings, responsive } = withCauses(assess(facts), facts, isDiskFull);
       const { live } = facts;
       expect(['running', 'degraded', 'unresponsive'].includes(state)).toBe(live !== undefined);
       expect(findings.every(({ next_step }) => next_step)).toBe(true);

@@ -105,6 +105,19 @@ test('bad input gets a coded error, and the daemon goes on', async () => {
   expect((await daemon.status()).gateway).toMatchObject({ state: 'absent', pid: null });
 });
 
+test('a hold and its end are each announced out of turn', async () => {
+  const [nats, user] = [await startNats(), account()];
+  const daemon = await startDaemon(user, nats);
+  const beats: { held_until: string | null }[] = [];
+  daemon.connection.subscribe('mesh.beat.rune', { callback: (_, beat) => void beats.push(beat.json()) });
+  // Beats in turn come five seconds apart, so twenty of them would outlast the test.
+  for (let round = 0; round < 20; round++) {
+    const isHeld = round % 2 === 0;
+    await daemon.ask(isHeld ? 'hold' : 'release');
+    await eventually(() => expect(beats.at(-1)?.held_until).toEqual(isHeld ? expect.any(String) : null));
+  }
+});
+
 test('a flood gets one reply per request, mostly busy, and pings still answer', async () => {
   const { daemon } = await bare();
   const replies = await Promise.all(

@@ -142,4 +142,5 @@ test('a restart that would be refused is not the next step', async () => {
     'config_invalid',
     'First mend config_invalid, below.',
   ]);
+  expect([dead.blocks_restart, invalid.blocks_restart]).toEqual([undefined, true]);
 });

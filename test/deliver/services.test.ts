@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { deliver, pingDeadMan } from '@agent-cpr/deliver';
 import { describe, expect, test } from 'vitest';
 import { httpPart } from '../../packages/deliver/src/http.ts';
+import { executeUrl } from '../../packages/deliver/src/senders/discord.ts';
 import {
   BOT_TOKEN,
   discordServer,
@@ -126,12 +127,23 @@ describe('Telegram', () => {
     ]);
   });
 
-  test.for([
-    ['43', 'answered 400: Bad Request: chat not found.'],
-    ['-5', 'Set chat to -1005.'],
-  ])('refuses chat %s for good', async ([chat, reason]) => {
-    const { failure } = await deliver({ ...(await telegramServer()).target, chat }, notice());
-    expect(failure).toMatchObject({ isPermanent: true, reason: expect.stringContaining(reason) });
+  test('refuses an unknown chat for good', async () => {
+    const { failure } = await deliver({ ...(await telegramServer()).target, chat: '43' }, notice());
+    expect(failure).toMatchObject({ isPermanent: true, reason: expect.stringContaining('400: Bad Request: chat not') });
+  });
+
+  test('is followed to the new id of a group, once', async () => {
+    const server = await telegramServer();
+    expect((await deliver({ ...server.target, chat: '-5' }, notice())).failure).toBeUndefined();
+    expect(server.bodies()).toMatchObject([{ chat_id: -1005 }]);
+    const moved = { status: 400, body: { ok: false, parameters: { migrate_to_chat_id: -7 } } };
+    server.script.push(moved, moved);
+    expect((await deliver({ ...server.target, chat: '-6' }, notice())).failure).toMatchObject({ isPermanent: true });
+  });
+
+  test("takes a forum's General topic only without its number", async () => {
+    const server = await telegramServer();
+    expect((await deliver({ ...server.target, thread: 1 }, notice())).failure).toBeUndefined();
   });
 
   test('may echo the token, which stays out of the reason', async () => {
@@ -150,10 +162,21 @@ describe('Discord', () => {
     const server = await discordServer();
     await deliver({ ...server.target, thread: '9' }, notice({ text: '@everyone <@1> [a](b) *c* https://a.test/b_c' }));
     expect(server.requests[0].url.search).toBe('?wait=true&thread_id=9');
+    expect(server.requests[0].headers['user-agent']).toMatch(/^DiscordBot \(\S+, \d\S+\)$/);
     expect(server.bodies()[0]).toMatchObject({
       content: 'rune is deaf\n@everyone \\<@1\\> \\[a\\](b) \\*c\\* https://a.test/b_c',
       allowed_mentions: { parse: [] },
     });
+  });
+
+  test.for([
+    ['discord.com/api', 'discord.com/api/v10'],
+    ['ptb.discordapp.com/api/v6', 'ptb.discordapp.com/api/v10'],
+    ['discord.com/api/v11', 'discord.com/api/v11'],
+    ['relay.example/api', 'relay.example/api'],
+  ])('at %s is asked at %s, so that its waits are in seconds', ([typed, used]) => {
+    const { href } = executeUrl({ kind: 'discord', url: `https://${typed}/webhooks/1/t` });
+    expect(href).toBe(`https://${used}/webhooks/1/t?wait=true`);
   });
 
   test('gives its wait in fractions of a second, and may echo the path', async () => {

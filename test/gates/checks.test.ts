@@ -3,8 +3,9 @@ import { expect, test } from 'vitest';
 import { lintFaults } from '../../packages/gates/src/checks/lint.ts';
 import { privateFaults } from '../../packages/gates/src/checks/private.ts';
 import { secretFaults } from '../../packages/gates/src/checks/secrets.ts';
+import { windowsOf } from '../../packages/gates/src/checks/sliding-windows.ts';
 import { inert } from '../../packages/gates/src/inert.ts';
-import { renderReport } from '../../packages/ops/src/core/markdown.ts';
+import { renderReport } from '../../packages/ops/src/core/render-report.ts';
 import { gitleaks, HELD, post, report, rig } from './support.ts';
 
 const TAIL = 'a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8';
@@ -155,6 +156,19 @@ test.for([
 ])('a leak or a failure of gitleaks is a refusal (%#)', async ([script, message]) => {
   await expect(rig({ gitleaks: gitleaks(script) }).gate.handle('ops', report('One.\n\na\\_b'))).rejects.toThrow(
     message,
+  );
+});
+
+test('gitleaks gets short windows, one of which holds any word whole and on its line', () => {
+  const filler = fc.array(fc.tuple(fc.constantFrom('a', '語', 'a b', 'a\n'), fc.nat(3000)), { maxLength: 6 });
+  const textOf = (runs: [string, number][]) => runs.map(([some, times]) => some.repeat(times)).join('');
+  fc.assert(
+    fc.property(filler.map(textOf), filler.map(textOf), (before, after) => {
+      const windows = windowsOf(`${before}<${TAIL}>${after}\n`);
+      expect(Math.max(...windows.map(({ bytes }) => bytes.length))).toBeLessThan(9900);
+      const { bytes, linesBefore } = windows.find(({ bytes }) => bytes.includes(`<${TAIL}>`))!;
+      expect(linesBefore + String(bytes).split('<')[0].split('\n').length).toBe(before.split('\n').length);
+    }),
   );
 });
 

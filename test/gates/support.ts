@@ -13,7 +13,7 @@ export const post = (content = '# Hello\n\nText.\n', more = {}) =>
 
 /** A stand-in for gitleaks. The script has its input in $text, and its report's path in $report. */
 export const gitleaks = (script: string) =>
-  write(join(scratch(), 'gitleaks'), `#!/bin/sh\nfor report; do :; done\ntext=$(cat)\n${script}\n`, 0o755);
+  write(join(scratch(), 'gitleaks'), `#!/bin/sh\nfor report; do :; done\ntext=$(cat texts/*)\n${script}\n`, 0o755);
 
 /** A gate before a forge in memory. `open` gives another on the same folder, as a second process would be. */
 export function rig(more: object = {}) {

@@ -60,3 +60,17 @@ test("Hermes' platforms are targets, with or without a chat", () => {
   const targets = ['local', 'all', 'telegram', 'telegram:-100:17', 'matrix:!a:b.org'];
   expect([...targets, 'phone', 'telegram:', 'local:x'].filter(isBuiltInTarget)).toEqual(targets);
 });
+
+test.each(['every 1M', ' Every  3 M', 'in 2M', '@every 1M2d'])(
+  '"%s" is refused when new, and opens when stored',
+  (schedule) => {
+    expect(jobFaults({ ...job, schedule }, 0)).toEqual([
+      expect.stringMatching(/minutes or months.*\dm" for minutes.*@monthly/s),
+    ]);
+    expect(jobFaults({ ...job, schedule })).toEqual([]);
+  },
+);
+
+test.each(['every 1m', 'EVERY 5 MIN', 'every 1H30M', 'every 2 Minutes'])('"%s" has one meaning', (schedule) => {
+  expect(jobFaults({ ...job, schedule }, 0)).toEqual([]);
+});

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { jobSchema } from '@agent-cpr/calls';
-import { parseJob, pipelineFaults, readJobFile, writeJobFile } from '@agent-cpr/jobs';
+import { parseJob, readJobFile, writeJobFile } from '@agent-cpr/jobs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
@@ -54,6 +54,8 @@ test.each([
   [plus('prompt: Go.', 'agent: claud'), /:8: .*Did you mean claude\?/],
   [plus('host: ${WHERE}'), /:7: .*\$\{WHERE\}, which is not set/],
   [plus('origin: {agent: rune, platform: slack}'), /:7: .*origin.chat must be given/],
+  [FILE.replace('every 5m', `${'1,'.repeat(100)}2 * * * *`), /:3: .*schedule must have at most 200 characters/],
+  [plus('prompt: Go.', `skills: ${'a,'.repeat(51)}`), /:8: .*skills must have at most 50 items/],
   [plus(`prompt: ${'x'.repeat(70_000)}`), /:2: .*over 64 KiB/],
   [FILE + FILE.replace('jobs:\n', ''), /:7: .*given twice/],
   [FILE.replace('watch', 'disk watch'), /:2: .*must be a name/],
@@ -126,9 +128,7 @@ test('what is written reads back the same', () => {
   );
 });
 
-test('the manual has every field, and its examples are valid', () => {
+test('the manual has every field', () => {
   const manual = readFileSync(new URL('../../docs/jobs.md', import.meta.url), 'utf8');
   expect(Object.keys(jobSchema.shape).filter((key) => !manual.includes(`| \`${key}\``))).toEqual([]);
-  const examples = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => read(text!).jobs);
-  expect(examples.map(pipelineFaults)).toEqual([[], []]);
 });

@@ -46,6 +46,18 @@ describe('spellings', () => {
     expect(schedule.isOneShot).toBe(words.startsWith('once'));
   });
 
+  test.each([
+    ['* * * * * */10', 'every 10 seconds'],
+    ['*/10 * * * * *', 'every 10 minutes; within that minute, every second'],
+    ['0 9 * * * *', 'at 09:00 every day; within that minute, every second'],
+    ['0 9 * * * */15', 'at 09:00 every day; within that minute, every 15 seconds'],
+    ['0 9,17 * * * 30', 'at 09:00 and 17:00 every day; within that minute, at second 30'],
+    ['0 * * * * 5-10', 'every hour; within that minute, at seconds 5 through 10'],
+    ['0 9,17 * * * 0', 'at 09:00 and 17:00 every day'],
+  ])('the six fields %s are "%s"', (typed, words) => {
+    expect(read(typed).inWords).toBe(`${words} (UTC)`);
+  });
+
   test('the zone is UTC when none is given', () => {
     expect([iso(read('0 9 * * *').next(NOW)), read('0 9 * * *').inWords]).toEqual([
       '2027-01-02T09:00',

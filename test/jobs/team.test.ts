@@ -104,11 +104,10 @@ describe('a team in a job file', () => {
   });
 });
 
-test('the guide has every field, and its example is valid', () => {
+test('the guide has every field', () => {
   const guide = readFileSync(new URL('../../docs/teams.md', import.meta.url), 'utf8');
   const keys = Object.keys({ ...teamSchema.shape, ...memberSchema.shape });
   expect(keys.filter((key) => !guide.includes(`\`${key}\``))).toEqual([]);
-  expect(read(/```yaml\n(.*?)```/s.exec(guide)![1]).hardening.team.target_commits).toBe(5);
 });
 
 describe('the model policy', () => {

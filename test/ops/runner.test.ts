@@ -4,7 +4,7 @@ import { loadConfig } from '@agent-cpr/config';
 import { runOpsAgent, type Collected, type Found, type OpsAgent, type RunOptions } from '@agent-cpr/ops';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cell } from '../../packages/ops/src/core/markdown.ts';
+import { cell } from '../../packages/ops/src/core/render-report.ts';
 import { jobMesh } from '../support/jobs.ts';
 import { opsOptions } from '../support/ops.ts';
 import { eventually } from '../support/scratch.ts';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { calls, type Order, type RunResult } from '@agent-cpr/calls';
+import { calls, ticketInbox, type Order, type RunResult } from '@agent-cpr/calls';
+import { callOrchestrator } from '@agent-cpr/client';
 import { ownProgram } from '@agent-cpr/proc';
 import { expect, test } from 'vitest';
 import { jobMesh, type JobMesh } from '../support/jobs.ts';
@@ -215,4 +216,40 @@ test('a frozen standby holds up no read and no worker, and claims nothing when i
   standby.child.kill('SIGCONT');
   await mesh.call('run', { job: 'a' });
   expect(await worker.claim('a')).not.toBeNull();
+});
+
+test('changes get past a frozen orchestrator, which makes none of them when it wakes', async () => {
+  const mesh = await jobMesh({ worker: false });
+  await mesh.startOrchestrator();
+  await mesh.apply({ a: HOURLY });
+  mesh.orchestrator.child.kill('SIGSTOP');
+  for (let round = 0; round < 10; round++) await mesh.call('pause', { job: 'a' });
+  await mesh.call('resume', { job: 'a' });
+  mesh.orchestrator.child.kill('SIGCONT');
+  mesh.orchestrator.child.kill('SIGTERM');
+  await mesh.orchestrator.ended;
+  expect((await mesh.call('list', {})).jobs[0].state).not.toBe('paused');
+});
+
+test('a change whose caller has given up is not made, and one with no ticket is made once', async () => {
+  const mesh = await jobMesh({ worker: false });
+  const ask = async (verb: string, body: object, inbox = 'mesh.inbox.operator') => {
+    const options = { reply: `${inbox}.${randomUUID()}`, noMux: true, timeout: 60_000 };
+    const reply = await mesh.connection.request(`mesh.call.${verb}.operator`, JSON.stringify(body), options);
+    return reply.json<{ result: { ticket: string } }>();
+  };
+  const { ticket } = (await ask('status', { ticket_ms: 1 })).result;
+  mesh.orchestrator.child.kill('SIGSTOP');
+  await expect(callOrchestrator(mesh.connection, 'operator', 'halt', {}, 50)).rejects.toMatchObject({
+    code: 'timeout',
+  });
+  const late = ask('halt', {}, ticketInbox('operator', ticket));
+  mesh.orchestrator.child.kill('SIGCONT');
+  expect(await late).toMatchObject({ ok: false, error: { message: expect.stringContaining('too late') } });
+  expect((await mesh.call('status', {})).halt).toBeNull();
+
+  await mesh.startOrchestrator();
+  await mesh.apply({ a: { ...HOURLY, overlap: 'queue' } });
+  await ask('run', { job: 'a' });
+  expect(await mesh.runsOf('a')).toHaveLength(1);
 });

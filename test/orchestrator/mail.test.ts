@@ -94,6 +94,20 @@ test('a late answer goes to the agent that asked, once, unless it was fetched or
   expect(await answer.finish()).toEqual({ stored: true, waiting: 0 });
 });
 
+test('an asker that dies with its poll in hand gets a late answer, and one that confirms gets none', async () => {
+  const { send, claim, claimSoon, call } = await postOffice();
+  const [taken, missed] = [await send('rune', 'clomp'), await send('rune', 'clomp')];
+  for (const { task } of [taken, missed]) {
+    const poll = call('get-task', { task, wait_ms: 10_000, will_confirm: true }, 'rune');
+    await (await claim('clomp'))!.finish({ answer: task });
+    expect(await poll).toMatchObject({ answer: task, is_owed: true });
+    if (task === taken.task) expect(await call('get-task', { task }, 'rune')).not.toHaveProperty('is_owed');
+  }
+  const answer = await claimSoon('rune');
+  expect(answer).toMatchObject({ kind: 'answer', reply_to_task_id: missed.task });
+  expect(await answer.finish()).toEqual({ stored: true, waiting: 0 });
+});
+
 test('a loop ends at the limit of hops or of turns, and a flood at the rate', async () => {
   const { send, claim, orchestrator } = await postOffice({ messages: { hops: 2, turns: 3, per_minute: 8 } });
   const states = [(await send('rune', 'clomp', { expected_action: 'acknowledge' })).state];
@@ -174,4 +188,38 @@ test('a new leader finds what waits behind a long history, and lists all of it i
     after = page.next;
   }
   expect(seen.size).toBe(2302);
+});
+
+test('a late copy of a claim fails no turn, and what it takes goes back to the queue', async () => {
+  const { send, claim, beat, get } = await postOffice();
+  for (const text of ['One', 'Two', 'Three']) await send('operator', 'clomp', { text });
+  await (await claim('clomp', '1000.1'))!.finish();
+  const second = (await claim('clomp', '1000.2'))!;
+  for (const stale of ['1000.1', '999.7']) expect(await claim('clomp', stale)).toBeNull();
+  expect((await get(second.task)).state).toBe('working');
+  await second.finish();
+
+  const astray = (await claim('clomp', '1000.1'))!;
+  expect((await beat('clomp')).waiting).toBe(1);
+  expect(await claim('clomp', '1000.10')).toMatchObject({ task: astray.task, state: 'working' });
+  // A bridge that was started later knows nothing of that turn.
+  expect(await claim('clomp', '2000.1')).toBeNull();
+  expect((await get(astray.task)).state).toBe('failed');
+});
+
+test("an event gives the orchestrator's reason for a task's end, and never a bridge's", async () => {
+  const { send, claim, call } = await postOffice();
+  const refused = await send('rune', 'clomp');
+  await (await claim('clomp'))!.finish({ state: 'failed', reason: 'It is a matter between the two of us.' });
+  const lost = await send('rune', 'clomp');
+  await claim('clomp');
+  await claim('clomp');
+
+  await eventually(async () => {
+    const { events } = await call('events', {});
+    expect(events.filter(({ kind }) => kind === 'message').map(({ message }) => message)).toEqual([
+      `Task ${refused.task} for clomp.`,
+      expect.stringContaining(`Task ${lost.task} for clomp. The bridge of clomp was restarted`),
+    ]);
+  });
 });

@@ -2,8 +2,9 @@ import type { Job } from '@agent-cpr/calls';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { reportDelivery, takeDelivery } from '../../services/orchestrator/src/rules/deliveries.ts';
+import { markLost } from '../../services/orchestrator/src/rules/results.ts';
 import { isRunning } from '../../services/orchestrator/src/rules/state.ts';
-import { markLost, runByHand } from '../../services/orchestrator/src/rules/work.ts';
+import { runByHand } from '../../services/orchestrator/src/rules/work.ts';
 import { simulation, START_MS } from './simulation.ts';
 
 const EVERY_10S = { schedule: 'every 10s', script: 'true' };
@@ -156,6 +157,15 @@ test("budgets stop a model's runs until the next day, alert once, and leave scri
   sim.mesh.limitUsd = undefined;
   sim.at(86_400);
   expect(sim.start('a')).toBeDefined();
+});
+
+test('a delivery whose parcel was lost is offered again after the time that its worker named', () => {
+  const sim = one({ deliver: ['phone'], schedule: 'every 100s' });
+  sim.at(100);
+  sim.work('a', { output: 'hi', quiet: false });
+  const take = () => sim.update('a', (draft) => takeDelivery(draft, 'rune', 10_000)?.delivery.target);
+  const offers = [100, 109, 110].map((second) => (sim.at(second), take()));
+  expect(offers).toEqual(['phone', undefined, 'phone']);
 });
 
 test('a delivery is retried by itself, and one that fails is never shown as delivered', () => {

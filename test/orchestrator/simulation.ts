@@ -1,6 +1,7 @@
 import type { Halt, Jobs, RunResult } from '@agent-cpr/calls';
 import { scheduleOf } from '@agent-cpr/jobs';
 import { trigger } from '../../services/orchestrator/src/rules/pipeline.ts';
+import { finish } from '../../services/orchestrator/src/rules/results.ts';
 import { tick } from '../../services/orchestrator/src/rules/slots.ts';
 import {
   freshState,
@@ -11,7 +12,7 @@ import {
   type JobState,
   type Run,
 } from '../../services/orchestrator/src/rules/state.ts';
-import { claim, finish, settle } from '../../services/orchestrator/src/rules/work.ts';
+import { claim, settle } from '../../services/orchestrator/src/rules/work.ts';
 
 export const START_MS = Date.UTC(2030, 0, 1);
 

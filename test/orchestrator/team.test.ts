@@ -2,10 +2,10 @@ import { nextProject, type Job, type RunResult, type Team, type TeamSession } fr
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { reportDelivery, takeDelivery } from '../../services/orchestrator/src/rules/deliveries.ts';
+import { markLost } from '../../services/orchestrator/src/rules/results.ts';
 import { isRunning } from '../../services/orchestrator/src/rules/state.ts';
 import { concernsOf } from '../../services/orchestrator/src/rules/team/concerns.ts';
 import { followSession, placeRotation } from '../../services/orchestrator/src/rules/team/sessions.ts';
-import { markLost } from '../../services/orchestrator/src/rules/work.ts';
 import { simulation } from './simulation.ts';
 
 const member = (id: string, state: TeamSession['members'][0]['state']) => ({

@@ -1,4 +1,6 @@
+import { loadConfig } from '@agent-cpr/config';
 import {
+  foreignEnvironment,
   isAlive,
   parseProcessStat,
   parseUnitStatus,
@@ -67,6 +69,15 @@ test('a quoted word reaches a program unchanged', async () => {
   expect(stdout).toBe(words.map((word) => `<${word}>`).join(''));
 });
 
+test("control characters in a unit's environment are read back", () => {
+  const shown = String.raw`Environment="A=n\nl\t" "B=\001\177" "C=\\n\$x"`;
+  expect(parseUnitStatus({ name: 'a', scope: 'user' }, shown).environment).toEqual({
+    A: 'n\nl\t',
+    B: '\x01\x7f',
+    C: '\\n$x',
+  });
+});
+
 test("a unit's environment and program are read as systemd prints them", () => {
   const shown =
     'Id=a.service\nMainPID=0\nEnvironment=A=1=2 "HERMES_HOME=/my home/\\"x\\""\nExecStart={ path=/my bin/python ; argv[]=x ; }\n';
@@ -76,4 +87,15 @@ test("a unit's environment and program are read as systemd prints them", () => {
     program: '/my bin/python',
     environment: { A: '1=2', HERMES_HOME: '/my home/"x"' },
   });
+});
+
+test("no part of a NATS login is passed on to someone else's program", async () => {
+  const env: Record<string, string> = { CPR_HOME: scratch() };
+  // Whatever the config reads as NATS_*, so that a new variable cannot be forgotten.
+  const asked = new Set<string>();
+  await loadConfig({}, new Proxy(env, { get: (_, name: string) => (asked.add(name), env[name]) }));
+  const login = [...asked].filter((name) => name.startsWith('NATS_'));
+  expect(login).toContain('NATS_SEED');
+  const given = Object.fromEntries([...login, 'LANG'].map((name) => [name, 'x']));
+  expect(foreignEnvironment(given)).toEqual({ LANG: 'x' });
 });

@@ -30,6 +30,12 @@ function start(script: string, more: Partial<TreeOptions> = {}) {
   return { ...user, output, ended, ready: () => eventually(() => expect(output.stdout).toContain('ready')) };
 }
 
+test('a program with no input finds its end at once', async () => {
+  const { ended, output } = start('cat; readlink /proc/self/fd/0');
+  expect(await ended).toMatchObject({ exitCode: 0 });
+  expect(output.stdout).toBe('/dev/null\n');
+});
+
 test('a program gets its input and the given environment alone, and all its output comes back', async () => {
   const input = 'é🙂'.repeat(100_000);
   const started: number[] = [];

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { isMet, type Figure, type Goal } from '../../scripts/bench/figure.ts';
+import { isMet, type Goal } from '../../scripts/bench/figure.ts';
 import { interleave, percentile } from '../../scripts/bench/stats.ts';
-import { tableOf } from '../../scripts/bench/table.ts';
+import { tableOf, type Row } from '../../scripts/bench/table.ts';
 
-const figure: Figure = { name: 'trip', unit: 'ms', ours: 6, baseline: { name: 'echo', value: 4 } };
+const figure: Row = { group: 'ping', name: 'trip', unit: 'ms', ours: 6, baseline: { name: 'echo', value: 4 } };
 
 test.for<[Goal, boolean]>([
   [{ of: 'ratio', is: 'at most', limit: 1.5 }, true],
@@ -14,6 +14,22 @@ test.for<[Goal, boolean]>([
 ])('the goal %j is judged exactly, and the table says so', ([goal, met]) => {
   expect(isMet(figure, goal)).toBe(met);
   expect(tableOf([{ ...figure, goal }])).toMatch(met ? /\| met +\|$/ : /\| MISSED \|$/);
+});
+
+test('a row is printed as the manual has it, and a near miss does not round to its goal', () => {
+  const near: Row = { ...figure, ours: 1.596, goal: { of: 'ratio', is: 'at least', limit: 0.4 } };
+  expect(tableOf([near, figure]).split('\n').slice(1)).toEqual([
+    '| --- | --- | --- | --- | --- | --- | --- |',
+    '| `ping` | trip | 1.6 ms | 4 ms, echo | 0.399x | at least 0.4x | MISSED |',
+    '| `ping` | trip | 6 ms | 4 ms, echo | 1.50x | | |',
+  ]);
+  expect(
+    new Set(
+      tableOf([near, figure], true)
+        .split('\n')
+        .map((line) => line.length),
+    ).size,
+  ).toBe(1);
 });
 
 test('a comparison without a baseline is never met', () => {

@@ -35,6 +35,9 @@ test('without Hermes, the printed tour works as typed, and Ctrl-C leaves no proc
   expect(running.output.stdout).toContain('rune and clomp are practice agents');
   expect((await resultOf(user, 'status', 'clomp')).gateway.state).toBe('running');
 
+  const { peers } = JSON.parse((await user.cpr('peers', '--json')).stdout);
+  expect(peers.map(({ name }: { name: string }) => name)).toEqual(['clomp', 'rune']);
+
   const tour = running.output.stdout.match(/(?<=^ {2})\S.*/gm)!;
   const outcomes = [];
   for (const line of tour) outcomes.push(await user.start(['sh', '-c', line], { env: { CPR_HOME: '' } }).ended);

@@ -8,23 +8,24 @@ import { account, type Account } from './processes.ts';
 import { eventually, freePort, scratch } from './scratch.ts';
 
 type Settings = Record<string, unknown>;
-const LOGIN = { user: 'mesh', pass: 'FAKESECRET-nats-password' };
+export const LOGIN = { user: 'mesh', pass: 'FAKESECRET-nats-password' };
 
 /** One JetStream server, or three in a cluster, with one login that may do anything. Each can be restarted on its data. */
 export async function startStore(size: 1 | 3 = 1) {
   const ports = await Promise.all(Array.from({ length: size * 2 }, freePort));
   const routes = ports.slice(size).map((port) => `nats://127.0.0.1:${port}`);
+  const folders = ports.slice(0, size).map(() => scratch());
   const starters = ports.slice(0, size).map((port, index) => {
     const cluster = `cluster { name: test, listen: "127.0.0.1:${ports[size + index]}", routes: ${JSON.stringify(routes)} }`;
     const config = `server_name: n${index}
-jetstream { store_dir: "${scratch()}", max_file_store: 2G }
+jetstream { store_dir: "${folders[index]}", max_file_store: 2G }
 authorization { user: ${LOGIN.user}, password: "${LOGIN.pass}" }
 ${size > 1 ? cluster : ''}`;
     return () => startNats({ port, config });
   });
   const servers = await Promise.all(starters.map((start) => start()));
   const restart = async (index = 0) => (servers[index] = await starters[index]());
-  return { servers, urls: servers.map(({ url }) => url), restart };
+  return { servers, urls: servers.map(({ url }) => url), folders, restart };
 }
 
 /**

@@ -57,9 +57,10 @@ export async function telegramServer() {
   });
   const server = await receiver((request) => {
     if (request.url.pathname !== `/bot${BOT_TOKEN}/sendMessage`) return refuse(401, 'Unauthorized');
-    const { chat_id, text } = JSON.parse(request.body);
+    const { chat_id, text, message_thread_id } = JSON.parse(request.body);
     if (chat_id === -5) return refuse(400, 'Bad Request: group chat was upgraded', { migrate_to_chat_id: -1005 });
-    if (chat_id !== 42) return refuse(400, 'Bad Request: chat not found');
+    if (chat_id !== 42 && chat_id !== -1005) return refuse(400, 'Bad Request: chat not found');
+    if (message_thread_id === 1) return refuse(400, 'Bad Request: message thread not found');
     if (!text?.trim()) return refuse(400, 'Bad Request: message text is empty');
     if (text.length > 4096) return refuse(400, 'Bad Request: message is too long');
     if (/\p{Surrogate}/u.test(text)) return refuse(400, 'Bad Request: text must be encoded in UTF-8');

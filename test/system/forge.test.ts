@@ -1,9 +1,11 @@
+import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { giteaForge } from '@agent-cpr/forge';
 import { fixFinding, OPS_AGENTS, runOpsAgent } from '@agent-cpr/ops';
 import { expect, test, vi } from 'vitest';
 import { opsContext, opsOptions } from '../support/ops.ts';
 import { account } from '../support/processes.ts';
+import { receiver } from '../support/receivers.ts';
 import { freePort, write } from '../support/scratch.ts';
 import { giteaForFile, SCOPES } from './support/gitea.ts';
 import { startKubernetes } from './support/kubernetes.ts';
@@ -49,6 +51,46 @@ test("lists an organization's repos, and without a token only the public ones", 
   const names = async (reader = forge) => (await reader.reposOf('guild')).map(({ fullName }) => fullName).sort();
   expect(await names()).toEqual(['guild/closed', 'guild/open']);
   expect(await names(giteaForge({ url: gitea.url }))).toEqual(['guild/open']);
+});
+
+test('finds a repo behind a whole page of those that the token cannot see', async (context) => {
+  const gitea = await needGitea(context);
+  const [, { forge }] = [await gitea.user('fay'), await gitea.user('guest', SCOPES.read)];
+  for (const name of 'abcdef') await gitea.repo(`fay/${name}`, { isEmpty: true });
+  await gitea.repo('fay/shown', { isEmpty: true, readers: ['guest'] });
+  expect((await forge.reposOf('fay')).map(({ fullName }) => fullName)).toEqual(['fay/shown']);
+});
+
+test('a fork that the forge cannot sync serves until it is behind in the file, and each refusal says why', async (context) => {
+  const gitea = await needGitea(context);
+  const [, { token }] = [await gitea.user('gil'), await gitea.user('helper')];
+  const repo = await gitea.repo('gil/blog', { readers: ['helper'], files: { 'posts/a.md': 'a' } });
+  const older = await receiver();
+  const relay = async (response: ServerResponse) => {
+    const { method, url, body } = older.requests.at(-1)!;
+    older.script.push(relay);
+    if (url.pathname.endsWith('/merge-upstream')) return void response.writeHead(404).end();
+    const headers = { authorization: `token ${token}`, 'content-type': 'application/json' };
+    const answer = await fetch(gitea.url + url.pathname + url.search, { method, headers, body: body || undefined });
+    response.writeHead(answer.status).end(await answer.text());
+  };
+  older.script.push(relay);
+  const forge = giteaForge({ url: older.origin, timeoutMs: 120_000 });
+  const propose = (path: string) =>
+    forge.proposeChange({ repo, branch: `new/${path}`, title: 'A', body: '', files: [{ path, content: 'new' }] });
+  await propose('one.md');
+  await gitea.commit(repo, { 'posts/a.md': 'changed' });
+  expect(await propose('two.md')).toMatchObject({ outcome: 'created', pull: { number: 2 } });
+  expect(await gitea.api('GET', `/repos/${repo}/pulls/2/files`)).toMatchObject([{ filename: 'two.md' }]);
+  await expect(propose('posts/a.md')).rejects.toThrow('The fork helper/blog is behind main');
+  await expect(propose('posts')).rejects.toThrow('is not a UTF-8 text file');
+
+  await gitea.api('POST', `/repos/${repo}/branches`, { new_branch_name: 'trunk' });
+  await gitea.api('PATCH', `/repos/${repo}`, { default_branch: 'trunk', has_issues: false });
+  await expect(propose('three.md')).rejects.toThrow('is behind trunk');
+  await expect(forge.issuesBy(repo, 'helper')).rejects.toMatchObject({
+    nextStep: expect.stringContaining('switched on'),
+  });
 });
 
 test('keeps one pull request from a fork, and starts afresh after a merge', async (context) => {

@@ -139,6 +139,15 @@ test('a taken port and a bad server config change nothing, and a failed daemon t
   expect(await pids(box)).toEqual([0, 0]);
 });
 
+test('a name that was edited after init is said not to match its key', async (context) => {
+  const { box } = await initialised(context);
+  await box.sh(`sed -i 's/^name: rune/name: mink/' ~/${FOLDER}/config.yaml`);
+  expect((await box.cpr('install --timeout 10s')).error).toMatchObject({
+    message: expect.stringContaining('Its login is that of rune, and not of mink'),
+    next_step: expect.stringContaining('Set name to rune'),
+  });
+});
+
 test('a server from the cache outlives the cache, and its unit goes with its config', async (context) => {
   const { box } = await initialised(context);
   const cache = `${box.home}/.cache/agent-cpr/bin`;

@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ownProgram, shellQuote } from '@agent-cpr/proc';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, type TestContext } from 'vitest';
 import { account } from '../support/processes.ts';
 import { receiver } from '../support/receivers.ts';
-import { freePort, write } from '../support/scratch.ts';
+import { eventually, freePort, write } from '../support/scratch.ts';
 import { workerMesh } from '../worker/support.ts';
 
 const isRoot = process.getuid?.() === 0;
@@ -42,16 +42,36 @@ test("a run as another user gets its context, and cannot read the worker's confi
   });
 });
 
-test('on a full disk nothing is started, and jobs go on once there is room', async ({ skip }) => {
+/** An account whose worker keeps its state on a disk of its own. */
+function onSmallDisk({ skip }: TestContext, size: string) {
   const user = account();
   const folder = join(user.env.CPR_HOME, 'state/worker');
   mkdirSync(folder, { recursive: true });
   try {
-    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=256k', 'tmpfs', folder], { stdio: 'ignore' });
+    execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${size}`, 'tmpfs', folder], { stdio: 'ignore' });
   } catch {
     skip('it needs the right to mount');
   }
   onTestFinished(() => void execFileSync('umount', ['--lazy', folder]));
+  return { user, folder };
+}
+
+test('a worker with a full disk leaves the runs to another, and cron status says so', async (context) => {
+  const { user, folder } = onSmallDisk(context, '2m');
+  const { once, startWorker, call } = await workerMesh({ user });
+  await startWorker('clomp');
+  const findings = async () => (await call('status', {})).findings.filter(({ code }) => code === 'worker_disk_full');
+  expect(() => writeFileSync(join(folder, 'filler'), Buffer.alloc(2 * 1024 * 1024))).toThrow(/ENOSPC/);
+  await eventually(async () => expect(await findings()).toMatchObject([{ severity: 'warning' }]));
+  for (let run = 0; run < 4; run++)
+    expect(await once({ script: 'true' })).toMatchObject({ outcome: 'ok', worker: 'clomp' });
+
+  rmSync(join(folder, 'filler'));
+  await eventually(async () => expect(await findings()).toEqual([]));
+});
+
+test('on a full disk nothing is started, and jobs go on once there is room', async (context) => {
+  const { user, folder } = onSmallDisk(context, '256k');
   const { once } = await workerMesh({ user });
   expect(() => writeFileSync(join(folder, 'filler'), Buffer.alloc(256 * 1024))).toThrow(/ENOSPC/);
   // Its result takes what was left of the journal's last page.

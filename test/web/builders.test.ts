@@ -72,3 +72,33 @@ test("a watcher's report of a peer's fault is no second incident", () => {
   expect(incidentsOf([event(0, 'state', 'dead'), relayed], agents)).toHaveLength(1);
   expect(incidentsOf([relayed], agents)).toMatchObject([{ agent: 'rune' }]);
 });
+
+const told = (ms: number, source: string, outcome: string, message: string) =>
+  event(ms, 'incident', outcome, { source, message });
+const AGENTS = new Set(['rune', 'mink', 'clomp']);
+
+test('an incident that another watcher takes over stays open, until that one clears it', () => {
+  const events = [
+    told(0, 'mink', 'opened', 'rune is silent. It was last heard 1m ago.'),
+    told(1000, 'clomp', 'taken_over', 'Took over reporting from another watcher: rune is silent.'),
+    told(2000, 'clomp', 'cleared', 'rune is back. Its daemon answers.'),
+  ];
+  expect(incidentsOf(events.slice(0, 2), AGENTS)).toMatchObject([{ agent: 'rune', closed_at: null }]);
+  expect(incidentsOf(events, AGENTS)).toMatchObject([
+    { closed_at: events[2].at, steps: [{ kind: 'fault' }, { kind: 'alert' }, { kind: 'recovery' }] },
+  ]);
+});
+
+test("the server's return closes neither the leader's incident nor that of an agent that is not listed", () => {
+  const events = [
+    told(0, 'mink', 'opened', 'No orchestrator leads, so no job fires. None is heard.'),
+    told(1000, 'mink', 'opened', 'gone is silent. It has never been heard from.'),
+    told(2000, 'mink', 'opened', 'mink on vm has lost the NATS server. It keeps trying.'),
+    told(3000, 'mink', 'cleared', 'mink reaches the NATS server again. All is well.'),
+  ];
+  expect(incidentsOf(events, AGENTS).map(({ title, closed_at }) => [title, closed_at])).toEqual([
+    ['gone is silent', null],
+    ['No orchestrator leads, so no job fires', null],
+    ['mink on vm has lost the NATS server', events[3].at],
+  ]);
+});

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { RequestRate } from '../../services/worker/src/bus/requests.ts';
 import { sessionBus } from '../../services/worker/src/bus/session-bus.ts';
 import { Shelf } from '../../services/worker/src/bus/shelf.ts';
-import { eventually, scratch, write } from '../support/scratch.ts';
+import { scratch, write } from '../support/scratch.ts';
 
 async function session() {
   const bus = sessionBus(await new Shelf(scratch()).add('night', 'session', SUPERVISOR_LOGIN), 'rune:file', () => {});
@@ -28,16 +28,14 @@ async function session() {
 test('the supervisor is told what members send, and its own posts are not activity', async () => {
   const { bus, enter } = await session();
   bus.post('all', 'begin');
-  expect(bus.activity()).toEqual({ messages: 0, lastMessageAt: undefined, statuses: { builder: 'active' } });
-  const changed = vi.fn();
-  bus.onChange(changed);
+  expect(bus.activity()).toEqual({ messages: 0, lastMessageAt: undefined });
   const { ask } = enter();
   await ask('send', { from: 'builder', to: 'all', body: 'COMMIT: abc' });
   await ask('status', { as: 'builder', status: 'done' });
-  await eventually(() => expect(changed).toHaveBeenCalled());
-  expect(bus.activity()).toEqual({ messages: 1, lastMessageAt: expect.any(String), statuses: { builder: 'done' } });
+  expect(bus.activity()).toEqual({ messages: 1, lastMessageAt: expect.any(String) });
   expect(bus.messagesAfter(0)).toMatchObject([{ id: 2, body: 'COMMIT: abc' }]);
-  expect([bus.messagesAfter(2), bus.unread('builder')]).toEqual([[], 1]);
+  expect(bus.messagesAfter(2)).toEqual([]);
+  expect(await ask('wait', { as: 'builder' })).toEqual({ ok: true, result: { unread: 1 } });
 });
 
 test('a door refuses a wrong token, another project, clear and nonsense, and shuts with the session', async () => {

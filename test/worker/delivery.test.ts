@@ -31,6 +31,14 @@ test('each target has its own outcome, and a retry does not run the job again', 
   expect(readdirSync(folder)).not.toContain('disk.1000.txt');
 });
 
+test("a notice's title says how the run ended", async () => {
+  const hook = await receiver();
+  const { once } = await workerMesh({ config: { targets: { hook: { webhook: hook.origin } } } });
+  await once({ script: 'exit 1', deliver: ['hook'] }, 'bad');
+  await once({ script: 'sleep 600', timeout: '1s', deliver: ['hook'] }, 'slow');
+  expect(hook.bodies()).toMatchObject([{ title: 'Job bad failed' }, { title: 'Job slow timed out' }]);
+});
+
 test('origin, platforms and all go through hermes send, on the pinned profile', async () => {
   const user = account();
   const home = join(user.home, '.hermes/profiles/work');

@@ -1,11 +1,12 @@
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { jobSubjects } from '@agent-cpr/calls';
+import { callOrchestrator } from '@agent-cpr/client';
 import { ownProgram } from '@agent-cpr/proc';
 import { expect, test } from 'vitest';
 import { writeConfig } from '../support/daemon.ts';
 import { startNats } from '../support/nats.ts';
-import { account } from '../support/processes.ts';
+import { account, guardOf } from '../support/processes.ts';
 import { eventually, write } from '../support/scratch.ts';
 import { isRunning, textOf, workerMesh } from './support.ts';
 
@@ -114,10 +115,40 @@ test('a report is repeated until it is answered, and a parcel that is offered ag
   expect(textOf(join(user.env.CPR_HOME, 'state/output/a/a.1.txt'))).toBe('first');
 });
 
-test('after a crash, what was left running is ended and reported as lost', async () => {
+test('the runs of a killed worker end with it, and are lost at its next start', async () => {
+  const { hold, worker, startWorker, becomes, once } = await workerMesh();
+  await once({ script: 'true' });
+  const pids = [await (await hold('one')).started(), await (await hold('two')).started()];
+  worker.child.kill('SIGKILL');
+  await eventually(() => expect(pids.map(isRunning)).toEqual([false, false]));
+  await startWorker();
+  await becomes('one', { outcome: 'lost' });
+});
+
+test('a guard that comes late leaves the runs of the next worker alone', async () => {
+  const { hold, worker, startWorker, becomes } = await workerMesh();
+  await (await hold('old')).started();
+  const guard = guardOf(worker.pid);
+  process.kill(guard, 'SIGSTOP');
+  worker.child.kill('SIGKILL');
+  await worker.ended;
+  let pid: number;
+  try {
+    await startWorker();
+    await becomes('old', { outcome: 'lost' });
+    pid = await (await hold('new')).started();
+  } finally {
+    process.kill(guard, 'SIGCONT');
+  }
+  await eventually(() => expect(isRunning(guard)).toBe(false));
+  expect(isRunning(pid)).toBe(true);
+});
+
+test('after a crash that took the guard too, what was left running is ended and reported as lost', async () => {
   const { hold, worker, startWorker, becomes, stateDir } = await workerMesh();
   const held = await hold('long');
   const pid = await held.started();
+  process.kill(guardOf(worker.pid), 'SIGKILL');
   worker.child.kill('SIGKILL');
   await worker.ended;
   expect(isRunning(pid)).toBe(true);
@@ -183,4 +214,15 @@ test('a halt of this host needs no server, and nothing is claimed until it ends'
   await becomes('later', { outcome: 'pending' });
   rmSync(halted);
   await becomes('later', { outcome: 'ok' });
+});
+
+test("a result that is over the server's max_payload ends its run, and says why", async () => {
+  const { once, store, worker, connection } = await workerMesh();
+  const [server] = store.servers;
+  await server.stop();
+  await startNats({ port: server.port, config: `${textOf(server.file).replace(/^listen.*/, '')}\nmax_payload: 32KB` });
+  await eventually(() => callOrchestrator(connection, 'operator', 'status', {}, 500));
+  const ended = await once({ script: 'seq 20000', retries: 1 });
+  expect(ended).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('It ended as ok, but') });
+  await worker.printed('the NATS server takes 32768');
 });

@@ -6,7 +6,7 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { judgeSend, withoutMediaTags } from '@agent-cpr/hermes';
 import { Journal } from '../../services/worker/src/journal.ts';
-import { applyEntry, emptyMemory, RECENT_MAX } from '../../services/worker/src/memory.ts';
+import { applyEntry, emptyMemory, hasStarted, RECENT_MAX } from '../../services/worker/src/memory.ts';
 import { Capture } from '../../services/worker/src/run/output.ts';
 import { composePrompt, declinesToWake, isSilent } from '../../services/worker/src/run/wording.ts';
 import { scratch, write } from '../support/scratch.ts';
@@ -116,4 +116,16 @@ test('only the latest starts are remembered', () => {
   const memory = emptyMemory();
   applyEntry(memory, { kind: 'started', keys: Array.from({ length: RECENT_MAX + 1 }, (_, index) => `${index}`) });
   expect([memory.started.size, memory.started.has('0'), memory.started.has('1')]).toEqual([RECENT_MAX, false, true]);
+});
+
+test('the start of a retry shows that the attempts before it were made, and not those after it', () => {
+  const memory = emptyMemory();
+  const start = { run: 'a.1', number: 1, attempt: 2, at: '2001-01-01T00:00:00Z', callsModel: false };
+  applyEntry(memory, { kind: 'start', token: 't', job: 'a', start });
+  expect([1, 2, 3].map((attempt) => hasStarted(memory, { job: 'a', run: 'a.1', attempt }))).toEqual([
+    true,
+    true,
+    false,
+  ]);
+  expect(hasStarted(memory, { job: 'a', run: 'a.2', attempt: 1 })).toBe(false);
 });

@@ -114,6 +114,45 @@ test('a refused login turns a member to the fallback, and without one the sessio
     });
 });
 
+test('a member is not started on a model that the policy forbids, even in a job that no apply has checked', async () => {
+  const { call, runNow, latest, root, sh } = await teamMesh();
+  const on = (model: string, command: string) => ({
+    ...member(`touch "$OUT/ran-$CPR_MEMBER"; ${command}`),
+    model,
+    role: 'builder',
+  });
+  const team = {
+    projects: join(root, 'projects'),
+    overrides: { app: { test: 'true' } },
+    models: { deny: ['huge*'], at_most: { 'big*': 1 } },
+    members: { first: on('big-1', commit('a')), second: on('big-2', 'true'), third: on('huge-1', 'true') },
+  };
+  const spec = { schedule: '0 0 1 1 *', host: 'rune', env: { OUT: root }, team };
+  await expect(call('apply', { jobs: { team: spec } })).rejects.toThrow('models.deny');
+  const nowMs = Date.now();
+  const stored = {
+    spec,
+    owner: 'operator',
+    updatedBy: 'operator',
+    updatedMs: nowMs,
+    anchorMs: nowMs,
+    activeFromMs: nowMs,
+  };
+  const records = Object.entries({
+    'segment.one': { jobs: { team: stored } },
+    'catalog.current': { segments: ['one'] },
+  }).map(([key, value]) => ({ subject: `store.state.${key}`, data: JSON.stringify({ format: 1, ...value }) }));
+  await call('restore', { id: 'backup', records, last: true });
+
+  await runNow('team');
+  expect((await latest()).members).toMatchObject([
+    { id: 'first', state: 'done' },
+    { id: 'second', state: 'dead', reason: expect.stringContaining('models.at_most allows 1') },
+    { id: 'third', state: 'dead', reason: expect.stringContaining('models.deny forbids') },
+  ]);
+  expect(sh('ls -d ran-*')).toBe('ran-first');
+});
+
 test('a silent member is dead, and a busy one is stopped at the time limit', async () => {
   const { play } = await teamMesh();
   const members = { builder: member('sleep 600') };

@@ -21,7 +21,11 @@ export async function askShell(
   let stdout = '';
   const result = await runTree({
     command: ['/bin/sh', '-c', script, 'sh', ...args],
-    ...{ env, cwd, runAs, marker: `${marker}-check`, timeoutMs: TIMEOUT_MS },
+    env,
+    cwd,
+    runAs,
+    marker: `${marker}-check`,
+    timeoutMs: TIMEOUT_MS,
     onStdout: (text) => (stdout += stdout.length > FILE_BYTES_MAX ? '' : text),
     onStderr: () => undefined,
   });

@@ -2,6 +2,8 @@ import type { Report, Tokens } from './types.ts';
 
 /** A longer line is dropped. Those are tool results and repeats of the whole conversation. */
 export const LINE_CHARS_MAX = 4 * 1024 * 1024;
+/** More than any true count or cost. It keeps sums finite, which JSON needs. */
+const AMOUNT_MAX = 1e12;
 
 /** Takes text in pieces and passes on whole lines. A final newline flushes it. */
 export function lineSplitter(onLine: (line: string) => void, charsMax = LINE_CHARS_MAX): (text: string) => void {
@@ -31,7 +33,7 @@ export function textAt(value: unknown, path: string): string {
 
 export function numberAt(value: unknown, path: string): number | undefined {
   const found = at(value, path);
-  return typeof found === 'number' && Number.isFinite(found) && found >= 0 ? found : undefined;
+  return typeof found === 'number' && found >= 0 && found <= AMOUNT_MAX ? found : undefined;
 }
 
 export function listAt(value: unknown, path: string): unknown[] {

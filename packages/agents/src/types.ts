@@ -96,14 +96,23 @@ export interface Launch {
   finish?(): Promise<void> | void;
 }
 
-export interface Adapter {
+/** What a worker has to know of a CLI, besides how to run it. */
+export interface Traits {
+  /** Matches the names of the provider and login variables that a run may be given. */
+  variables: RegExp;
+  /** It tells its cost only at its end, so a team cannot watch the sum, and caps each member at a share. */
+  tellsCostLate?: boolean;
+  /** What it prints when another copy that started with it holds its database. A team then starts it again. */
+  databaseInUse?: RegExp;
+}
+
+/** All that is known of one agent CLI, for jobs and teams alike. */
+export interface Adapter extends Traits {
   /** The places where the program may be, best first: names on the PATH, or paths. */
   programs(env: Environment, hermes: HermesPlace): string[];
   installHint: string;
   loginHint: string;
   permissionHint: string;
-  /** The provider and login variables that it needs. */
-  variables: RegExp;
   /** Where it keeps skills. Absent when it loads them itself. */
   skillFolders?(request: PromptRequest): string[];
   /** Throws when the request asks for what this CLI cannot do. */

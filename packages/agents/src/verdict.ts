@@ -20,7 +20,10 @@ const SIGNS: [Problem['kind'], RegExp][] = [
 export function classify(text: string, status?: number): Problem {
   const code = status ?? Number(/(?:^|\b(?:error|status|code|http)\b\W{0,3})([45]\d\d)\b/im.exec(text)?.[1]);
   const byCode = ({ 401: 'auth', 402: 'rate_limit', 403: 'auth', 404: 'setup', 429: 'rate_limit' } as const)[code];
-  return { kind: byCode ?? SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? 'crash', detail: text };
+  const byWords = SIGNS.find(([, sign]) => sign.test(text))?.[0];
+  // OpenRouter answers 403 to a good key that has spent its limit.
+  const isSpent = code === 403 && byWords === 'rate_limit';
+  return { kind: isSpent ? byWords : (byCode ?? byWords ?? 'crash'), detail: text };
 }
 
 export interface Ending {
@@ -47,8 +50,8 @@ export function judge(ending: Ending): PromptResult {
   }
   if (tree.ending === 'aborted' && !gaveUp) return result({ outcome: 'cancelled' });
   const problem = gaveUp ?? problemOf(ending);
-  if (problem?.kind === 'budget') return result({ outcome: 'failed', isOverBudget: true, ...explain(problem, ending) });
-  if (problem) return result({ outcome: 'failed', ...explain(problem, ending) });
+  if (problem?.kind === 'budget') return result({ outcome: 'failed', isOverBudget: true, ...inWords(problem, ending) });
+  if (problem) return result({ outcome: 'failed', ...inWords(problem, ending) });
   return result({ outcome: 'ok', answer: report.answer });
 }
 
@@ -68,7 +71,7 @@ function problemOf({ tree, report, needsNoAnswer }: Ending): Problem | undefined
   return { kind, detail: [tree.exitCode === 0 ? 'no answer' : how, detail].filter(Boolean).join(': ') };
 }
 
-function explain({ kind, detail }: Problem, { name, hints }: Ending): { failure?: Failure; reason: string } {
+function inWords({ kind, detail }: Problem, { name, hints }: Ending): { failure?: Failure; reason: string } {
   const wording: Record<Problem['kind'], [Failure | undefined, string, string]> = {
     auth: ['auth', 'has no login that its provider accepts', hints.loginHint],
     rate_limit: ['rate_limit', 'hit a rate or usage limit', "Run the job less often, or raise the provider's limit."],

@@ -13,6 +13,11 @@ export async function loginOptions(settings: NatsSettings): Promise<NodeConnecti
   return { ...(await credentials(settings)), tls: await tlsOptions(settings) };
 }
 
+/** Throws a MeshError when a key or certificate that the settings name cannot be used. */
+export async function checkLogin(settings: NatsSettings): Promise<void> {
+  await loginOptions(settings);
+}
+
 async function credentials(settings: NatsSettings): Promise<NodeConnectionOptions> {
   const { creds, nkey, user, password, token } = settings;
   if (creds) {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { timerDelay } from '@agent-cpr/protocol';
+import { MeshError, timerDelay } from '@agent-cpr/protocol';
 import { PermissionViolationError, RequestError, TimeoutError, type NatsConnection } from '@nats-io/transport-node';
+import { encodeJson } from './serve.ts';
 
 export type Exchange =
   | { kind: 'reply'; text: string }
@@ -37,8 +38,14 @@ async function ask(
   body: unknown,
   timeoutMs: number,
 ): Promise<Exchange> {
+  const data = encodeJson(body);
+  const bytesMax = connection.info?.max_payload ?? Infinity;
+  if (data.length > bytesMax)
+    throw new MeshError('bad_request', `The request has ${data.length} bytes, and the NATS server takes ${bytesMax}.`, {
+      nextStep: "Send less, or raise max_payload in the server's config. The usual 1 MiB is enough for every call.",
+    });
   try {
-    const reply = await connection.request(subject, JSON.stringify(body), {
+    const reply = await connection.request(subject, data, {
       noMux: true,
       reply: inbox,
       timeout: timerDelay(timeoutMs),

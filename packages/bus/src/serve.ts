@@ -1,4 +1,3 @@
-import { mayReplyOn, UNPROVEN } from '@agent-cpr/protocol';
 import type { NatsConnection } from '@nats-io/transport-node';
 
 export interface Incoming {
@@ -46,20 +45,4 @@ export function announce(
   } catch {
     return false;
   }
-}
-
-export interface ReplyRoute {
-  /** Where the reply goes; undefined when there is nowhere safe. */
-  subject: string | undefined;
-  /** False when the request named a place that its sender may not use. It is then not carried out. */
-  counts: boolean;
-}
-
-/** Applies the reply rules of docs/protocol.md to the NATS reply subject and the body's `reply_to`. */
-export function routeReply(sender: string, natsReply: string | undefined, replyTo: unknown): ReplyRoute {
-  const safeReply = natsReply !== undefined && mayReplyOn(sender, natsReply) ? natsReply : undefined;
-  if (sender !== UNPROVEN) return { subject: safeReply, counts: safeReply !== undefined };
-  if (replyTo === undefined) return { subject: safeReply, counts: safeReply === natsReply };
-  if (typeof replyTo === 'string' && mayReplyOn(sender, replyTo)) return { subject: replyTo, counts: true };
-  return { subject: safeReply, counts: false };
 }

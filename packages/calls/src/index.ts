@@ -1,6 +1,7 @@
 export * from './calls.ts';
-export { AGENT_NAMES } from './fields.ts';
+export type { CallDefinition } from './definition.ts';
 export * from './gate.ts';
+export * from './issue-words.ts';
 export * from './job.ts';
 export * from './ops.ts';
 export * from './permissions.ts';
@@ -9,5 +10,7 @@ export * from './subjects.ts';
 export * from './task.ts';
 export * from './team.ts';
 export * from './team-session.ts';
+export * from './tickets.ts';
+export * from './claim-tokens.ts';
 export * from './views.ts';
 export * from './worker.ts';

@@ -8,8 +8,10 @@ export const JOB_LIMITS = {
   jobBytes: 64 * 1024,
   /** Of one call. A larger set of jobs is staged in parts. */
   callBytes: 900 * 1024,
+  callDepth: 64,
   outputBytes: 128 * 1024,
   deliveries: 16,
+  retries: 10,
   /** Runs of one job that wait or run at once. */
   queuedRuns: 100,
   /** For each job. Nothing is kept longer than `historyDays`. */
@@ -52,7 +54,7 @@ export const jobSchema = z.object({
   overlap: z.enum(['skip', 'queue', 'replace']).optional(),
   catch_up: z.enum(['once', 'skip', 'all']).optional(),
   timeout: duration.optional(),
-  retries: z.int().min(0).max(10).optional(),
+  retries: z.int().min(0).max(JOB_LIMITS.retries).optional(),
   /** How many runs to start in all. 0 is for ever. */
   repeat: z.int().min(0).max(1_000_000).optional(),
   run_as: z

@@ -1,6 +1,6 @@
 import { nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import type { CallDefinition } from './calls.ts';
+import { next, page, type CallDefinition } from './definition.ts';
 
 export const OPS_LIMITS = {
   hosts: 2000,
@@ -24,7 +24,7 @@ export const FACTS_IDENTITY_PREFIX = 'facts-';
 export const findingIdSchema = z.string().regex(/^[\w-]{1,80}$/);
 export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 
-export const opsFindingSchema = z.object({
+const opsFindingSchema = z.object({
   /** It follows from the rule and the subject, so it is the same at each run. */
   id: findingIdSchema,
   rule: z.string().max(64),
@@ -62,9 +62,6 @@ export const ackSchema = z.object({
   until: z.string(),
 });
 export type Ack = z.infer<typeof ackSchema>;
-
-const page = { after: z.string().max(200).optional() };
-const next = z.string().nullable();
 
 export const opsCalls = {
   facts: {

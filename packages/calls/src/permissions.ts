@@ -1,5 +1,6 @@
 import { PUBLIC_REPLY_PREFIX, subjects, type Role } from '@agent-cpr/protocol';
-import { calls, VERBS, type CallDefinition } from './calls.ts';
+import { calls, VERBS } from './calls.ts';
+import type { CallDefinition } from './definition.ts';
 import { FACTS_IDENTITY_PREFIX, opsSubjects } from './ops.ts';
 import { jobSubjects, teamSubjects } from './subjects.ts';
 

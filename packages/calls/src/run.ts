@@ -21,7 +21,7 @@ export const REASON_CHARS_MAX = 1000;
 
 export const tokensSchema = z.object({ input: z.number().min(0), output: z.number().min(0) });
 
-export const deliverySchema = z.object({
+const deliverySchema = z.object({
   target: z.string(),
   status: z.enum(['pending', 'delivered', 'failed']),
   attempts: z.number(),

@@ -1,6 +1,6 @@
 import { nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import type { CallDefinition } from './calls.ts';
+import { token, type CallDefinition } from './definition.ts';
 import {
   bridgeBeatSchema,
   meshPeerSchema,
@@ -17,21 +17,25 @@ const caller = nameSchema
   .optional()
   .describe("For a bridge: act as this caller of its HTTP endpoint, and see only that one's tasks.");
 const wait_ms = z.int().min(0).max(TASK_LIMITS.waitMs).default(0);
-const token = z.string().min(1).max(64);
+const will_confirm = z
+  .boolean()
+  .optional()
+  .describe('The answer counts as taken only at a later get-task without this. Until then the result has is_owed.');
+const awaitedTask = taskSchema.extend({ is_owed: z.boolean().optional() });
 
 /** A task is seen by its two parties and by whoever has the grant `jobs`. To others it is `not_found`. */
 export const taskCalls = {
   'send-task': {
     summary: 'Store a message for an agent, and wait up to wait_ms for its answer. It is safe to repeat.',
     access: 'send',
-    params: taskDraftSchema.extend({ caller, wait_ms }),
-    result: taskSchema,
+    params: taskDraftSchema.extend({ caller, wait_ms, will_confirm }),
+    result: awaitedTask,
   },
   'get-task': {
     summary: 'Give a task, after up to wait_ms: once it is at rest or, with after_version, once it has changed.',
     access: 'mail',
-    params: z.object({ task: taskIdSchema, caller, wait_ms, after_version: z.number().optional() }),
-    result: taskSchema,
+    params: z.object({ task: taskIdSchema, caller, wait_ms, will_confirm, after_version: z.number().optional() }),
+    result: awaitedTask,
   },
   'cancel-task': {
     summary: 'End a task as canceled, and stop its turn. One that has ended is given as it is.',
@@ -87,7 +91,11 @@ export const taskCalls = {
     summary:
       "Take the sender's oldest message. The same token gets the same task; another fails the one in hand, as unknown.",
     access: 'bridge',
-    params: z.object({ token }),
+    params: z.object({
+      token: token.describe(
+        "In the form STARTED_MS.COUNT, an earlier token than that in hand gets nothing, and the same process's later one puts that task back.",
+      ),
+    }),
     result: z.object({ task: taskSchema.nullable() }),
   },
   'finish-task': {

@@ -46,7 +46,7 @@ const label = z.string().min(1).max(256);
 const text = z.string().max(TASK_LIMITS.textChars);
 
 /** Content other than plain text. Exactly one of `text`, `data`, `raw` (base64) and `url` is set. No URL is ever fetched. */
-export const partSchema = z.object({
+const partSchema = z.object({
   text: text.optional(),
   data: z.unknown().optional(),
   raw: z.string().optional(),
@@ -57,9 +57,9 @@ export const partSchema = z.object({
 export type TaskPart = z.infer<typeof partSchema>;
 const parts = z.array(partSchema).max(TASK_LIMITS.parts);
 
-export const artifactSchema = z.object({ name: label.optional(), parts });
+const artifactSchema = z.object({ name: label.optional(), parts });
 
-export const taskMessageSchema = z.object({
+const taskMessageSchema = z.object({
   id: label,
   role: z.enum(['user', 'agent']),
   text,
@@ -70,6 +70,7 @@ export const taskMessageSchema = z.object({
 /** Whoever is not on the mesh is `http:NAME`, where NAME is a bridge's caller or a remote peer. */
 export const partySchema = z.string().regex(/^(http:[^\p{Cc}]{1,200}|[\w-]{1,64})$/u);
 export const outsider = (name: string): string => `http:${name}`;
+export const isOutsider = (party: string): boolean => party.includes(':');
 
 /** A message to an agent, and what became of it. */
 export const taskSchema = z.object({

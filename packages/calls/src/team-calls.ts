@@ -1,6 +1,6 @@
 import { nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import type { CallDefinition } from './calls.ts';
+import type { CallDefinition } from './definition.ts';
 import { jobSchema } from './job.ts';
 import {
   placeSchema,

@@ -1,5 +1,6 @@
 import { findingSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
+import { summand } from './fields.ts';
 import { REASON_CHARS_MAX, runSchema } from './run.ts';
 import { TEAM_LIMITS } from './team.ts';
 
@@ -33,26 +34,18 @@ export const teamOrderSchema = placeSchema.extend({
 });
 export type TeamOrder = z.infer<typeof teamOrderSchema>;
 
-export const SESSION_ENDS = [
-  'target',
-  'members_gone',
-  'time_limit',
-  'spend_limit',
-  'stopped',
-  'lost',
-  'not_started',
-] as const;
+const SESSION_ENDS = ['target', 'members_gone', 'time_limit', 'spend_limit', 'stopped', 'lost', 'not_started'] as const;
 
-export const sessionMemberSchema = z.object({
+const sessionMemberSchema = z.object({
   id: z.string().max(64),
   role: z.string().max(200),
-  /** claude, opencode, pi, hermes or command. */
+  /** An agent's name, or `command`. */
   cli: z.string().max(64),
   model: z.string().max(200).optional(),
   /** `done`: it ended by itself, without a fault. `dead`: it failed. `stopped`: the session ended it. */
   state: z.enum(['running', 'done', 'dead', 'stopped']),
   pid: z.number().optional(),
-  cost_usd: z.number().min(0).nullable(),
+  cost_usd: summand.min(0).nullable(),
   reason: text.optional(),
 });
 
@@ -77,7 +70,7 @@ export const sessionSchema = z.object({
   messages: z.number(),
   last_message_at: z.iso.datetime().optional(),
   /** New in this session, as git counts them. */
-  commits: z.number(),
+  commits: summand,
   /** The commits that this session had to make. */
   target: z.number(),
   /** The newest, each as its short id and subject. */
@@ -86,7 +79,7 @@ export const sessionSchema = z.object({
   false_claims: listed,
   deleted_files: listed,
   /** The sum of what is known; null when a model was called and nothing is. */
-  cost_usd: z.number().min(0).nullable(),
+  cost_usd: summand.min(0).nullable(),
   tests: z.object({ command: text.nullable(), before: testOutcome, after: testOutcome.optional() }).optional(),
   /** Absent while there is no work to account for. `kept` with a `fault` is work that failed a check or a push. */
   work: z
@@ -105,6 +98,23 @@ export const sessionSchema = z.object({
   reason: text.optional(),
 });
 export type TeamSession = z.infer<typeof sessionSchema>;
+
+export function blankSession(): TeamSession {
+  return {
+    project: null,
+    phase: 'preparing',
+    members: [],
+    uses_fallback: false,
+    messages: 0,
+    commits: 0,
+    target: 0,
+    commit_lines: [],
+    false_claims: [],
+    deleted_files: [],
+    cost_usd: 0,
+    notes: [],
+  };
+}
 
 /** What a worker tells the orchestrator. `projects` is what it found, and is absent when it could not look. */
 export const teamReportSchema = z.object({

@@ -4,8 +4,13 @@ import { agent, duration, path, variableName, word } from './fields.ts';
 
 export const TEAM_LIMITS = { members: 8, projects: 500, listed: 20 } as const;
 
+export const PUSH_MODES = ['branch', 'upstream', 'none'] as const;
+
+/** The roles that come with a task. */
+export const BUILT_IN_ROLES = ['builder', 'reviewer'] as const;
+
 const driver = { agent, model: word.optional(), provider: word.optional() };
-const push = z.enum(['branch', 'upstream', 'none']);
+const push = z.enum(PUSH_MODES);
 const targetCommits = z.int().min(1).max(1000);
 
 export const memberSchema = z.object({

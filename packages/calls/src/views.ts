@@ -29,7 +29,7 @@ export const jobSummarySchema = z.object({
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
 
-export const spendSchema = z.object({
+const spendSchema = z.object({
   /** In UTC. */
   day: z.string(),
   usd: z.number(),
@@ -60,6 +60,8 @@ export type JobChange = z.infer<typeof jobChangeSchema>;
 
 export const haltSchema = z.object({ id: z.string(), by: z.string(), at: z.string(), reason: z.string().optional() });
 export type Halt = z.infer<typeof haltSchema>;
+
+export const haltReason = ({ by }: Halt): string => `The mesh was halted by ${by}.`;
 
 export const cronStatusSchema = z.object({
   /** False when any finding is critical. */

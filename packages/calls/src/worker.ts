@@ -1,9 +1,13 @@
 import * as z from 'zod';
+import { summand } from './fields.ts';
 import { JOB_LIMITS, jobSchema, originSchema } from './job.ts';
 import { FAILURES, REASON_CHARS_MAX, tokensSchema } from './run.ts';
 import { teamOrderSchema, teamReportSchema } from './team-session.ts';
 
 export const WORKER_BEAT_EVERY_MS = 2000;
+
+/** In a beat, it stands for the id of a halt of that host alone. */
+export const LOCAL_HALT_ID = 'local';
 
 /** What a worker publishes on `mesh.worker.<name>`: every two seconds, on `mesh.muster`, and after each `check-in`. */
 export const workerBeatSchema = z.object({
@@ -13,12 +17,14 @@ export const workerBeatSchema = z.object({
   tokens: z.array(z.string().max(64)).max(2000),
   /** How many runs have processes now. */
   running: z.number(),
-  /** Those of hermes, claude, opencode and pi that it can find. */
+  /** The agents whose programs it can find. */
   agents: z.array(z.string().max(64)).max(20),
   /** The names of the targets in its config. */
   targets: z.array(z.string().max(64)).max(200),
-  /** The id of the halt that it is obeying, if any. `local` is a halt of that host alone. */
+  /** The id of the halt that it is obeying, if any. */
   halt: z.string().max(64).optional(),
+  /** It could record no start, so it gets only the runs that no other worker can take. */
+  is_disk_full: z.boolean().optional(),
   /** On its last beat. */
   leaving: z.boolean().optional(),
 });
@@ -48,6 +54,8 @@ export const runResultSchema = z.object({
   token: z.string().max(64),
   /** `lost`: the worker was restarted, and has made sure that nothing of the run still lives. */
   outcome: z.enum(['ok', 'failed', 'timeout', 'cancelled', 'lost']),
+  /** With `lost`: it ran before the store went back. That is no failure of the job, and it is not retried. */
+  ran_before: z.boolean().optional(),
   failure: z.enum(FAILURES).optional(),
   reason: z.string().max(REASON_CHARS_MAX).optional(),
   /** Absent when nothing was started. */
@@ -55,7 +63,7 @@ export const runResultSchema = z.object({
   ended_at: z.iso.datetime(),
   exit_code: z.int().optional(),
   /** Null when a model was called and its cost is not known. */
-  cost_usd: z.number().min(0).nullable(),
+  cost_usd: summand.min(0).nullable(),
   tokens: tokensSchema.optional(),
   /** Redacted and capped. What is delivered; for a failed run, what it printed. */
   output: z.string().max(JOB_LIMITS.outputBytes + 1000),
@@ -81,6 +89,8 @@ export const parcelSchema = z.object({
   hermes_home: z.string().optional(),
   /** `output` is the run's output as it is. `failure` is the notice of a failed run. */
   kind: z.enum(['output', 'failure']),
+  /** Of a failure's notice. */
+  title: z.string().optional(),
   text: z.string(),
   /** Of a team's report, which may carry an alert, and come long after its slot. */
   severity: z.enum(['warning', 'critical']).optional(),

@@ -1,22 +1,22 @@
-import { MeshError, messageOf } from '@agent-cpr/protocol';
-import type { Command, CommanderError } from 'commander';
+import { EXIT, exitStatusOf, MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
+
+const CHECK_OWNER = 'Check the owner and mode of that path. What was made under sudo belongs to root.';
+const SYSTEM_ADVICE: Record<string, string> = {
+  EACCES: CHECK_OWNER,
+  EPERM: CHECK_OWNER,
+  EROFS: 'Set CPR_HOME to a folder that can be written.',
+  ENOSPC: 'Free some space on that disk, and try again.',
+};
 
 export function asMeshError(thrown: unknown): MeshError {
-  return thrown instanceof MeshError ? thrown : new MeshError('failed', messageOf(thrown), { cause: thrown });
-}
-
-/** The parser's complaint, in the form of every other error. */
-export function usageError(error: CommanderError, program: Command): MeshError {
-  if (error.code === 'commander.help') return new MeshError('usage', 'Name one of the commands that --help lists.');
-  const [fault = '', guess] = error.message.replace(/^error: /, '').split(/\n\((Did you mean .*)\)$/);
-  const sentence = fault.charAt(0).toUpperCase() + fault.slice(1).replace(/\.?$/, '.');
-  const quoting = error.code === 'commander.excessArguments' ? 'Put a text of several words in quotes. ' : '';
-  return new MeshError('usage', sentence, {
-    nextStep: guess ?? `${quoting}See \`${['cpr', ...namedCommands(program)].join(' ')} --help\`.`,
+  if (thrown instanceof MeshError) return thrown;
+  return new MeshError('failed', messageOf(thrown), {
+    nextStep: SYSTEM_ADVICE[systemCodeOf(thrown) ?? ''],
+    cause: thrown,
   });
 }
 
-function namedCommands(parent: Command): string[] {
-  const known = parent.commands.find((command) => command.name() === parent.args[0]);
-  return known ? [known.name(), ...namedCommands(known)] : [];
+/** Whether it says that a server, a daemon or a host could not be reached. */
+export function isUnreachable(thrown: unknown): thrown is MeshError {
+  return thrown instanceof MeshError && exitStatusOf(thrown.code) === EXIT.unreachable;
 }

@@ -1,13 +1,11 @@
-import { lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync, chmodSync, existsSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expandPath } from '@agent-cpr/config';
-import { findProgram, isExecutable, ownProgram, shellQuote } from '@agent-cpr/proc';
-import { EXIT, MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
+import { findProgram, shellQuote } from '@agent-cpr/proc';
+import { EXIT, MeshError, messageOf } from '@agent-cpr/protocol';
+import { LINKED_COMMANDS, writeLink } from '@agent-cpr/setup';
 import type { Globals } from './globals.ts';
 import { raiseExitStatus, report } from './output.ts';
-
-/** The commands of `cpr` that scripts call by their own names. */
-export const LINKED_COMMANDS = ['a2a', 'a2a-spawn', 'report-issue', 'publish-post'] as const;
 
 interface Link {
   name: string;
@@ -17,14 +15,12 @@ interface Link {
   shadowed_by?: string;
 }
 
-const SCRIPT_BYTES_MAX = 64 * 1024;
-
-export function link(typedFolder: string, globals: Globals): void {
+export async function link(typedFolder: string, globals: Globals): Promise<void> {
   const folder = expandPath(typedFolder, '.', process.env);
   let links: Link[];
   try {
     mkdirSync(folder, { recursive: true });
-    links = LINKED_COMMANDS.map((name) => linkOne(name, join(folder, name)));
+    links = await Promise.all(LINKED_COMMANDS.map((name) => linkOne(name, join(folder, name))));
   } catch (error) {
     throw new MeshError('failed', `Cannot write to ${folder} (${messageOf(error)}).`, {
       nextStep: 'Name a folder of your own: `cpr link DIR`.',
@@ -39,20 +35,8 @@ export function link(typedFolder: string, globals: Globals): void {
   ]);
 }
 
-function linkOne(name: string, path: string): Link {
-  const [node, script = ''] = ownProgram('cpr');
-  // Node is named in full, because cron and systemd give a bare PATH. An upgrade may move it, hence the second choice.
-  const lastLine = `exec "$node" ${shellQuote(script)} ${name} "$@"\n`;
-  const text = `#!/bin/sh\n# Made by cpr link.\nnode=${shellQuote(node)}\n[ -x "$node" ] || node=node\n${lastLine}`;
-  let outcome: Link['outcome'] = 'created';
-  try {
-    writeFileSync(path, text, { flag: 'wx' });
-    chmodSync(path, 0o755);
-  } catch (error) {
-    if (systemCodeOf(error) !== 'EEXIST') throw error;
-    const isReadable = isExecutable(path) && lstatSync(realpathSync(path)).size < SCRIPT_BYTES_MAX;
-    outcome = isReadable && readFileSync(path, 'utf8').endsWith(lastLine) ? 'present' : 'taken';
-  }
+async function linkOne(name: string, path: string): Promise<Link> {
+  const outcome = await writeLink(name, path);
   const found = findProgram(name);
   return { name, path, outcome, shadowed_by: found && !isSameFile(found, path) ? found : undefined };
 }

@@ -7,6 +7,11 @@ export function print(lines: readonly string[], stream: NodeJS.WriteStream = pro
   if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
 }
 
+/** Prints another program's output. A pipe gets it as it is. A terminal must not obey it. */
+export function printOutput(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? clean(text) : text);
+}
+
 /** Prints JSON text. JSON lets a string hold characters that a terminal obeys, so those are escaped. */
 export function printJsonText(json: string): void {
   print([json.replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)]);
@@ -16,6 +21,21 @@ export function printJsonText(json: string): void {
 export function report(globals: Globals, value: unknown, render: (style: Style) => string[]): void {
   if (globals.json) printJsonText(JSON.stringify(value));
   else print(render(styleFor()));
+}
+
+/** On stderr, so that stdout holds only what was asked for. */
+export function remark(globals: Globals, render: (style: Style) => string[]): void {
+  if (!globals.json) print(render(styleFor(process.stderr)), process.stderr);
+}
+
+export function warn(globals: Globals, warnings: readonly string[]): void {
+  remark(globals, (style) =>
+    warnings.flatMap((text) => {
+      // Further lines are commands, which wrapping would spoil for pasting.
+      const [first = '', ...rest] = clean(text).split('\n');
+      return [...labelled(`${style.yellow('warning:')} `, first, roomOn(process.stderr)), ...rest];
+    }),
+  );
 }
 
 /** Sets the exit status, unless a worse one is set already. */

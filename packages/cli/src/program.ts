@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addA2aCommands } from './commands/a2a.ts';
+import { addAdoptCommand } from './commands/adopt.ts';
 import { addAlertCommand } from './commands/alert.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCompletionCommand } from './commands/completion.ts';
@@ -39,6 +40,7 @@ export function addEveryCommand(program: Command): Command {
   addGateCommands(program);
   addFactsCommands(program);
   addSetupCommands(program);
+  addAdoptCommand(program);
   addServeCommand(program);
   addMeshCommands(program);
   addAlertCommand(program);

@@ -1,9 +1,10 @@
 import { exitStatusOf, VERSION, type MeshError } from '@agent-cpr/protocol';
 import { CommanderError, type Command } from 'commander';
-import { asMeshError, usageError } from './errors.ts';
 import { globalsOf } from './globals.ts';
 import { flushAndExit, guardOutput, printError, printJsonText, raiseExitStatus } from './output.ts';
 import { rootProgram } from './root.ts';
+import { warnOfSudo } from './sudo.ts';
+import { commandError } from './usage.ts';
 
 /** Parses the arguments against these commands, runs the one that they name, and exits. */
 export async function runCommands(args: string[], addCommands: (program: Command) => void): Promise<void> {
@@ -21,7 +22,7 @@ export async function runCommands(args: string[], addCommands: (program: Command
     await program.parseAsync(args, { from: 'user' });
   } catch (thrown) {
     if (!(thrown instanceof CommanderError && thrown.exitCode === 0))
-      fail(thrown instanceof CommanderError ? usageError(thrown, program) : asMeshError(thrown), program, json);
+      fail(commandError(thrown, program), program, json);
     else if (json) printJsonText(JSON.stringify(thrown.code === 'commander.version' ? { version: VERSION } : { help }));
   }
   await flushAndExit();
@@ -31,4 +32,5 @@ function fail(error: MeshError, program: Command, json: boolean): void {
   raiseExitStatus(exitStatusOf(error.code));
   if (json) printJsonText(JSON.stringify({ ok: false, error: error.toBody() }));
   else printError(error, globalsOf(program));
+  if (error.code !== 'usage') warnOfSudo({ ...globalsOf(program), json });
 }

@@ -30,6 +30,11 @@ export function clean(text: string): string {
   return stripEscapes(text);
 }
 
+/** Text from elsewhere, which can neither steer a terminal nor pass for a line of its own. */
+export function oneLine(text: string): string {
+  return clean(text).replace(/\s+/g, ' ').trim();
+}
+
 const width = (text: string): number => text.replace(/\p{Cc}\[\d+m/gu, '').length;
 
 /** How many characters fit on a line that is indented by `margin`. Text for a pipe is never wrapped. */
@@ -41,7 +46,7 @@ export function roomOn(stream: { isTTY?: boolean; columns?: number }, margin: nu
 export function labelled(label: string, text: string, room: number): string[] {
   const lines = text.split('\n').flatMap((paragraph) => {
     const wrapped = [''];
-    for (const word of paragraph.match(/\s*(?:`[^`]*`|\S)+/g) ?? []) {
+    for (const word of paragraph.trimEnd().match(/\s*(?:`[^`]*`|\S)+/g) ?? []) {
       const line = wrapped.pop() ?? '';
       const fits = line === '' || width(label + line + word) <= room;
       wrapped.push(...(fits ? [line + word] : [line, word.trimStart()]));

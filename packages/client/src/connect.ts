@@ -26,10 +26,8 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   if (!login) return connectWith(config, options);
   // The configured sender belongs to the configured login.
   const { servers: urls, ca, cert, key } = config.nats;
-  return connectWith(
-    { name: config.name, nats: { servers: urls, ca, cert, key, sender: options.sender, ...login } },
-    options,
-  );
+  const nats = { servers: urls, ca, cert, key, sender: options.sender, ...login };
+  return connectWith({ ...config, nats, operator: undefined }, options);
 }
 
 /** As `connect`, with settings that are already loaded. It reads neither the environment nor a config file. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
+import { MeshError, requireAgentName } from '@agent-cpr/protocol';
 import type { Census } from './fleet/census.ts';
 import { expectedHere, FleetMemory } from './fleet/memory.ts';
 import { Survey, type Ping } from './fleet/survey.ts';
@@ -50,11 +50,7 @@ export async function* watchFleet(mesh: Mesh, ping: Ping, options: WatchFleetOpt
 
 function checkOptions(timeoutMs: number, expect: readonly string[]): void {
   if (!(timeoutMs >= 1)) throw new MeshError('usage', 'timeoutMs must be 1 or more.');
-  const bad = expect.find((name) => !isName(name));
-  if (bad !== undefined)
-    throw new MeshError('usage', `${JSON.stringify(bad)} cannot be an agent's name.`, {
-      nextStep: `A name is ${NAME_RULE}.`,
-    });
+  expect.forEach(requireAgentName);
 }
 
 /** Returns whether the server answered throughout. */

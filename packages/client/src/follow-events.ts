@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stayConnected, type LinkEvents } from '@agent-cpr/bus';
-import { callerSettings } from '@agent-cpr/config';
-import type { Config } from '@agent-cpr/config';
+import { callerSettings, type Config } from '@agent-cpr/config';
 import type { JsonLines, LineCursor } from '@agent-cpr/files';
 import { eventSchema, isName, readAnnouncement, type MeshEvent } from '@agent-cpr/protocol';
 import { eventFiles, readEvents, type EventFilter, type EventRecord } from './events.ts';
@@ -23,7 +22,7 @@ export interface Follower {
 
 /** This host's record, and then each new event, from here or from the mesh, until `signal` aborts. */
 export async function followEvents(
-  config: Pick<Config, 'name' | 'nats' | 'paths'>,
+  config: Pick<Config, 'name' | 'nats' | 'operator' | 'paths'>,
   filter: EventFilter,
   follower: Follower,
   signal: AbortSignal,

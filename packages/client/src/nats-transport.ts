@@ -49,13 +49,17 @@ export class NatsTransport implements Transport {
     if (sender === undefined) return this.#await(call, plain);
 
     const subject = subjects.recoveryFrom(call.agent, sender);
-    const proven = await this.#await(call, (request, timeoutMs) =>
-      exchange(this.#connection, subject, newInbox(subjects.inbox(sender)), request, timeoutMs),
-    );
+    const asSender: Send = (request, timeoutMs) =>
+      exchange(this.#connection, subject, newInbox(subjects.inbox(sender)), request, timeoutMs);
+    const proven = await this.#await(call, asSender);
     if (proven.kind !== 'no_responders' && !(isSenderGuessed && isTurnedAway(proven))) return proven;
     const unproven = await this.#await(call, plain);
     // A login that may not use the plain subject has already learnt all there is to know.
-    return unproven.kind === 'refused' ? proven : unproven;
+    if (unproven.kind === 'refused') return proven;
+    if (proven.kind !== 'no_responders' || !isTurnedAway(unproven)) return unproven;
+    // The daemon may have started between the two, and would then know this sender.
+    const again = await this.#await(call, asSender);
+    return again.kind === 'no_responders' ? unproven : again;
   }
 
   /** Waits for the reply, and pings the daemon meanwhile so as not to wait for one that cannot come. */

@@ -1,4 +1,5 @@
 import {
+  checkShape,
   commands,
   isRecord,
   MeshError,
@@ -23,7 +24,7 @@ export type Reading<Name extends CommandName = CommandName> =
 
 const EXCERPT_CHARS = 200;
 
-export function excerpt(text: string): string {
+function excerpt(text: string): string {
   return text.length > EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS)}...` : text;
 }
 
@@ -44,13 +45,14 @@ export function readReply<Name extends CommandName>(command: Name, reply: AnyRep
     const error = ok ? undefined : codedError(fields.error);
     if (error) return { kind: 'error', error };
     // The result is handed on as it came, with any fields that a newer daemon added.
-    if (ok && commands[command].result.safeParse(fields.result).success)
+    if (ok && checkShape<unknown>(commands[command].result, fields.result).success)
       return { kind: 'result', result: fields.result as Result<Name> };
   }
   return { kind: 'foreign', ok, reply: fields };
 }
 
-function codedError(body: unknown): MeshError | undefined {
+/** The error that a reply's `error` stands for, if it is in this version's form. */
+export function codedError(body: unknown): MeshError | undefined {
   if (!isRecord(body) || typeof body.message !== 'string') return undefined;
   const code = REPLY_CODES.find((known) => known === body.code);
   if (!code) return undefined;
@@ -58,4 +60,21 @@ function codedError(body: unknown): MeshError | undefined {
     nextStep: typeof body.next_step === 'string' ? body.next_step : undefined,
     log: Array.isArray(body.log) ? body.log.filter((line) => typeof line === 'string') : undefined,
   });
+}
+
+/** The result in a reply's text, or the MeshError that the reply stands for. */
+export function resultOf<Name extends CommandName>(agent: string, command: Name, text: string): Result<Name> {
+  const reading = readReply(command, parseReply(agent, text));
+  if (reading.kind === 'result') return reading.result;
+  if (reading.kind === 'error') throw reading.error;
+  const cause = reading.reply;
+  if (!reading.ok) throw new MeshError('failed', `${command} failed on ${agent}: ${excerpt(text)}`, { cause });
+  throw new MeshError(
+    'foreign_reply',
+    `${agent} reported no failure, but its reply has another form: ${excerpt(text)}`,
+    {
+      nextStep: 'Use call(), which returns any reply as it came.',
+      cause,
+    },
+  );
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deniedToStrangers, type NatsConnection } from '@agent-cpr/bus';
+import type { NatsConnection } from '@agent-cpr/bus';
 import type { CallInput, CallResult, Verb } from '@agent-cpr/calls';
-import { OPERATOR, type Config } from '@agent-cpr/config';
+import type { Config } from '@agent-cpr/config';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Service } from '@agent-cpr/runtime';
+import { letsStrangersCall, openServerError, RISKS, type ServiceKind } from './open-server.ts';
 import { callOrchestrator } from './orchestrator-call.ts';
 
 const FIRST_WAIT_MS = 1000;
@@ -13,28 +14,16 @@ const WAIT_MAX_MS = 15_000;
 const FIRST_PAUSE_MS = 50;
 const PAUSE_MAX_MS = 1000;
 
-/** What a stranger must not be able to call, and what would follow. */
-const RISKS = {
-  worker: { verb: 'apply', unit: 'job', harm: 'define a job without a login, and so run commands on this host' },
-  bridge: {
-    verb: 'send-task',
-    unit: 'turn',
-    harm: "send a message without a login, in anyone's name, and so direct this agent",
-  },
-  gate: { verb: undefined, unit: 'request', harm: "publish through this gate without a login, in anyone's name" },
-} as const;
-type Kind = keyof typeof RISKS;
-
 /** A service's line to the orchestrator. It is usable only once the server is known to keep strangers out. */
 export class ServiceLine {
-  readonly #kind: Kind;
+  readonly #kind: ServiceKind;
   readonly #service: Service;
   #connection: NatsConnection | undefined;
   #isUsable = false;
   #linkChanges = 0;
   #complaint: string | undefined;
 
-  constructor(kind: Kind, service: Service) {
+  constructor(kind: ServiceKind, service: Service) {
     checkSender(kind, service.config);
     this.#kind = kind;
     this.#service = service;
@@ -65,7 +54,7 @@ export class ServiceLine {
           !isInsecure && (await letsStrangersCall(this.#kind, config, this.#connection?.getServer() ?? ''));
         if (link !== this.#linkChanges) return;
         this.#isUsable = !isOpen;
-        if (isOpen) this.#service.fail(openServer(this.#kind, config));
+        if (isOpen) this.#service.fail(openServerError(this.#kind, config));
         else onUsable();
         return;
       } catch (error) {
@@ -131,35 +120,7 @@ export class ServiceLine {
   }
 }
 
-/** What is sent has no reply subject, so an orchestrator ignores it. */
-async function letsStrangersCall(kind: Kind, { nats, name, allow = {} }: Config, server: string): Promise<boolean> {
-  const { jobSubjects, opsSubjects } = await import('@agent-cpr/calls');
-  const url = nats.servers.find((one) => one.endsWith(`//${server}`)) ?? `nats://${server}`;
-  const senders = new Set([OPERATOR, name, ...Object.keys(allow).filter((sender) => !sender.includes('*'))]);
-  const { verb } = RISKS[kind];
-  const rights = [...senders].map((sender) => ({
-    subject: verb ? jobSubjects.call(verb, sender) : opsSubjects.gate(name, sender),
-    body: '',
-  }));
-  try {
-    return (await deniedToStrangers(url, nats, rights, { label: `agent-cpr ${kind} ${name}` })).length < rights.length;
-  } catch (error) {
-    // A server that wants a client certificate turns a stranger away before any login.
-    if (nats.cert && /certificate required|bad certificate|handshake failure/i.test(messageOf(error))) return false;
-    throw error;
-  }
-}
-
-function openServer(kind: Kind, { nats }: Config): MeshError {
-  return new MeshError('config', `The NATS server at ${nats.servers.join(', ')} lets anyone ${RISKS[kind].harm}.`, {
-    nextStep:
-      'Use a server with keys: `cpr up` starts one for this host, and `cpr init` writes one for a fleet. ' +
-      'On a server of your own, require a login, and deny publishing to "mesh.>" to its no_auth_user. ' +
-      `To accept the risk, start the ${kind} with --insecure.`,
-  });
-}
-
-function checkSender(kind: Kind, { name, nats: { sender = name } }: Config): void {
+function checkSender(kind: ServiceKind, { name, nats: { sender = name } }: Config): void {
   if (sender !== name)
     throw new MeshError('config', `This ${kind} is named ${name}, but its login sends as ${sender}.`, {
       nextStep: `${kind === 'worker' ? 'Runs' : 'Messages'} are offered by name and claimed by login. Use the key of ${name}, or start it with --name ${sender}.`,

@@ -20,7 +20,7 @@ export function unansweredError(why: Unanswered, call: Call, server: string): Me
   switch (why.kind) {
     case 'no_responders':
       return new MeshError('no_daemon', `No daemon named ${agent} is connected to the NATS server at ${server}.`, {
-        nextStep: `Check the name. ${checkDaemon}, or start a daemon there with \`cpr up\`.`,
+        nextStep: `Check the name with \`cpr fleet\`. ${checkDaemon}, or start a daemon there with \`cpr install\` or \`cpr up\`.`,
       });
     case 'not_connected':
       return new MeshError('no_server', `Not connected to the NATS server at ${server}. Nothing was sent.`, {

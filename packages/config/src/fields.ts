@@ -56,10 +56,21 @@ export function named<Value>(
   key: z.ZodType<string, string>,
   value: z.ZodType<Value>,
 ): z.ZodType<Record<string, Value>> {
-  return z.record(key, value, {
+  const record = z.record(key, value, {
     error: (issue) =>
       issue.code === 'invalid_key' ? issue.issues[0]?.message : 'must be a block of `name: value` lines',
   });
+  return z.preprocess((typed, context) => {
+    // zod would leave this one out without a word.
+    if (isRecord(typed) && Object.hasOwn(typed, '__proto__'))
+      context.addIssue({ code: 'custom', path: ['__proto__'], message: 'cannot be a name. Choose another' });
+    return typed;
+  }, record);
+}
+
+/** A block, or one value that stands for its `key`. */
+export function shortFor<Value>(key: string, block: z.ZodType<Value>): z.ZodType<Value> {
+  return z.preprocess((typed) => (typeof typed === 'string' ? { [key]: typed } : typed), block);
 }
 
 /** A list, which may also be written as one value or as `a, b`. */

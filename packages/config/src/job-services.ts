@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { deferred, duration, list, login, section, text, wholeNumber } from './fields.ts';
+import { deferred, duration, list, login, section, text, wholeNumber, yesOrNo } from './fields.ts';
 
 export const ORCHESTRATOR_DEFAULTS = { lease: 10_000, lost_after: 60_000 };
 export const WORKER_DEFAULTS = { concurrency: 8, pass_env: [] };
@@ -11,6 +11,8 @@ export const orchestratorSchema = deferred(() =>
     /** How long a worker may be silent before its runs count as lost. */
     lost_after: duration(3000).default(ORCHESTRATOR_DEFAULTS.lost_after),
     replicas: wholeNumber(1, 5).optional(),
+    /** Whether something starts this host's server again when it is ended. By default, whether its unit is ours. */
+    restart_server: yesOrNo.optional(),
   }),
 );
 

@@ -1,15 +1,16 @@
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { readText } from '@agent-cpr/files';
-import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
+import { MeshError, requireAgentName } from '@agent-cpr/protocol';
 import type * as z from 'zod';
 import { oneBlock } from './fields.ts';
+import { gatewaySettingsFrom } from './gateway-settings.ts';
 import { ORCHESTRATOR_DEFAULTS, WORKER_DEFAULTS } from './job-services.ts';
 import { loginsFrom } from './logins.ts';
-import { expandPath, pathsFor, type Variables } from './paths.ts';
-import { defaultGateway, fileSchema, type FileConfig, type FileGateway } from './schema.ts';
+import { pathsFor, type Variables } from './paths.ts';
+import { defaultGateway, fileSchema, type FileConfig } from './schema.ts';
 import { deliveryFrom } from './targets.ts';
-import type { Config, ConfigFlags, GatewaySettings, WatchSettings } from './types.ts';
+import type { Config, ConfigFlags, NatsSettings, WatchSettings } from './types.ts';
 
 const FILE_BYTES_MAX = 256 * 1024;
 const GRACE_PER_FAILURE_WINDOW = 8;
@@ -30,7 +31,7 @@ export async function loadConfig(
     });
 
   // A unit has none of the shell's variables, so ${VAR} is also looked up in a .env file beside the config.
-  const saved = source === undefined || dotenv === undefined ? {} : (await import('dotenv')).parse(dotenv);
+  const saved = source === undefined ? {} : await variablesIn(dotenv);
   const { value: file, substituted } =
     source === undefined
       ? { value: fileSchema.parse({}), substituted: {} }
@@ -39,7 +40,7 @@ export async function loadConfig(
           ...processEnv,
         });
 
-  const name = nameFrom(flags, file);
+  const name = requireAgentName(flags.name ?? file.name ?? accountName());
   const { nats, operator, allow } = await loginsFrom({ file, name, paths, flags, env: processEnv });
   const delivery = deliveryFrom(file, folder, processEnv);
   return {
@@ -48,7 +49,7 @@ export async function loadConfig(
     hasFile: source !== undefined,
     nats,
     operator,
-    gateway: gatewayFrom(file.gateway ?? defaultGateway(), folder, flags, processEnv),
+    gateway: gatewaySettingsFrom(file.gateway ?? defaultGateway(), folder, flags, processEnv),
     namesGateway: file.gateway !== undefined || flags.hermesHome !== undefined,
     watch: watchFrom(file.watch),
     allow,
@@ -63,15 +64,8 @@ export async function loadConfig(
     budget: file.budget,
     ...delivery,
     secrets: [
-      ...[file.operator, file.orchestrator]
-        .flatMap((login) => [login?.password, login?.token])
-        .filter((secret) => secret !== undefined),
+      ...secretsOfBlocks(file, nats),
       ...delivery.secrets,
-      ...tokensIn(file.bridge),
-      ...tokensIn(file.web),
-      ...[nats.password, nats.token, nats.seed, file.gateway?.telegram_queue?.token].filter(
-        (secret) => secret !== undefined,
-      ),
       ...(Object.keys(saved).length > 0 ? (await import('@agent-cpr/redact')).secretsInVariables(saved) : []),
       ...Object.entries(substituted).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? value : [])),
     ],
@@ -87,9 +81,20 @@ export async function loadSection<Value>(
 ): Promise<Value | undefined> {
   const [source, dotenv] = await Promise.all([configFile, join(dirname(configFile), '.env')].map(readConfigFile));
   if (source === undefined) return undefined;
-  const saved = dotenv === undefined ? {} : (await import('dotenv')).parse(dotenv);
+  const saved = await variablesIn(dotenv);
   const { parseYamlFile } = await import('./yaml-file.ts');
   return parseYamlFile(configFile, source, oneBlock(key, schema), { ...saved, ...env }, { manual }).value;
+}
+
+async function variablesIn(dotenv: string | undefined): Promise<Record<string, string>> {
+  // The default parser takes quadratic time over blank lines.
+  return dotenv === undefined ? {} : (await import('dotenv')).parse(dotenv, { fast: true });
+}
+
+function secretsOfBlocks(file: FileConfig, nats: NatsSettings): string[] {
+  const logins = [nats, file.operator, file.orchestrator].flatMap((login) => [login?.password, login?.token]);
+  const known = [...logins, nats.seed, file.gateway?.telegram_queue?.token].filter((secret) => secret !== undefined);
+  return [...known, ...tokensIn(file.bridge), ...tokensIn(file.web)];
 }
 
 /** The secrets of a block whose shape has not been checked. */
@@ -108,14 +113,6 @@ async function readConfigFile(path: string): Promise<string | undefined> {
   }
 }
 
-function nameFrom(flags: ConfigFlags, file: FileConfig): string {
-  const name = flags.name ?? file.name ?? accountName();
-  if (isName(name)) return name;
-  throw new MeshError('usage', `${JSON.stringify(name)} cannot be an agent's name.`, {
-    nextStep: `A name is ${NAME_RULE}.`,
-  });
-}
-
 function accountName(): string {
   try {
     return userInfo().username.replace(/[^\w-]/g, '-');
@@ -129,45 +126,4 @@ function watchFrom({ every, per, grace, long_turn, reboot_grace, ...same }: File
   // A host needs longer to come back from a crash than a gateway needs to fail its checks.
   const graceMs = grace ?? GRACE_PER_FAILURE_WINDOW * every * same.failures;
   return { ...same, everyMs: every, perMs: per, graceMs, longTurnMs: long_turn, rebootGraceMs: reboot_grace };
-}
-
-function gatewayFrom(file: FileGateway, folder: string, flags: ConfigFlags, env: Variables): GatewaySettings {
-  const path = (typed: string | undefined): string | undefined => typed && expandPath(typed, folder, env);
-  const queue = file.telegram_queue;
-  const shared = {
-    unit: file.unit,
-    healthUrl: file.health_url,
-    healthTimeoutMs: file.health_timeout,
-    stopGraceMs: file.stop_grace,
-    startTimeoutMs: file.start_timeout,
-    stableForMs: file.stable_for,
-    check: file.check,
-    logFile: path(file.log_file),
-    probe: file.probe,
-    heartbeatFile: path(file.heartbeat_file),
-    heartbeatMaxAgeMs: file.heartbeat_max_age,
-    telegramQueue: queue?.enabled
-      ? { token: queue.token, apiUrl: queue.api_url, stuckForMs: queue.stuck_for }
-      : undefined,
-  };
-  if (file.kind === 'service') {
-    if (flags.hermesHome)
-      throw new MeshError('usage', '--hermes-home was given, but the config has a gateway of kind service.', {
-        nextStep: 'Drop one of the two.',
-      });
-    return {
-      kind: 'service',
-      ...shared,
-      start: file.start,
-      pidFile: path(file.pid_file),
-      configFile: path(file.config_file),
-    };
-  }
-  const overriding = flags.hermesHome ?? (env.HERMES_HOME || undefined);
-  return {
-    kind: 'hermes',
-    ...shared,
-    home: overriding ? expandPath(overriding, '.', env) : expandPath(file.home ?? '~/.hermes', folder, env),
-    bin: file.bin?.includes('/') ? path(file.bin) : file.bin,
-  };
 }

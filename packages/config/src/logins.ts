@@ -4,7 +4,7 @@ import { readText } from '@agent-cpr/files';
 import { COMMAND_NAMES, commandsOf, isName, UNPROVEN } from '@agent-cpr/protocol';
 import { meshFiles, type MeshFiles } from './mesh-files.ts';
 import { membersOf, readMesh, type Mesh } from './mesh-record.ts';
-import { natsSettingsFrom } from './nats-settings.ts';
+import { hasLogin, natsSettingsFrom } from './nats-settings.ts';
 import { readUserKey } from './nkey.ts';
 import { expandPath, type Paths, type Variables } from './paths.ts';
 import type { FileConfig } from './schema.ts';
@@ -26,10 +26,6 @@ interface Sources {
 /** How `cpr` and the library log in: as the operator where this host has one, else as its agent. */
 export function callerSettings({ nats, operator }: Pick<Config, 'nats' | 'operator'>): NatsSettings {
   return operator ?? nats;
-}
-
-export function hasLogin({ creds, nkey, seed, user, token }: Partial<NatsSettings>): boolean {
-  return Boolean(creds ?? nkey ?? seed ?? user ?? token);
 }
 
 /** Who the daemon is, and who `cpr` is. A login in the environment or in a URL is that of both. */

@@ -5,6 +5,7 @@ import type { Config, NatsSettings } from './types.ts';
 
 const MEMBERSHIP = 'joined.json';
 const SERVER_CONFIG = 'nats-server.conf';
+export const SERVER_UNIT = 'agent-cpr-nats.service';
 
 /** Where a host keeps its part of the mesh. */
 export interface MeshFiles {

@@ -1,5 +1,5 @@
-import { readText } from '@agent-cpr/files';
-import { isRecord, MeshError, nameSchema, parseJson, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
+import { isNewerFormat, readText } from '@agent-cpr/files';
+import { checkShape, MeshError, nameSchema, parseJson, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
 import * as z from 'zod';
 
 export const MESH_FORMAT = 1;
@@ -89,11 +89,11 @@ export async function readVersioned<Value>(
   const file = await readText(path, MESH_BYTES_MAX);
   if (!file) return undefined;
   const stored = parseJson(file.text);
-  if (isRecord(stored) && typeof stored.format === 'number' && stored.format > MESH_FORMAT)
+  if (isNewerFormat(stored, MESH_FORMAT))
     throw new MeshError('config', `${path} was written by a newer agent-cpr.`, {
       nextStep: 'Upgrade agent-cpr on this host.',
     });
-  const parsed = schema.safeParse(stored);
+  const parsed = checkShape(schema, stored);
   if (parsed.success) return parsed.data;
   throw new MeshError('config', `${path} is cut short, damaged or another kind of file.`, { nextStep: ifDamaged });
 }

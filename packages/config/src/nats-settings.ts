@@ -8,6 +8,10 @@ export const DEFAULT_SERVER = 'nats://127.0.0.1:4222';
 
 type Login = Pick<NatsSettings, 'sender' | 'creds' | 'nkey' | 'seed' | 'user' | 'password' | 'token'>;
 
+export function hasLogin({ creds, nkey, seed, user, token }: Partial<NatsSettings>): boolean {
+  return Boolean(creds ?? nkey ?? seed ?? user ?? token);
+}
+
 export function natsSettingsFrom(
   file: FileConfig['nats'],
   folder: string,
@@ -39,8 +43,7 @@ export function natsSettingsFrom(
   const inFile: Login = { creds: fromFile(file.creds), nkey: fromFile(file.nkey), user: file.user, token: file.token };
   // A login is taken whole from one place: the file's key must not ride along with the environment's user.
   const candidates = flags.nats ? [inUrl, inEnv, inFile] : given ? [inEnv, inUrl, inFile] : [inEnv, inFile, inUrl];
-  const login =
-    candidates.find(({ creds, nkey, seed, user, token }) => creds ?? nkey ?? seed ?? user ?? token) ?? inFile;
+  const login = candidates.find(hasLogin) ?? inFile;
 
   const sender = flags.as ?? (env.CPR_AS || undefined) ?? (login === inEnv ? undefined : file.sender);
   if (sender !== undefined && !isName(sender))

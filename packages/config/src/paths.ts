@@ -34,6 +34,12 @@ export function pathsFor(env: Variables, configFlag?: string): Paths {
   };
 }
 
+/** While this exists, the host starts no run and no turn. */
+export const haltFile = (stateDir: string): string => join(stateDir, 'halted.json');
+
+/** What `cpr adopt` has moved in, and not put back. */
+export const adoptionFile = (stateDir: string): string => join(stateDir, 'adoption.json');
+
 /** Where one agent's daemon keeps its state. */
 export function agentStateFolder(stateDir: string, name: string): string {
   return join(stateDir, 'agents', name);

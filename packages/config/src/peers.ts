@@ -1,6 +1,6 @@
 import { nameSchema, PEERS_MAX } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { commandLine, deferred, duration, named, section, text, wholeNumber } from './fields.ts';
+import { commandLine, deferred, duration, named, section, shortFor, text, wholeNumber } from './fields.ts';
 
 // These values become arguments of ssh and kubectl, so none may start with a dash or mean something to a shell.
 const SSH_USER = /^\w[\w.@-]{0,127}$/;
@@ -11,10 +11,6 @@ const PORT_MAX = 65_535;
 
 const matching = (pattern: RegExp, rule: string): z.ZodType<string, string> =>
   text.refine((typed) => pattern.test(typed), `must be ${rule}`);
-
-/** A block, or one value that stands for its `key`. */
-const shortFor = <Value>(key: string, block: z.ZodType<Value>): z.ZodType<Value> =>
-  z.preprocess((value) => (typeof value === 'string' ? { [key]: value } : value), block);
 
 const ADDRESS_RULE = 'must be HOST, USER@HOST or USER@HOST:PORT, with an IPv6 address in brackets';
 const sshAddress = z.string(ADDRESS_RULE).transform((typed, context) => {
@@ -56,12 +52,14 @@ const kubectl = deferred(() =>
   }),
 );
 
-const peer = section({
-  /** How long it may be silent, where that differs from watch.grace. */
-  grace: duration(100).optional(),
-  ssh: shortFor('host', ssh).optional(),
-  kubectl: shortFor('pod', kubectl).optional(),
-});
+const peer = deferred(() =>
+  section({
+    /** How long it may be silent, where that differs from watch.grace. */
+    grace: duration(100).optional(),
+    ssh: shortFor('host', ssh).optional(),
+    kubectl: shortFor('pod', kubectl).optional(),
+  }),
+);
 
 export const peersSchema = named(nameSchema, peer).refine(
   (peers) => Object.keys(peers).length <= PEERS_MAX,

@@ -10,6 +10,7 @@ import {
   named,
   oneOf,
   section,
+  shortFor,
   text,
   wholeNumber,
   yesOrNo,
@@ -55,9 +56,7 @@ const gateway = section({
   probe: commandLine.optional(),
   heartbeat_file: text.optional(),
   heartbeat_max_age: duration(100).default(180_000),
-  telegram_queue: z
-    .preprocess((typed) => (typeof typed === 'string' ? { enabled: typed } : typed), telegramQueue)
-    .optional(),
+  telegram_queue: shortFor('enabled', telegramQueue).optional(),
   config_file: text.optional(),
   health_timeout: duration(50).default(2000),
   stop_grace: duration().default(30_000),

@@ -1,10 +1,10 @@
 import { isRecord, likelyMeant, nameSchema } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { deferred, duration, httpUrl, named, normalKey, section } from './fields.ts';
-import { expandPath, type Variables } from './paths.ts';
-import { targetKinds, type Target, type TargetKind } from './target-kinds.ts';
-import { secretsOfTarget, secretsOfUrl } from './target-secrets.ts';
+import { deferred, duration, httpUrl, named, normalKey, section, shortFor } from './fields.ts';
+import type { Variables } from './paths.ts';
+import { TARGET_KINDS, type Target, type TargetKind } from './target-kinds.ts';
 import type { Config } from './types.ts';
+import { secretsOfUrl } from './url-secrets.ts';
 
 const TARGETS_MAX = 64;
 const DEAD_MAN_EVERY_MS = 60_000;
@@ -23,8 +23,8 @@ export const targetsSchema = named(nameSchema, targetSchema).refine(
   `may name up to ${TARGETS_MAX} targets`,
 );
 
-export const deadManSchema = z.preprocess(
-  (typed) => (typeof typed === 'string' ? { url: typed } : typed),
+export const deadManSchema = shortFor(
+  'url',
   deferred(() => section({ url: httpUrl, every: duration(100).default(DEAD_MAN_EVERY_MS) })),
 );
 
@@ -34,12 +34,13 @@ interface FileDelivery {
   dead_man?: z.output<typeof deadManSchema>;
 }
 
+const kindOf = ({ kind }: Pick<Target, 'kind'>): TargetKind<object> => TARGET_KINDS[kind];
+
 function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
-  const kinds = new Map<string, TargetKind>(Object.entries(targetKinds()));
-  const names = [...kinds.keys()];
+  const names = Object.keys(TARGET_KINDS) as Target['kind'][];
   const keys = Object.keys(typed);
-  const [key = '', second] = keys.filter((candidate) => kinds.has(normalKey(candidate)));
-  const kind = kinds.get(normalKey(key));
+  const [key = '', second] = keys.filter((candidate) => names.some((name) => name === normalKey(candidate)));
+  const kind = names.find((name) => name === normalKey(key));
   if (second) return refuse([second], `cannot stand beside ${key}: a target has one kind. Give each a name of its own`);
   if (!kind) {
     const slip = keys.find((candidate) => likelyMeant(candidate, names));
@@ -47,7 +48,11 @@ function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
     return refuse([], `needs one of the keys ${names.join(', ')}, as in { webhook: URL }`);
   }
 
-  // A kind's options may stand inside its block or beside it.
+  return { kind, ...readSettings(kindOf({ kind }), key, typed, refuse) } as Target;
+}
+
+/** A kind's options may stand inside its block, which `key` names, or beside it. */
+function readSettings(kind: TargetKind<object>, key: string, typed: Record<string, unknown>, refuse: Refuse): object {
   const { [key]: value, ...beside } = typed;
   const block = isRecord(value) ? value : value === null ? {} : kind.short(value);
   const given = new Map<string, { path: string[]; value: unknown }>();
@@ -55,12 +60,12 @@ function readTarget(typed: Record<string, unknown>, refuse: Refuse): Target {
     ...Object.entries(block).map(([name, each]) => [name, each, isRecord(value) ? [key, name] : [key]] as const),
     ...Object.entries(beside).map(([name, each]) => [name, each, [name]] as const),
   ]) {
-    const meant = new Map(Object.entries(kind.spellings)).get(normalKey(option)) ?? normalKey(option);
+    const meant = new Map(Object.entries(kind.spellings ?? {})).get(normalKey(option)) ?? normalKey(option);
     if (given.has(meant)) return refuse([...path], `gives ${meant} a second time. Keep one`);
     given.set(meant, { path: [...path], value: child });
   }
 
-  const parsed = kind.block.safeParse(Object.fromEntries([...given].map(([option, each]) => [option, each.value])));
+  const parsed = kind.block().safeParse(Object.fromEntries([...given].map(([option, each]) => [option, each.value])));
   for (const { code, path, message } of parsed.error?.issues ?? []) {
     const [option = '', ...deeper] = path.map(String);
     const source = given.get(option);
@@ -80,9 +85,15 @@ export function checkAlertNames({ targets, alerts }: FileDelivery, context: z.Re
     context.addIssue({
       code: 'custom',
       path: ['alerts', index],
-      message: `names ${name}, which is not a target. ${meant ? `Did you mean ${meant}?` : others}`,
+      message: `names ${name.slice(0, 64)}, which is not a target. ${meant ? `Did you mean ${meant}?` : others}`,
     });
   }
+}
+
+export function secretsOfTarget(target: Target): string[] {
+  return kindOf(target)
+    .secrets(target)
+    .flatMap((secret) => secret || []);
 }
 
 /** Relative paths and commands start from `folder`. */
@@ -91,14 +102,7 @@ export function deliveryFrom(
   folder: string,
   env: Variables,
 ): Pick<Config, 'targets' | 'alerts' | 'deadMan' | 'secrets'> {
-  const placed = (target: Target): Target => {
-    if (target.kind === 'file') return { ...target, path: expandPath(target.path, folder, env) };
-    if (target.kind !== 'command') return target;
-    const { run } = target;
-    const expand = (word: string, index: number): string =>
-      index === 0 && word.includes('/') ? expandPath(word, folder, env) : word;
-    return { ...target, folder, run: typeof run === 'string' ? run : run.map(expand) };
-  };
+  const placed = (target: Target): Target => ({ ...target, ...kindOf(target).placed?.(target, folder, env) });
   return {
     targets: Object.fromEntries(Object.entries(targets).map(([name, target]) => [name, placed(target)])),
     alerts: [...new Set(alerts)],

@@ -1,13 +1,18 @@
 import { yamlCutoff } from '@agent-cpr/files';
-import { MeshError } from '@agent-cpr/protocol';
-import { isMap, isNode, isSeq, parseDocument, visit, type Document, type ErrorCode } from 'yaml';
+import { checkShape, MeshError } from '@agent-cpr/protocol';
+import { isCollection, isMap, isNode, isSeq, Lexer, parseDocument, visit, type Document, type ErrorCode } from 'yaml';
 import type * as z from 'zod';
 import { normalKey } from './fields.ts';
 import type { Variables } from './paths.ts';
+import { resolveAliases, type Fault } from './yaml-aliases.ts';
 
 const DEPTH_MAX = 32;
 const FAULTS_SHOWN = 10;
+/** Words, marks and spaces, of which a line has about eight. The parser keeps an object for each. */
+const TOKENS_MAX = 5_000_000;
+const FILLED_CHARS_MAX = 1024 * 1024;
 const QUOTE_IT = 'Check the indentation, and put quotes around a value that holds ": " or starts with a symbol';
+const RETYPE_IT = 'this line has a no-break space, as pasted text often does. Type its spaces again';
 
 // The parser's own messages can quote the line, and with it a secret.
 const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
@@ -23,13 +28,8 @@ const SLIPS: [RegExp, string][] = [
   [/[{[,][^"'\n{[,]*\$\{/, 'inside { } or [ ], a ${VAR} needs quotes around it'],
   [/^\s*schedule:\s+[*@]/i, 'a schedule that starts with * or @ needs quotes around it'],
   [/^```/, 'this is a Markdown fence. Remove the ``` lines'],
-  [/\u00a0/, 'this line has a no-break space, as pasted text often does. Type its spaces again'],
+  [/\u00a0/, RETYPE_IT],
 ];
-
-interface Fault {
-  offset: number | undefined;
-  message: string;
-}
 
 export interface YamlFile<Value> {
   value: Value;
@@ -60,6 +60,10 @@ export function parseYamlFile<Value>(
     });
   };
   if (source.includes('\0')) refuse([{ offset: undefined, message: 'the file is not UTF-8. Save it as UTF-8' }]);
+  if (hasTooManyTokens(text))
+    refuse([
+      { offset: undefined, message: 'the file has too many lines and values, past about 600,000 lines. Split it' },
+    ]);
 
   const cutoff = yamlCutoff(text, DEPTH_MAX);
   if (cutoff?.isTooDeep) refuse([{ offset: cutoff.offset, message: `this is nested deeper than ${DEPTH_MAX} levels` }]);
@@ -81,14 +85,20 @@ export function parseYamlFile<Value>(
   const substituted: Record<string, string> = {};
   const faults = [...repeatedKeys(document), ...prepareScalars(document, env, substituted)];
   if (faults.length > 0) refuse(faults);
+  const aliasFault = resolveAliases(document, aliasesMax, DEPTH_MAX);
+  if (aliasFault) refuse([aliasFault]);
 
   let plain: unknown;
   try {
-    plain = document.toJS({ maxAliasCount: aliasesMax });
+    plain = document.toJS();
   } catch {
-    refuse([{ offset: undefined, message: `an alias (*name) has no anchor or is used too often. ${QUOTE_IT}` }]);
+    const pasted = text.indexOf('\u00a0');
+    if (pasted >= 0) refuse([{ offset: pasted, message: RETYPE_IT }]);
+    refuse([
+      { offset: text.indexOf('<<'), message: 'a << merges something that is not a block. Write it as <<: *name' },
+    ]);
   }
-  const parsed = schema.safeParse(plain);
+  const parsed = checkShape(schema, plain);
   if (parsed.success) return { value: parsed.data, substituted };
   return refuse(
     parsed.error.issues.slice(0, FAULTS_SHOWN).map(({ path: keys, message }) => ({
@@ -98,13 +108,22 @@ export function parseYamlFile<Value>(
   );
 }
 
+function hasTooManyTokens(text: string): boolean {
+  // Each character makes two at most.
+  if (2 * text.length <= TOKENS_MAX) return false;
+  const tokens = new Lexer().lex(text);
+  for (let count = 0; count <= TOKENS_MAX; count++) if (tokens.next().done) return false;
+  return true;
+}
+
 function repeatedKeys(document: Document): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
     Map(_role, { items }) {
       const seen = new Set<string>();
       for (const { key } of items) {
-        if (isNode(key) && seen.has(String(key)))
+        if (!isNode(key) || isCollection(key)) continue;
+        if (seen.has(String(key)))
           faults.push({ offset: key.range?.[0], message: 'this key is given twice. Keep one' });
         seen.add(String(key));
       }
@@ -116,7 +135,7 @@ function repeatedKeys(document: Document): Fault[] {
 /** Fills in ${VAR} and ${VAR:-default}. $${VAR} is left as ${VAR}. */
 export function fillVariables(typed: string, valueOf: (name: string, fallback: string | undefined) => string): string {
   return typed.replace(
-    /(\$?)\$\{([A-Za-z_]\w*)(?::-([^}]{0,1000}))?\}/g,
+    /(\$?)\$\{([A-Za-z_]\w{0,255})(?::-([^}]{0,1000}))?\}/g,
     (whole: string, escaped: string, name: string, fallback: string | undefined) =>
       escaped ? whole.slice(1) : valueOf(name, fallback),
   );
@@ -125,13 +144,18 @@ export function fillVariables(typed: string, valueOf: (name: string, fallback: s
 /** Turns each value into the text that was typed, with its variables filled in. */
 function prepareScalars(document: Document, env: Variables | undefined, substituted: Record<string, string>): Fault[] {
   const faults: Fault[] = [];
+  let filledChars = 0;
   visit(document, {
     Scalar(role, node) {
       const offset = node.range?.[0];
       if (node.value === null || typeof node.value === 'symbol') return;
       const typed = typeof node.value === 'string' ? node.value : (node.source ?? '');
       const valueOf = (name: string, fallback: string | undefined): string => {
-        const value = env?.[name];
+        const value = env && Object.hasOwn(env, name) ? env[name] : undefined;
+        if (filledChars > FILLED_CHARS_MAX) return '';
+        filledChars += value?.length ?? 0;
+        if (filledChars > FILLED_CHARS_MAX)
+          faults.push({ offset, message: 'the variables up to here bring in over 1 MiB' });
         if (value) substituted[name] = value;
         else if (fallback === undefined)
           faults.push({

@@ -2,7 +2,7 @@ import { RecordFile } from '@agent-cpr/files';
 import * as z from 'zod';
 import { SEVERITIES, type Notice } from './notice.ts';
 
-export const QUEUED_PER_TARGET_MAX = 100;
+const QUEUED_PER_TARGET_MAX = 100;
 const SETTLED_REMEMBERED = 500;
 /** Under the 1 MiB that a record may have, with room for what later attempts add. */
 const BYTES_MAX = 768 * 1024;
@@ -39,6 +39,11 @@ export class Ledger {
 
   constructor(path: string) {
     this.#file = new RecordFile(path, z.lazy(storedSchema));
+  }
+
+  /** Why the file could not be read, or written, the last time. */
+  get problem(): string | undefined {
+    return this.#file.problem;
   }
 
   async load(): Promise<void> {

@@ -18,7 +18,7 @@ const FIELDS_MAX = 32;
 const FIELD_CHARS_MAX = 1000;
 
 /** Valid Unicode of at most `charsMax` UTF-16 units, which ends in `mark` if it was cut. */
-export function shortened(text: string, charsMax: number, mark: string = '…'): string {
+export function truncated(text: string, charsMax: number, mark: string = '…'): string {
   const cut =
     text.length <= charsMax ? text : text.slice(0, charsMax - mark.length).replace(/[\ud800-\udbff]$/, '') + mark;
   return Buffer.from(cut).toString();
@@ -28,10 +28,10 @@ export function withinLimits(notice: Notice): Notice {
   const fields = Object.entries(notice.fields).slice(0, FIELDS_MAX);
   return {
     ...notice,
-    id: shortened(notice.id, LABEL_CHARS_MAX),
-    title: shortened(notice.title.replace(/[\s\p{Cc}]+/gu, ' ').trim(), LABEL_CHARS_MAX),
-    text: shortened(notice.text, TEXT_CHARS_MAX, CUT_MARK),
-    fields: Object.fromEntries(fields.map(([name, value]) => [name, shortened(value, FIELD_CHARS_MAX)])),
+    id: truncated(notice.id, LABEL_CHARS_MAX),
+    title: truncated(notice.title.replace(/[\s\p{Cc}]+/gu, ' ').trim(), LABEL_CHARS_MAX),
+    text: truncated(notice.text, TEXT_CHARS_MAX, CUT_MARK),
+    fields: Object.fromEntries(fields.map(([name, value]) => [name, truncated(value, FIELD_CHARS_MAX)])),
   };
 }
 

@@ -25,6 +25,8 @@ export interface OutboxOptions {
   login?(): MeshLogin;
   /** Called once the outcome is saved. It must not throw. */
   onDelivery(delivery: Delivery): void;
+  /** Called at the start if the file cannot be read, since what it had queued is then not sent. */
+  onUnreadable?(message: string): void;
   /** Ends all sending. What is queued stays for the next start. */
   signal: AbortSignal;
 }
@@ -39,7 +41,15 @@ export class Outbox {
   constructor(options: OutboxOptions) {
     this.#options = options;
     this.#ledger = new Ledger(options.file);
-    this.#loaded = this.#ledger.load().then(() => this.#startLanes());
+    this.#loaded = this.#ledger.load().then(() => {
+      if (this.problem) options.onUnreadable?.(`${this.problem} Alerts that were queued in it are not sent.`);
+      this.#startLanes();
+    });
+  }
+
+  /** Why the queue is not on disk. */
+  get problem(): string | undefined {
+    return this.#ledger.problem;
   }
 
   /** Resolves once the notice is queued. A target that has had this id, or is waiting for it, is skipped. */

@@ -1,6 +1,6 @@
 import { secretsOfTarget, type Target } from '@agent-cpr/config';
 import { createRedactor, REDACTED } from '@agent-cpr/redact';
-import { shortened } from './notice.ts';
+import { truncated } from './notice.ts';
 
 const READ_CHARS_MAX = 64 * 1024;
 const REASON_CHARS_MAX = 300;
@@ -11,5 +11,5 @@ export function safeReason(reason: string, target: Target): string {
   const pathless = path === '/' ? reason : reason.replaceAll(path, `/${REDACTED}`);
   const redacted = createRedactor(secretsOfTarget(target)).text(pathless.slice(0, READ_CHARS_MAX));
   const line = redacted.replace(/(https?:\/\/[^\s/?#]+)[/?#]\S*/gi, '$1').replace(/[\s\p{Cc}]+/gu, ' ');
-  return shortened(line, REASON_CHARS_MAX);
+  return truncated(line, REASON_CHARS_MAX);
 }

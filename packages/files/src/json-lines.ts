@@ -2,6 +2,7 @@ import { appendFile, open, rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { parseJson } from '@agent-cpr/protocol';
 import type * as z from 'zod';
+import { APPEND_FLAGS } from './append.ts';
 import { readText, statIfPresent } from './read.ts';
 import { makePrivateFolder } from './write.ts';
 
@@ -29,7 +30,10 @@ export class JsonLines<Value extends object> {
     await makePrivateFolder(dirname(this.path));
     if (((await statIfPresent(this.path))?.size ?? 0) > FILE_BYTES_MAX) await rename(this.path, `${this.path}.1`);
     // The line break in front parts this line from half a line that a full disk may have left.
-    await appendFile(this.path, `\n${JSON.stringify({ format: FORMAT, ...value })}\n`, { mode: 0o600 });
+    await appendFile(this.path, `\n${JSON.stringify({ format: FORMAT, ...value })}\n`, {
+      mode: 0o600,
+      flag: APPEND_FLAGS,
+    });
   }
 
   /** Oldest first, with the number of lines that could not be read. */

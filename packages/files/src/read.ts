@@ -1,6 +1,7 @@
 import { constants, type Stats } from 'node:fs';
-import { open, stat, type FileHandle } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { MeshError, systemCodeOf } from '@agent-cpr/protocol';
+import { openFile, type OpenFile } from './open.ts';
 
 const TAIL_BYTES_MAX = 256 * 1024;
 
@@ -28,12 +29,12 @@ export async function signatureOf(paths: readonly string[]): Promise<string> {
 
 async function withRegularFile<T>(
   path: string,
-  use: (file: FileHandle, stats: Stats) => Promise<T>,
+  use: (file: OpenFile, stats: Stats) => Promise<T>,
 ): Promise<T | undefined> {
-  let file: FileHandle;
+  let file: OpenFile;
   try {
     // Without O_NONBLOCK, opening a named pipe would hang for good.
-    file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    file = await openFile(path, constants.O_RDONLY | constants.O_NONBLOCK);
   } catch (error) {
     if (isMissing(error)) return undefined;
     throw new MeshError('failed', `Cannot read ${path} (${systemCodeOf(error) ?? 'unknown error'}).`, {

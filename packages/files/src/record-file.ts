@@ -1,11 +1,16 @@
 import { rm } from 'node:fs/promises';
-import { isRecord, messageOf, parseJson } from '@agent-cpr/protocol';
+import { checkShape, isRecord, messageOf, parseJson } from '@agent-cpr/protocol';
 import type * as z from 'zod';
 import { readText } from './read.ts';
 import { writeAtomically } from './write.ts';
 
 const FORMAT = 1;
 const BYTES_MAX = 1024 * 1024;
+
+/** Whether a stored value says that its format is later than `known`. */
+export function isNewerFormat(stored: unknown, known: number): boolean {
+  return isRecord(stored) && typeof stored.format === 'number' && stored.format > known;
+}
 
 /**
  * One small JSON record on disk, with a format version. It never throws: a rescuer must work on a
@@ -45,7 +50,9 @@ export class RecordFile<Value extends object> {
     this.#unsaved = { value };
     if (this.#isNewerFormat) return false;
     try {
-      if (value) await writeAtomically(this.path, `${JSON.stringify({ format: FORMAT, ...value })}\n`);
+      const text = value && `${JSON.stringify({ format: FORMAT, ...value })}\n`;
+      if (text && Buffer.byteLength(text) > this.#bytesMax) throw new Error('it would be too large to read back');
+      if (text) await writeAtomically(this.path, text);
       else await rm(this.path, { force: true });
     } catch (error) {
       this.problem = `Cannot write ${this.path}: ${messageOf(error)}.`;
@@ -58,9 +65,9 @@ export class RecordFile<Value extends object> {
 
   #parse(text: string): Value {
     const stored = parseJson(text);
-    this.#isNewerFormat = isRecord(stored) && typeof stored.format === 'number' && stored.format > FORMAT;
+    this.#isNewerFormat = isNewerFormat(stored, FORMAT);
     if (this.#isNewerFormat) throw new Error(`${this.path} was written by a newer agent-cpr, and is left as it is.`);
-    const parsed = this.#schema.safeParse(stored);
+    const parsed = checkShape(this.#schema, stored);
     if (!parsed.success) throw new Error(`${this.path} is damaged, and is ignored.`);
     return parsed.data;
   }

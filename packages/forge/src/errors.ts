@@ -1,4 +1,6 @@
-import { MeshError, type ErrorCode } from '@agent-cpr/protocol';
+import { MeshError, shortened, type ErrorCode } from '@agent-cpr/protocol';
+
+const MESSAGE_CHARS_MAX = 1000;
 
 interface Details {
   isTransient?: boolean;
@@ -15,7 +17,8 @@ export class ForgeError extends MeshError {
   readonly retryAfterMs: number | undefined;
 
   constructor(code: ErrorCode, message: string, details: Details = {}) {
-    super(code, message, { nextStep: details.nextStep });
+    // It may quote a name that the forge chose.
+    super(code, shortened(message, MESSAGE_CHARS_MAX), { nextStep: details.nextStep });
     this.isTransient = details.isTransient ?? false;
     this.status = details.status;
     this.retryAfterMs = details.retryAfterMs;

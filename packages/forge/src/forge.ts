@@ -1,4 +1,5 @@
-/** Everywhere here, a repo is named as OWNER/NAME. */
+// Everywhere here, a repo is named as OWNER/NAME.
+
 export interface Repo {
   fullName: string;
   url: string;

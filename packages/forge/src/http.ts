@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRecord, parseJson, systemCodeOf, VERSION, type ErrorCode } from '@agent-cpr/protocol';
 import { readUpTo } from '@agent-cpr/files';
+import { childOf } from '@agent-cpr/proc';
 import { ForgeError } from './errors.ts';
 
 const ANSWER_BYTES_MAX = 32 * 1024 * 1024;
@@ -37,6 +38,8 @@ const REFUSALS: Record<number, [ErrorCode, string] | undefined> = {
   404: ['not_found', "Check the name, and that the token's user may see it."],
   423: ['forbidden', 'The repo is archived. Unarchive it, or name another.'],
 };
+const SWITCHED_OFF =
+  "Check that the repo has issues and pull requests switched on, and that the token's user sees them.";
 
 /** Reads are tried again. A write is only after a 429, which says that it was not carried out. */
 export async function send(access: ForgeAccess, request: Request): Promise<Answer> {
@@ -56,6 +59,7 @@ export async function send(access: ForgeAccess, request: Request): Promise<Answe
 async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> {
   const { origin, host, pathname } = new URL(access.url);
   const timeout = AbortSignal.timeout(access.timeoutMs ?? 30_000);
+  const sending = childOf(access.signal);
   try {
     const response = await fetch(origin + pathname.replace(/\/+$/, '') + request.path, {
       method: request.method,
@@ -67,7 +71,7 @@ async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> 
       body: JSON.stringify(request.body),
       // Following one would hand the token to whichever host it names, and turn a write into a read.
       redirect: 'manual',
-      signal: AbortSignal.any(access.signal ? [timeout, access.signal] : [timeout]),
+      signal: AbortSignal.any([timeout, sending.signal]),
     });
     const answer = { headers: response.headers, bytes: await readBounded(response, host) };
     if (!response.ok) throw refusal(access, request, response.status, answer);
@@ -80,6 +84,8 @@ async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> 
     // Only the code is passed on: a message may quote the request's headers.
     const code = systemCodeOf(error instanceof Error ? error.cause : undefined) ?? 'no code';
     throw new ForgeError('no_host', `Cannot reach ${host} (${code}).`, details);
+  } finally {
+    sending.abort();
   }
 }
 
@@ -102,7 +108,7 @@ function refusal({ url, token }: ForgeAccess, { method, path }: Request, status:
   const [code, nextStep] = REFUSALS[status] ?? [status === 429 ? 'busy' : 'failed'];
   return new ForgeError(code, `${said}${detail.trim() && `: ${detail.trim()}`}`.replace(/[^.!?]$/, '$&.'), {
     status,
-    nextStep,
+    nextStep: status === 404 && /\/(issues|pulls)(\?|$)/.test(path) ? SWITCHED_OFF : nextStep,
     isTransient: status >= 500 || [408, 425, 429].includes(status),
     retryAfterMs: askedWaitMs(answer.headers.get('retry-after')),
   });

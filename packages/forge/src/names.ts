@@ -21,15 +21,12 @@ export function repoPath(repo: string): string {
   });
 }
 
+/** Half a surrogate pair, which encodeURIComponent throws on, becomes U+FFFD. */
+export const urlPart = (text: string): string => encodeURIComponent(Buffer.from(text).toString());
+
 /** A file's path or a ref, as part of a URL that it cannot climb out of. */
 export function urlPath(path: string): string {
   const parts = path.split('/');
   if (parts.some(isDots)) throw new ForgeError('bad_request', `${JSON.stringify(path)} is not a path inside a repo.`);
-  return parts.map(encodeURIComponent).join('/');
-}
-
-/** The text of a file, with its BOM. Decoding that would lose bytes gives undefined. */
-export function exactText(bytes: Uint8Array): string | undefined {
-  const text = Buffer.from(bytes).toString('utf8');
-  return Buffer.from(text).equals(bytes) ? text : undefined;
+  return parts.map(urlPart).join('/');
 }

@@ -2,12 +2,13 @@ import type { GateRequest, GateResult } from '@agent-cpr/calls';
 import { ForgeError } from '@agent-cpr/forge';
 import { counted, MeshError } from '@agent-cpr/protocol';
 import { Refusal } from './checks/refusal.ts';
-import { checkSender, type Write } from './checks/sender.ts';
+import { checkSender } from './checks/sender.ts';
 import { checkText } from './checks/text.ts';
 import type { Outlet } from './outlet.ts';
 import { Queue } from './queue.ts';
 import type { GateSettings } from './settings.ts';
 import { Turns } from './turns.ts';
+import type { Write } from './write.ts';
 
 const HOLD_MS_MAX = 3_600_000;
 

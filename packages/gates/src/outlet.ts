@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import type { GateResult } from '@agent-cpr/calls';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
-import { targetOf, type Write } from './checks/sender.ts';
 import { inert } from './inert.ts';
 import { TEXT_BYTES_MAX } from './settings.ts';
+import { targetOf, type Write } from './write.ts';
 
 /** Where a gate's checked requests go. */
 export interface Outlet {

@@ -5,8 +5,8 @@ import { gateRequestSchema } from '@agent-cpr/calls';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { MeshError, parseJson } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { targetOf, type Write } from './checks/sender.ts';
 import { TEXT_BYTES_MAX } from './settings.ts';
+import { targetOf, type Write } from './write.ts';
 
 const FORMAT = 1;
 const ENTRIES_MAX = 500;

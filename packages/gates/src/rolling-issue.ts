@@ -10,7 +10,7 @@ const markerOf = (name: string): string => `<!-- ops-report:${name} -->`;
 /** An edit in a browser brings CRLF, and a forge may trim. */
 const comparable = (body: string): string => body.replaceAll('\r\n', '\n').trim();
 
-export function decideIssue(issue: Wanted | undefined, wanted: Wanted): GateResult['outcome'] {
+function decideIssue(issue: Wanted | undefined, wanted: Wanted): GateResult['outcome'] {
   if (!issue) return wanted.state === 'open' ? 'created' : 'unchanged';
   if (issue.state !== wanted.state) return wanted.state === 'open' ? 'reopened' : 'closed';
   return issue.title === wanted.title && comparable(issue.body) === comparable(wanted.body) ? 'unchanged' : 'updated';

@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { expandPath, fields, parseYamlFile, type Paths } from '@agent-cpr/config';
 import { readText } from '@agent-cpr/files';
+import { isRepoName } from '@agent-cpr/forge';
 import { isName, MeshError, NAME_RULE, nameSchema } from '@agent-cpr/protocol';
 import type * as z from 'zod';
 
@@ -11,7 +12,7 @@ export const GATE_KINDS = ['issues', 'posts', 'branches'] as const;
 export type GateKind = (typeof GATE_KINDS)[number];
 
 const { commandLine, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } = fields;
-const repo = text.refine((typed) => /^[\w.-]+\/[\w.-]+$/.test(typed), 'must be OWNER/NAME');
+const repo = text.refine(isRepoName, 'must be OWNER/NAME');
 const folderInRepo = text
   .transform((typed) => typed.replace(/^(\.\/)?(.*?)\/?$/, '$2'))
   .refine((typed) => /^\w[\w.-]*(\/\w[\w.-]*)*$/.test(typed), 'must be a folder in the repo, such as content/posts');

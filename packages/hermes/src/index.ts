@@ -4,4 +4,3 @@ export * from './gateway/index.ts';
 export * from './kanban/index.ts';
 export * from './mcp/index.ts';
 export * from './sessions/index.ts';
-export { openSqlite } from './sessions/sqlite.ts';

@@ -1,6 +1,6 @@
 import type { Job } from '@agent-cpr/calls';
 import { explain, MeshError } from '@agent-cpr/protocol';
-import { scheduleOf } from './schedule/schedule.ts';
+import { refuseAmbiguous, scheduleOf } from './schedule/schedule.ts';
 import { zoneNamed } from './schedule/zone.ts';
 import { teamFaults } from './team/faults.ts';
 
@@ -19,7 +19,7 @@ const NEEDS = [
   ['script', ['script_style']],
 ] as const;
 
-/** What is wrong with one job, each as a sentence with its fix. With `nowMs`, a schedule that will never fire is a fault too. */
+/** What is wrong with one job, each as a sentence with its fix. With `nowMs` the schedule is new: it must fire, and have one meaning. */
 export function jobFaults(job: Job, nowMs?: number): string[] {
   return faultsByKey(job, nowMs).map(({ message }) => message);
 }
@@ -54,6 +54,7 @@ function scheduleFaults(job: Job, nowMs: number | undefined): JobFault[] {
     zoneNamed(job.timezone);
     key = 'schedule';
     const schedule = scheduleOf(job, nowMs ?? 0);
+    if (nowMs !== undefined) refuseAmbiguous(job.schedule ?? '');
     if (!schedule?.isOneShot) return [];
     const faults: JobFault[] = [];
     if ((job.repeat ?? 1) !== 1) {

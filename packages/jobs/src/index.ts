@@ -1,10 +1,14 @@
 export { jobFaults } from './faults.ts';
 export { JOB_FILE_BYTES_MAX, parseJob, readJobFile, type JobFile } from './file/read.ts';
 export { writeJobFile } from './file/write.ts';
-export { importHermesJobs, type HermesImport } from './import/import.ts';
+export { isStoreDiskFull, rethrowNamingFullStore } from './full-store.ts';
+export { editHermesJobs, withTickerHeld } from './import/edit.ts';
+export * from './import/import.ts';
+export { jobsFileOf, textOf, type HermesJob } from './import/records.ts';
 export { pipelineFaults } from './pipelines.ts';
 export { isBuiltInTarget, needsHost } from './placement.ts';
-export { scheduleOf } from './schedule/schedule.ts';
+export { refuseAmbiguous, scheduleOf } from './schedule/schedule.ts';
+export { zoneNamed } from './schedule/zone.ts';
 export type { Schedule } from './schedule/types.ts';
 export { modelFaults, type Drivers } from './team/models.ts';
-export { readRotationState, starterJob, type RotationState } from './team/state-file.ts';
+export * from './team/state-file.ts';

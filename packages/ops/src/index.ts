@@ -1,13 +1,13 @@
 export { fixFinding, type FixResult } from './compliance/fix/fix.ts';
 export * from './core/agents.ts';
+export * from './core/context.ts';
+export { reportsFolderOf } from './core/publish.ts';
+export * from './core/run.ts';
 export * from './core/settings.ts';
 export type * from './core/types.ts';
 export { collectFacts } from './facts/collect/index.ts';
 export * from './facts/load.ts';
 export * from './facts/schema.ts';
 export type * from './facts/types.ts';
-export { hasCluster, readCluster, type Cluster, type ClusterNode, type Workload } from './kubernetes/cluster.ts';
+export { readCluster } from './kubernetes/cluster.ts';
 export { kubernetesSources } from './kubernetes/sources.ts';
-export * from './core/context.ts';
-export { reportsFolderOf } from './core/publish.ts';
-export * from './core/run.ts';

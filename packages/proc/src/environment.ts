@@ -19,7 +19,7 @@ export function childEnvironment(env: Environment = process.env): Environment {
 
 /** For running someone else's program: this daemon's NATS login stays here. */
 export function foreignEnvironment(env: Environment = process.env): Environment {
-  return withoutVariables(childEnvironment(env), /^NATS_(URL|CREDS|NKEY|USER|PASSWORD|TOKEN|KEY|CERT|CA)$/);
+  return withoutVariables(childEnvironment(env), /^NATS_(URL|CREDS|NKEY|SEED|USER|PASSWORD|TOKEN|KEY|CERT|CA)$/);
 }
 
 /** Points at this user's systemd manager. sudo and cron leave the variables unset, or set to the caller's. */

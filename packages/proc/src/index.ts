@@ -1,12 +1,17 @@
+export * from './abort.ts';
 export * from './detach.ts';
 export * from './environment.ts';
+export * from './find.ts';
 export * from './installation.ts';
 export * from './lock.ts';
 export * from './notify.ts';
 export * from './process-table.ts';
+export * from './pulse.ts';
 export * from './run.ts';
+export * from './shell.ts';
 export * from './stop.ts';
 export * from './systemd.ts';
 export { accountOf, type Account } from './tree-user.ts';
 export * from './tree.ts';
 export * from './wait.ts';
+export { Guard } from './guard.ts';

@@ -31,6 +31,10 @@ export function parseProcessStat(stat: string): ProcessEntry {
   };
 }
 
+export function allPids(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}
+
 export function readProcess(pid: number): ProcessEntry | undefined {
   try {
     return parseProcessStat(readStat(pid));
@@ -39,7 +43,7 @@ export function readProcess(pid: number): ProcessEntry | undefined {
   }
 }
 
-/** A healing daemon asks 20 times a second, and readFileSync would allocate new buffers each time. */
+/** A daemon asks all day, and readFileSync would allocate new buffers each time. */
 function readStat(pid: number): string {
   const file = openSync(`/proc/${pid}/stat`, 'r');
   try {
@@ -72,7 +76,7 @@ export function bootId(): string {
 
 /** Every process below `root`, leaving out the branch that starts at `sparedPid`. */
 export function descendantsOf(root: ProcessId, sparedPid?: number): ProcessEntry[] {
-  const all = readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readProcess(Number(name)) ?? []) : []));
+  const all = allPids().flatMap((pid) => readProcess(pid) ?? []);
   const below = (pid: number): ProcessEntry[] =>
     all
       .filter((entry) => entry.parentPid === pid && entry.pid !== sparedPid)

@@ -16,6 +16,8 @@ export interface RunResult {
   ok: boolean;
   /** Undefined when the program did not start, or was ended by a signal. */
   exitCode: number | undefined;
+  /** Why it did not start, as a system code such as ENOENT. */
+  startFailure?: string;
   timedOut: boolean;
   stdout: string;
   /** What the program printed there, or why it did not start. */
@@ -53,22 +55,13 @@ export async function run(program: string, args: readonly string[], options: Run
   const result = await child;
   options.signal?.removeEventListener('abort', end);
   clearTimeout(timer);
+  const startFailure = child.pid === undefined ? result.code : undefined;
   return {
     ok: result.exitCode === 0,
     exitCode: result.exitCode,
+    startFailure,
     timedOut: deadline.passed,
     stdout: result.stdout || '',
-    stderr: result.stderr || (result.code === undefined ? '' : `Cannot run ${program} (${result.code}).`),
+    stderr: result.stderr || (startFailure === undefined ? '' : `Cannot run ${program} (${startFailure}).`),
   };
-}
-
-/** The argument list for a command from the config: text goes to the shell, a list is run as it is. */
-export function commandArguments(command: string | readonly string[]): [string, ...string[]] {
-  if (typeof command === 'string') return ['/bin/sh', '-c', command];
-  return [command[0] ?? '', ...command.slice(1)];
-}
-
-/** Quotes a word for a command line that a person will paste. */
-export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -27,6 +27,7 @@ export interface UnitStatus extends Unit {
 }
 
 const SYSTEMCTL_TIMEOUT_MS = 10_000;
+const C_ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 const PROPERTIES = [
   'Id,LoadState,ActiveState,SubState,Result,Restart,MainPID,ExecStart,Environment,EnvironmentFiles,User',
   'ExecMainStartTimestampMonotonic,ActiveExitTimestampMonotonic,ExecMainExitTimestampMonotonic',
@@ -51,8 +52,8 @@ export function parseUnitStatus(unit: Unit, shown: string): UnitStatus {
   const all = (key: string): string[] =>
     shown.split('\n').flatMap((line) => (line.startsWith(`${key}=`) ? line.slice(key.length + 1) : []));
   const first = (key: string): string => all(key)[0] ?? '';
-  const assignments = [...first('Environment').matchAll(/"((?:[^"\\]|\\.)*)"|(\S+)/g)].map(
-    ([, quoted, bare]) => quoted?.replace(/\\(.)/g, '$1') ?? bare ?? '',
+  const assignments = [...first('Environment').matchAll(/"((?:[^"\\]|\\.)*)"|(\S+)/g)].map(([, quoted, bare]) =>
+    quoted === undefined ? (bare ?? '') : unescapeShown(quoted),
   );
   const when = (event: string): number => Number(first(`${event}TimestampMonotonic`));
   // On a stop the unit leaves "active" before its program exits; on a crash, after.
@@ -76,6 +77,13 @@ export function parseUnitStatus(unit: Unit, shown: string): UnitStatus {
       .filter(Boolean),
     user: first('User'),
   };
+}
+
+/** systemctl shows control characters as C does. */
+function unescapeShown(text: string): string {
+  return text.replace(/\\(?:([0-7]{3})|(.))/g, (_, octal?: string, other: string = '') =>
+    octal ? String.fromCharCode(Number.parseInt(octal, 8)) : (C_ESCAPES[other] ?? other),
+  );
 }
 
 /** The service whose control group holds the process. The process need not be its main one. */

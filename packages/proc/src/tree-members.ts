@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { isSameProcess, readProcess, type ProcessEntry, type ProcessId } from './process-table.ts';
-import { shellQuote } from './run.ts';
+import { allPids, isSameProcess, readProcess, type ProcessEntry, type ProcessId } from './process-table.ts';
+import { shellQuote } from './shell.ts';
 import { runAsUser, type UserShell } from './tree-user.ts';
 import { sleep } from './wait.ts';
 
@@ -39,7 +39,7 @@ function pidsBetween(first: number, last: number): number[] {
   const count = last - first + 1;
   if (count >= 0 && count <= PROBES_MAX)
     return Array.from({ length: count }, (_, index) => first + index).filter((pid) => existsSync(`/proc/${pid}`));
-  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+  return allPids();
 }
 
 /** /proc also answers for a thread's id, and a signal to that would reach its process a second time. */

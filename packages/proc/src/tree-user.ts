@@ -1,6 +1,7 @@
 import { MeshError } from '@agent-cpr/protocol';
 import { findSystemProgram, SYSTEM_PATH, type Environment } from './environment.ts';
-import { run, shellQuote, type RunResult } from './run.ts';
+import { run, type RunResult } from './run.ts';
+import { shellQuote } from './shell.ts';
 
 export interface Account {
   name: string;

@@ -1,5 +1,6 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
 import { explain, MeshError, messageOf, systemCodeOf, timerDelay } from '@agent-cpr/protocol';
 import type { Environment } from './environment.ts';
 import { readProcess, type ProcessId } from './process-table.ts';
@@ -33,6 +34,8 @@ export interface TreeResult {
   error?: string;
 }
 
+type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
+
 /** How long to go on reading a pipe that something outside the tree holds open. */
 const DRAIN_MS = 250;
 const REFUSAL_CHARS_MAX = 4096;
@@ -47,13 +50,15 @@ export async function runTree(options: TreeOptions): Promise<TreeResult> {
     if (options.signal?.aborted) return { exitCode: null, signal: null, ending: 'aborted' };
     const env = { ...options.env, [MARK_VARIABLE]: options.marker };
     const [program = '', ...args] = shell ? [...shell, READ_LAUNCH_LINE] : command;
-    const child = spawn(program, args, { ...(shell ? { env: {}, cwd: '/' } : { env, cwd }), detached: true });
+    const text = shell ? launchLine(command, env, cwd) + input : input;
+    const child = spawn(program, args, {
+      ...(shell ? { env: {}, cwd: '/' } : { env, cwd }),
+      stdio: [text ? 'pipe' : 'ignore', 'pipe', 'pipe'],
+      detached: true,
+    }) as Child;
     if (child.pid === undefined) throw await new Promise<Error>((resolve) => child.once('error', resolve));
     // A program need not read its input.
-    child.stdin.on('error', () => undefined);
-    const text = shell ? launchLine(command, env, cwd) + input : input;
-    if (text) child.stdin.end(text);
-    else child.stdin.destroy();
+    child.stdin?.on('error', () => undefined).end(text);
     return await supervise(child, child.pid, shell, options);
   } catch (error) {
     return notStarted(describeStartFailure(error, options));
@@ -71,7 +76,7 @@ export async function sweepMarked(marker: string, runAs?: string): Promise<boole
 }
 
 async function supervise(
-  child: ChildProcessWithoutNullStreams,
+  child: Child,
   pid: number,
   shell: UserShell | undefined,
   options: TreeOptions,
@@ -98,7 +103,7 @@ async function supervise(
   // setImmediate lets a stalled event loop read what is in the pipes first.
   await Promise.race([closed, new Promise((resolve) => (timer = setTimeout(() => setImmediate(resolve), DRAIN_MS)))]);
   clearTimeout(timer);
-  for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+  for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe?.destroy();
 
   if (launch.pid === undefined && ending === 'exited') return notStarted(describeRefusal(launch.stderr, options));
   const result = { exitCode: child.exitCode, signal: child.signalCode, ending };
@@ -107,7 +112,7 @@ async function supervise(
 
 /** Passes output on from the moment the program runs. Under another user, sudo and the shell speak before it. */
 function relayOutput(
-  child: ChildProcessWithoutNullStreams,
+  child: Child,
   running: ProcessId | undefined,
   options: TreeOptions,
 ): { pid?: number; stderr: string } {

@@ -61,6 +61,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export function nextStepOf(error: unknown): string | undefined {
+  return error instanceof MeshError ? error.nextStep : undefined;
+}
+
 /** The code of a system or SQLite error, such as ENOENT. */
 export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { parseJson } from './messages.ts';
+import { parseJson } from './json.ts';
 import { GATEWAY_STATES } from './results.ts';
 
-export const HEARTBEAT_BYTES_MAX = 32 * 1024;
+const ANNOUNCEMENT_BYTES_MAX = 32 * 1024;
 export const PEERS_MAX = 200;
 
 /** What a daemon publishes on `mesh.beat.<name>`. */
@@ -36,6 +36,8 @@ export const heartbeatSchema = z.lazy(() =>
     peers: z.record(z.string().max(64), z.object({ last_seen: z.string().max(40).nullable(), left: z.boolean() })),
     /** An incident that this daemon has no alert target for, so that its watchers report it. */
     unreported: z.string().max(500).optional(),
+    /** It has heard an orchestrator lead, and that one was not stopped on purpose. */
+    expects_leader: z.boolean().optional(),
     /** Set on its last beat: someone stopped the daemon, or its host is shutting down. */
     leaving: z.enum(['stopped', 'shutdown']).optional(),
   }),
@@ -65,7 +67,7 @@ export type Stance = z.infer<typeof stanceSchema>;
 
 /** Reads a message that anyone on the mesh may have sent. Undefined when it is too large, or not of that form. */
 export function readAnnouncement<Value>(schema: z.ZodType<Value>, data: Uint8Array): Value | undefined {
-  return data.length <= HEARTBEAT_BYTES_MAX
+  return data.length <= ANNOUNCEMENT_BYTES_MAX
     ? schema.safeParse(parseJson(new TextDecoder().decode(data))).data
     : undefined;
 }

@@ -28,16 +28,3 @@ export interface FailureReply {
 }
 
 export type Reply<Name extends CommandName = CommandName> = SuccessReply<Name> | FailureReply;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** The parsed value, or undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

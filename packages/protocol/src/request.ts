@@ -1,7 +1,7 @@
 import { COMMAND_NAMES, commands, isCommandName, type CommandName, type Params } from './commands.ts';
 import { MeshError } from './errors.ts';
+import { isDeeperThan, isRecord, parseJson } from './json.ts';
 import { LIMITS } from './limits.ts';
-import { isRecord, parseJson } from './messages.ts';
 import { likelyMeant } from './spelling.ts';
 
 /** A request whose envelope is sound. Its params are checked later, after `allow`. */
@@ -24,12 +24,16 @@ const EXAMPLE = 'Send a JSON object such as {"command": "ping"}.';
 const badRequest = (message: string, nextStep: string = EXAMPLE): MeshError =>
   new MeshError('bad_request', message, { nextStep });
 
+export function requestTooLarge(): MeshError {
+  return badRequest(`The request is over ${LIMITS.requestBytes / 1024} KiB.`);
+}
+
 export function decodeRequest(bytes: Uint8Array): DecodedRequest {
   const text = UTF8.decode(bytes);
   if (bytes.length > LIMITS.requestBytes) {
     // Not worth parsing, but the sender still deserves its error.
     const replyTo = /"reply_to"\s{0,8}:\s{0,8}"([^"\\]{1,255})"/.exec(text)?.[1];
-    return { replyTo, command: null, error: badRequest(`The request is over ${LIMITS.requestBytes / 1024} KiB.`) };
+    return { replyTo, command: null, error: requestTooLarge() };
   }
   const body = parseJson(text);
   if (!isRecord(body)) {
@@ -59,11 +63,6 @@ function readEnvelope(body: Record<string, unknown>, command: string | null): Re
   if (source !== undefined && typeof source !== 'string')
     return badRequest('"source" must be text.', 'Give your own name, or leave it out.');
   return { command, params: body.params ?? {}, body, id, source: source?.slice(0, 64) };
-}
-
-export function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1));
 }
 
 /**

@@ -17,6 +17,13 @@ export const findingSchema = z.lazy(() =>
 );
 export type Finding = z.infer<typeof findingSchema>;
 
+export const gatewayFindingSchema = z.lazy(() =>
+  findingSchema.unwrap().extend({
+    blocks_restart: z.boolean().optional().describe('True when a restart would be refused until this is mended.'),
+  }),
+);
+export type GatewayFinding = z.infer<typeof gatewayFindingSchema>;
+
 export const repairSchema = z.lazy(() =>
   z.object({
     command: z.string(),
@@ -46,7 +53,7 @@ export const statusResult = z.lazy(() =>
     }),
     platforms: z.record(z.string(), z.string()),
     mcp: z.object({ configured: z.number(), enabled: z.number(), source: z.literal('config') }),
-    findings: z.array(findingSchema),
+    findings: z.array(gatewayFindingSchema),
     restarts: z.object({ used: z.number(), limit: z.number(), per_s: z.number() }),
     last_repair: repairSchema.nullable(),
     held_until: time.nullable(),

@@ -1,5 +1,5 @@
 import { feedWatchdog, notifyReady } from '@agent-cpr/proc';
-import { messageOf } from '@agent-cpr/protocol';
+import { EXIT, exitStatusOf, MeshError, messageOf, nextStepOf } from '@agent-cpr/protocol';
 import type { Logger } from './log.ts';
 
 export interface Lifetime {
@@ -24,6 +24,12 @@ export function beginLifetime(log: Logger): Lifetime {
 /** Tells systemd, if this is a unit, that the service is ready, and feeds its watchdog from now on. */
 export function reportReady(log: Logger, status: string): void {
   const unheard = (error: unknown): void => log.error(`Could not reach systemd: ${messageOf(error)}`);
-  notifyReady(status).catch(unheard);
+  notifyReady(status, unheard);
   feedWatchdog(unheard);
+}
+
+export function exitWithError(program: string, error: unknown): never {
+  const nextStep = nextStepOf(error);
+  process.stderr.write(`${program}: ${messageOf(error)}\n${nextStep ? `${nextStep}\n` : ''}`);
+  process.exit(error instanceof MeshError ? exitStatusOf(error.code) : EXIT.failed);
 }

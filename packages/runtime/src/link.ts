@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { stayConnected, type LinkEvents, type NatsConnection } from '@agent-cpr/bus';
 import type { NatsSettings } from '@agent-cpr/config';
 import { sleep } from '@agent-cpr/proc';
@@ -9,13 +10,16 @@ const COMPLAINTS_MAX = 100;
 /** A service's connection to NATS. It logs each change once, not each of the retries. */
 export class Link {
   readonly #log: Logger;
+  readonly #label: string;
   readonly #events: Omit<LinkEvents, 'refused'>;
   readonly #said = new Set<string>();
   #closing = new AbortController();
+  #nats: NatsSettings | undefined;
   #connection: NatsConnection | undefined;
   #isUp = false;
 
-  constructor(log: Logger, events: Omit<LinkEvents, 'refused'>) {
+  constructor(log: Logger, label: string, events: Omit<LinkEvents, 'refused'>) {
+    this.#label = label;
     this.#log = log;
     this.#events = events;
   }
@@ -25,8 +29,10 @@ export class Link {
     return this.#isUp ? this.#connection : undefined;
   }
 
-  /** Connects with these settings, in place of any earlier ones. */
-  open(nats: NatsSettings, label: string): void {
+  /** Connects with these settings, in place of any earlier ones. The same settings again change nothing. */
+  open(nats: NatsSettings): void {
+    if (isDeepStrictEqual(nats, this.#nats)) return;
+    this.#nats = nats;
     this.#closing.abort();
     this.#isUp = false;
     const { signal } = (this.#closing = new AbortController());
@@ -46,7 +52,7 @@ export class Link {
       },
       refused: (reason) => this.#warnOnce(`The NATS server refused something: ${reason}`),
     };
-    void stayConnected(nats, label, events, signal);
+    void stayConnected(nats, this.#label, events, signal);
   }
 
   async close(): Promise<void> {

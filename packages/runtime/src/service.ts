@@ -1,11 +1,12 @@
-import { isDeepStrictEqual, parseArgs } from 'node:util';
+import { parseArgs } from 'node:util';
 import { checkLogin, type NatsConnection } from '@agent-cpr/bus';
 import { loadConfig, type Config, type ConfigFlags } from '@agent-cpr/config';
-import { EXIT, exitStatusOf, MeshError, messageOf } from '@agent-cpr/protocol';
+import { EXIT, MeshError } from '@agent-cpr/protocol';
 import { createRedactor, secretsInEnvironment, type Redactor } from '@agent-cpr/redact';
-import { beginLifetime, reportReady } from './lifetime.ts';
+import { beginLifetime, exitWithError, reportReady } from './lifetime.ts';
 import { Link } from './link.ts';
 import { createLog, type Logger } from './log.ts';
+import { checkReload, notReloaded, RELOADED } from './reload.ts';
 
 const OPTIONS = {
   nats: { type: 'string' },
@@ -15,7 +16,7 @@ const OPTIONS = {
   insecure: { type: 'boolean' },
 } as const;
 
-/** What a job service is given. `config` and `redactor` are replaced when SIGHUP brings a good config. */
+/** What a service is given. `config` and `redactor` are replaced when SIGHUP brings a good config. */
 export interface Service {
   config: Config;
   redactor: Redactor;
@@ -39,7 +40,7 @@ export interface ServiceEvents {
   stop(): Promise<void>;
 }
 
-/** Runs an orchestrator, worker or bridge: flags, config, log, the link to NATS, reloads, readiness and the exit status. */
+/** Runs any service but the daemon and the page: flags, config, log, the link to NATS, reloads, readiness and the exit status. */
 export async function runService(
   kind: NonNullable<ConfigFlags['service']>,
   args: string[],
@@ -53,24 +54,15 @@ export async function runService(
   }
 }
 
-export function exitWithError(program: string, error: unknown): never {
-  const nextStep = error instanceof MeshError && error.nextStep ? `\n${error.nextStep}` : '';
-  process.stderr.write(`${program}: ${messageOf(error)}${nextStep}\n`);
-  process.exit(error instanceof MeshError ? exitStatusOf(error.code) : EXIT.failed);
-}
-
 async function runUntilStopped(
   kind: NonNullable<ConfigFlags['service']>,
   args: string[],
   start: (service: Service) => ServiceEvents | Promise<ServiceEvents>,
 ): Promise<void> {
   const { insecure = false, ...flags } = parseArgs({ args, options: OPTIONS }).values;
-  const load = async (): Promise<Pick<Service, 'config' | 'redactor'>> => {
-    const config = await loadConfig({ ...flags, service: kind });
-    await checkLogin(config.nats);
-    return { config, redactor: createRedactor([...config.secrets, ...secretsInEnvironment(process.env)]) };
-  };
-  const loaded = await load();
+  const load = (): Promise<Config> => loadConfig({ ...flags, service: kind });
+  const loaded = withRedactor(await load());
+  await checkLogin(loaded.config.nats);
   const log = createLog({ service: kind }, loaded);
   const { stopping, stopped } = beginLifetime(log);
   const service: Service = Object.assign(loaded, {
@@ -80,30 +72,26 @@ async function runUntilStopped(
     fail: (error: MeshError) => stopping.abort(error),
   });
   const events = await start(service);
-  const link = new Link(log, {
+  const link = new Link(log, `agent-cpr ${kind} ${service.config.name}`, {
     opened: (connection) => events.opened(connection),
     up: () => events.up(),
     down: () => events.down?.(),
   });
-  const connect = (): void => link.open(service.config.nats, `agent-cpr ${kind} ${service.config.name}`);
-  connect();
+  link.open(service.config.nats);
 
   const reload = async (): Promise<void> => {
-    const [old, next] = [service.config, await load()];
-    if (next.config.name !== old.name || (old.hasFile && !next.config.hasFile))
-      throw new Error('The file is gone, or changes the name, which takes a restart.');
-    Object.assign(service, next);
-    if (!isDeepStrictEqual(old.nats, next.config.nats)) connect();
+    const next = await load();
+    await checkReload(service.config, next);
+    Object.assign(service, withRedactor(next));
+    link.open(next.nats);
     await events.reloaded?.();
-    log.info('Reloaded the config.');
+    log.info(RELOADED);
   };
-  process.on(
-    'SIGHUP',
-    () =>
-      void reload().catch((error: unknown) =>
-        log.error(`The config was not reloaded, and the old one stays in force. ${messageOf(error)}`),
-      ),
-  );
+  // One at a time, so that an earlier reading of the file cannot end last.
+  let reloads = Promise.resolve();
+  process.on('SIGHUP', () => {
+    reloads = reloads.then(reload).catch((error: unknown) => log.error(notReloaded(error)));
+  });
   reportReady(log, `The ${kind} is running`);
 
   const reason = await stopped;
@@ -111,4 +99,8 @@ async function runUntilStopped(
   await events.stop();
   await link.close();
   if (reason instanceof MeshError) throw reason;
+}
+
+function withRedactor(config: Config): Pick<Service, 'config' | 'redactor'> {
+  return { config, redactor: createRedactor([...config.secrets, ...secretsInEnvironment(process.env)]) };
 }

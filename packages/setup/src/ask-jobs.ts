@@ -1,8 +1,9 @@
-import { connectBus, exchange, newInbox, type NatsConnection } from '@agent-cpr/bus';
+import { exchange, newInbox, type NatsConnection } from '@agent-cpr/bus';
 import { jobSubjects } from '@agent-cpr/calls';
 import { callOrchestrator } from '@agent-cpr/client';
-import { callerSettings, OPERATOR, type Config } from '@agent-cpr/config';
+import type { Config } from '@agent-cpr/config';
 import { MeshError, subjects } from '@agent-cpr/protocol';
+import { asCaller } from './caller.ts';
 import type { JobService } from './mesh/job-roles.ts';
 
 const ASK_TIMEOUT_MS = 3000;
@@ -15,23 +16,23 @@ export async function jobServiceProblem(
   kind: JobService,
   needsLeader: boolean,
 ): Promise<MeshError | undefined> {
-  const login = callerSettings(config);
-  const sender = login.sender ?? OPERATOR;
-  let connection: NatsConnection | undefined;
   try {
-    connection = await connectBus(login, { label: 'cpr readiness check' });
-    if (kind === 'worker' && !needsLeader) await requireWorker(connection, config.name, sender);
-    if (!needsLeader) return undefined;
-    const { leader, workers } = await callOrchestrator(connection, sender, 'status', {}, ASK_TIMEOUT_MS);
-    if (!leader) return new MeshError('busy', 'No orchestrator leads yet.');
-    const isLive = kind !== 'worker' || workers.some(({ name, live }) => live && name === config.name);
-    return isLive ? undefined : new MeshError('busy', `The orchestrator has not heard the worker ${config.name} yet.`);
+    await asCaller(config, { label: 'cpr readiness check' }, async (connection, sender) => {
+      if (needsLeader) await requireLeader(connection, sender, kind === 'worker' ? config.name : undefined);
+      else if (kind === 'worker') await requireWorker(connection, config.name, sender);
+    });
+    return undefined;
   } catch (error) {
     if (error instanceof MeshError) return error;
     throw error;
-  } finally {
-    await connection?.close();
   }
+}
+
+async function requireLeader(connection: NatsConnection, sender: string, worker: string | undefined): Promise<void> {
+  const { leader, workers } = await callOrchestrator(connection, sender, 'status', {}, ASK_TIMEOUT_MS);
+  if (!leader) throw new MeshError('busy', 'No orchestrator leads yet.');
+  if (worker !== undefined && !workers.some(({ name, live }) => live && name === worker))
+    throw new MeshError('busy', `The orchestrator has not heard the worker ${worker} yet.`);
 }
 
 /** Asking for the output of no run is the one request that a worker takes. */

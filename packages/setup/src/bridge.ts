@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { connectBus } from '@agent-cpr/bus';
 import type { MeshPeer } from '@agent-cpr/calls';
 import { callOrchestrator } from '@agent-cpr/client';
-import { callerSettings, OPERATOR, type Config } from '@agent-cpr/config';
+import type { Config } from '@agent-cpr/config';
 import { readText, statIfPresent } from '@agent-cpr/files';
 import { isRecord, parseJson } from '@agent-cpr/protocol';
+import { asCaller } from './caller.ts';
 import { standingOf } from './mesh/job-roles.ts';
 
 const RECORD_BYTES_MAX = 1024;
@@ -28,12 +28,8 @@ export async function hasBridgeStarted({ paths }: Config, pid: number): Promise<
 
 /** What the orchestrator knows of this config's agent. */
 export async function askAboutBridge(config: Config, label: string, timeoutMs: number): Promise<MeshPeer | undefined> {
-  const login = callerSettings(config);
-  const connection = await connectBus(login, { label, timeoutMs });
-  try {
-    const { peers } = await callOrchestrator(connection, login.sender ?? OPERATOR, 'peers', {}, timeoutMs);
-    return peers.find(({ name }) => name === config.name);
-  } finally {
-    await connection.close();
-  }
+  const { peers } = await asCaller(config, { label, timeoutMs }, (connection, sender) =>
+    callOrchestrator(connection, sender, 'peers', {}, timeoutMs),
+  );
+  return peers.find(({ name }) => name === config.name);
 }

@@ -1,6 +1,12 @@
+export * from './adopt/adopt.ts';
 export * from './doctor/doctor.ts';
 export * from './install/install.ts';
-export * from './install/uninstall.ts';
+export { HERMES_PLUGIN, hermesPluginFolder, writeHermesPlugin } from './install/hermes-plugin.ts';
+export type { Leftover } from './install/leftovers.ts';
+export { LINKED_COMMANDS, writeLink } from './install/links.ts';
+export * from './install/purge.ts';
+export { uninstall, type Uninstalled, type UninstallOptions } from './install/uninstall.ts';
+export { isNewerThanThis, type Release } from './install/upgrade.ts';
 export * from './nats-server.ts';
 export * from './ops/install.ts';
 export * from './up/up.ts';

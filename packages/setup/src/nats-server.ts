@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { findSystemProgram, isExecutable, run } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { isOlder } from './versions.ts';
 
 const PROGRAM = 'nats-server';
 const STEP_TIMEOUT_MS = 300_000;
@@ -52,8 +53,7 @@ export async function canSyncAlways(cacheDir: string): Promise<boolean> {
   const program = findSystemProgram(PROGRAM) ?? join(cacheDir, 'bin', PROGRAM);
   if (!isExecutable(program)) return false;
   const { stdout } = await run(program, ['--version'], { timeoutMs: 30_000 });
-  const [, major = 0, minor = 0] = (/(\d+)\.(\d+)\./.exec(stdout) ?? []).map(Number);
-  return major > 2 || (major === 2 && minor >= 10);
+  return !isOlder(/\d+\.\d+\./.exec(stdout)?.[0] ?? '0', '2.10');
 }
 
 export function installAdvice(osRelease: string): string {

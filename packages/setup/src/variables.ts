@@ -1,5 +1,7 @@
 import type { NatsSettings, Variables } from '@agent-cpr/config';
 
+export const LOGIN_VARIABLES = /^NATS_(CREDS|NKEY|USER|PASSWORD|TOKEN|CA|CERT|KEY)$/;
+
 /** A NATS login as the variables that hand it to another process. */
 export function loginVariables(nats: NatsSettings): Variables {
   return definedOnly({

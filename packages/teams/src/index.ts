@@ -1,10 +1,12 @@
 export { installTools, type InstalledTools } from './a2a/install.ts';
 export * from './repo/index.ts';
+export * from './bus/addresses.ts';
+export * from './bus/limits.ts';
+export type { BusMessage } from './bus/rows.ts';
 export * from './bus/wire.ts';
 export * from './session/index.ts';
 export { SUPERVISOR } from './bus/agents.ts';
 export * from './bus/engine.ts';
-export { countUnread } from './bus/inbox.ts';
 export { DOOR_LOGIN, mayDoAnything, SUPERVISOR_LOGIN } from './bus/logins.ts';
 export { messagesWhere } from './bus/messages.ts';
 export { isBusOp, readBusParams } from './bus/params.ts';

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { connectBus, exchange, newInbox } from '@agent-cpr/bus';
+import { connectBus } from '@agent-cpr/bus';
 import { teamSubjects } from '@agent-cpr/calls';
 import { callerSettings, loadConfig, OPERATOR } from '@agent-cpr/config';
 import { ownProgram, sleep } from '@agent-cpr/proc';
-import { messageOf, subjects } from '@agent-cpr/protocol';
+import { messageOf } from '@agent-cpr/protocol';
 import { BusEngine, projectKey } from '@agent-cpr/teams';
-import { askerOn, type Ask } from '../../../packages/teams/src/a2a/bus-client.ts';
+import type { Ask } from '../../../packages/teams/src/a2a/bus-client.ts';
 import { workerFolder } from '../../../services/worker/src/worker.ts';
+import { busClient } from '../bus-client.ts';
 import type { Figure } from '../figure.ts';
 import { startJobMesh, startLeader, startWorker, type JobMesh } from '../jobs/mesh.ts';
 import type { CommandLine, Lab } from '../lab.ts';
@@ -51,11 +52,7 @@ async function fill({ env }: JobMesh, project: string, messages: number): Promis
 async function connect({ lab, env }: JobMesh, project: string): Promise<Ask> {
   const connection = await connectBus(callerSettings(await loadConfig({}, env)), { label: 'bench' });
   lab.onClose(() => connection.close());
-  const subject = teamSubjects.bus(projectKey(project), OPERATOR);
-  return askerOn(async (request, timeoutMs) => {
-    const outcome = await exchange(connection, subject, newInbox(subjects.inbox(OPERATOR)), request, timeoutMs);
-    return outcome.kind === 'reply' ? outcome : { miss: outcome.kind, isAbsent: true };
-  }, project);
+  return busClient(connection, teamSubjects.bus(projectKey(project), OPERATOR), project);
 }
 
 async function wholeSend({ lab, env }: JobMesh): Promise<Figure> {

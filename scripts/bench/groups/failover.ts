@@ -1,5 +1,6 @@
 import { ownProgram } from '@agent-cpr/proc';
-import { ONLY, stateSubject, type RecordOf } from '../../../services/orchestrator/src/store/mirror.ts';
+import type { RecordOf } from '../../../services/orchestrator/src/store/kinds.ts';
+import { ONLY, stateSubject } from '../../../services/orchestrator/src/store/mirror.ts';
 import type { Figure } from '../figure.ts';
 import { applyProbes, startJobMesh, startLeader, startWorker, type JobMesh } from '../jobs/mesh.ts';
 import { Starts } from '../jobs/starts.ts';

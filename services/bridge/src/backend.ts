@@ -44,14 +44,10 @@ export interface Backend {
   run(turn: Turn): Promise<Outcome>;
   /** Shows an exchange to the owner. The next turn does not wait for it, and a throw is only logged. */
   show?(exchange: Exchange): Promise<void>;
-  /** Stops a turn that a dead bridge left running elsewhere. */
-  abandon?(token: string): Promise<void>;
 }
 
 export interface BackendContext {
   config: Config;
   settings: BridgeSettings;
   log: Logger;
-  /** Private to this bridge, and it exists. */
-  folder: string;
 }

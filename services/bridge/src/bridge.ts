@@ -5,6 +5,7 @@ import type { Audit } from './audit.ts';
 import type { Backend } from './backend.ts';
 import type { Guards } from './guards.ts';
 import type { Journal } from './journal.ts';
+import type { TurnsTaken } from './turns-taken.ts';
 
 /** What the parts of a bridge share. */
 export interface Bridge {
@@ -14,6 +15,7 @@ export interface Bridge {
   backend: Backend;
   guards: Guards;
   journal: Journal;
+  turnsTaken: TurnsTaken;
   audit: Audit;
   localHalt: LocalHalt;
 }

@@ -4,7 +4,7 @@ import { createLog, Link, type Service } from '@agent-cpr/runtime';
 import type { Backend } from './backend.ts';
 import { startBridge } from './start.ts';
 
-/** Runs a whole bridge in this process, with this backend. Load `config` with `service: 'bridge'`. */
+/** Runs a whole bridge in this process, with this backend, as the benchmarks do. Load `config` with `service: 'bridge'`. */
 export async function embedBridge(config: Config, backend: Backend): Promise<{ stop(): Promise<void> }> {
   const stopping = new AbortController();
   const redactor = createRedactor(config.secrets);
@@ -18,8 +18,8 @@ export async function embedBridge(config: Config, backend: Backend): Promise<{ s
     fail: (error) => stopping.abort(error),
   };
   const events = await startBridge(service, backend);
-  const link = new Link(log, { down: () => undefined, ...events });
-  link.open(config.nats, `agent-cpr bridge ${config.name}`);
+  const link = new Link(log, `agent-cpr bridge ${config.name}`, { down: () => undefined, ...events });
+  link.open(config.nats);
   return {
     async stop() {
       stopping.abort();

@@ -1,11 +1,13 @@
-import { appendFileSync, closeSync, existsSync, fdatasync, ftruncateSync, openSync, readFileSync } from 'node:fs';
+import { appendFileSync, closeSync, existsSync, fdatasync, ftruncateSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { turnResultSchema } from '@agent-cpr/calls';
-import { isRecord, MeshError, messageOf, parseJson } from '@agent-cpr/protocol';
+import { isNewerFormat, openJournal } from '@agent-cpr/files';
+import { MeshError, messageOf, parseJson } from '@agent-cpr/protocol';
 import type { Logger } from '@agent-cpr/runtime';
 import * as z from 'zod';
 
 const FORMAT = 1;
+const FILE_BYTES_MAX = 16 * 1024 * 1024;
 const GROWTH_CHARS_MAX = 64 * 1024;
 const BOOT_ID = '/proc/sys/kernel/random/boot_id';
 
@@ -39,9 +41,9 @@ export class Journal {
   #grownChars: number;
 
   constructor(path: string, log: Logger) {
-    const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
+    const { file, text } = openJournal(path, FILE_BYTES_MAX);
     const latest = parseJson(text.trim().split('\n').at(-1) ?? '');
-    if (isRecord(latest) && Number(latest.format) > FORMAT)
+    if (isNewerFormat(latest, FORMAT))
       throw new MeshError('config', `${path} was written by a newer agent-cpr.`, {
         nextStep: 'Upgrade agent-cpr on this host.',
       });
@@ -49,7 +51,7 @@ export class Journal {
     this.#path = path;
     this.#log = log;
     this.#grownChars = text.length;
-    this.#file = openSync(path, 'a', 0o600);
+    this.#file = file;
   }
 
   /** Returns whether the file took it. */

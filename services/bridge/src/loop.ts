@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import type { TurnResult } from '@agent-cpr/calls';
+import { claimTokens, type Task, type TurnResult } from '@agent-cpr/calls';
 import { pollUntil } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
 import { Claim, type Bridge } from './bridge.ts';
@@ -11,6 +10,8 @@ const SYNC_AFTER_MS = 100;
 const STOP_GRACE_MS = 3000;
 const KILL_WAIT_MS = 15_000;
 const REPORT_WAIT_MS = 3000;
+const HAD_ITS_TURN =
+  'This message has had its turn, and the store has lost the record of that: outcome unknown. It is not tried again.';
 
 /** Claims one message at a time, and sees each through to a stored result. */
 export class Loop {
@@ -22,6 +23,7 @@ export class Loop {
   readonly #bridge: Bridge;
   readonly #onProblemChange: () => void;
   readonly #left = new AbortController();
+  readonly #nextToken = claimTokens(Date.now());
   #isWanted = false;
   #isBusy = false;
   #isInTurn = false;
@@ -36,8 +38,8 @@ export class Loop {
   resume(token: string, result: TurnResult | undefined): void {
     this.claim = new Claim(token);
     this.#occupy(async () => {
-      const task = result ? undefined : await this.#bridge.line.insist('claim-task', { token }, this.#left.signal);
-      await this.#close(task?.task ? { task: task.task.task, token, state: 'not_started' } : result);
+      const claimed = result ? undefined : await this.#bridge.line.insist('claim-task', { token }, this.#left.signal);
+      await this.#close(claimed?.task ? { task: claimed.task.task, token, state: 'not_started' } : result);
     });
   }
 
@@ -94,29 +96,37 @@ export class Loop {
   async #drain(): Promise<void> {
     while (this.#isWanted && (await this.#isBackendReady()) && this.#mayClaim()) {
       this.#isWanted = false;
-      await this.#see(new Claim(randomUUID()));
+      await this.#seeThrough(new Claim(this.#nextToken()));
     }
   }
 
-  async #see(claim: Claim): Promise<void> {
-    const { line, journal, localHalt } = this.#bridge;
+  async #seeThrough(claim: Claim): Promise<void> {
+    const { line, journal } = this.#bridge;
     const { token } = claim;
     this.claim = claim;
     journal.note({ kind: 'claim', token });
     const task = (await line.insist('claim-task', { token }, this.#left.signal))?.task;
     if (!task) return this.#close(undefined);
     claim.task = task.task;
-
-    let result: TurnResult = { task: task.task, token, state: 'not_started' };
-    if (this.#mayClaim() && !claim.stopped && journal.note({ kind: 'start', token, task: task.task })) {
-      this.#isInTurn = true;
-      localHalt.showRunning(1);
-      result = await takeTurn(this.#bridge, claim, task);
-      localHalt.showRunning(0);
-      this.#isInTurn = false;
-    }
+    const result = await this.#turnOnce(claim, task);
     if (result.state === 'not_started') this.#retryAtMs = performance.now() + RETRY_AFTER_MS;
     await this.#close(result);
+  }
+
+  async #turnOnce(claim: Claim, task: Task): Promise<TurnResult> {
+    const { journal, turnsTaken, localHalt } = this.#bridge;
+    const ids = { task: task.task, token: claim.token };
+    if (turnsTaken.has(task)) return { ...ids, state: 'failed', reason: HAD_ITS_TURN };
+    const mayStart = (): boolean => this.#mayClaim() && !claim.stopped;
+    let result: TurnResult = { ...ids, state: 'not_started' };
+    if (!mayStart() || !journal.note({ kind: 'start', ...ids })) return result;
+    this.#isInTurn = true;
+    localHalt.showRunning(1);
+    if ((await turnsTaken.add(task)) && mayStart()) result = await takeTurn(this.#bridge, claim, task);
+    if (result.state === 'not_started') await turnsTaken.remove(task);
+    localHalt.showRunning(0);
+    this.#isInTurn = false;
+    return result;
   }
 
   async #close(result: TurnResult | undefined): Promise<void> {

@@ -3,8 +3,6 @@ import { LOCAL_HALT_REASON } from '@agent-cpr/runtime';
 import type { Bridge } from './bridge.ts';
 import type { Loop } from './loop.ts';
 
-const LOCAL_HALT_POLL_MS = 250;
-
 export type Card = Pick<BridgeBeat, 'url' | 'description' | 'skills'>;
 
 /** The bridge's beats, and its obedience: it asks whether the turn must stop, and watches for a halt of this host. */
@@ -12,7 +10,7 @@ export class Presence {
   readonly #bridge: Bridge;
   readonly #loop: Loop;
   readonly #card: Card;
-  readonly #timers: NodeJS.Timeout[];
+  readonly #timer: NodeJS.Timeout;
   #isAsking = false;
   #mustAsk = false;
   #isKnown = false;
@@ -26,10 +24,8 @@ export class Presence {
       this.beat();
       loop.checkBackend();
     };
-    this.#timers = [
-      setInterval(round, BRIDGE_BEAT_EVERY_MS),
-      setInterval(() => this.#obeyLocalHalt(), LOCAL_HALT_POLL_MS),
-    ];
+    this.#timer = setInterval(round, BRIDGE_BEAT_EVERY_MS);
+    bridge.localHalt.watch((isOn) => this.#obeyLocalHalt(isOn));
   }
 
   /** Hints that come during one beat share the next. */
@@ -44,7 +40,8 @@ export class Presence {
   }
 
   leave(): void {
-    for (const timer of this.#timers) clearInterval(timer);
+    clearInterval(this.#timer);
+    this.#bridge.localHalt.unwatch();
   }
 
   async #ask(): Promise<void> {
@@ -72,8 +69,7 @@ export class Presence {
     if (answer.waiting > 0) this.#loop.wake();
   }
 
-  #obeyLocalHalt(): void {
-    const { isOn } = this.#bridge.localHalt;
+  #obeyLocalHalt(isOn: boolean): void {
     if (isOn) this.#loop.claim?.stop('canceled', LOCAL_HALT_REASON);
     if (isOn === this.#isHaltedLocally) return;
     this.#isHaltedLocally = isOn;

@@ -3,23 +3,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { listen } from '@agent-cpr/bus';
 import { jobSubjects } from '@agent-cpr/calls';
 import { ServiceLine } from '@agent-cpr/client';
-import { makePrivateFolder } from '@agent-cpr/files';
 import { createOutboundGuard, loadBridgeSettings, type BridgeSettings } from '@agent-cpr/peers';
-import { tryLock, type Lock } from '@agent-cpr/proc';
-import { isRecord, MeshError, messageOf, parseJson, VERSION } from '@agent-cpr/protocol';
+import { isRecord, messageOf, parseJson, VERSION } from '@agent-cpr/protocol';
 import { createRedactor, secretsInEnvironment } from '@agent-cpr/redact';
-import { LocalHalt, type Service, type ServiceEvents } from '@agent-cpr/runtime';
+import { LocalHalt, lockStateFolder, type Service, type ServiceEvents } from '@agent-cpr/runtime';
 import { Audit } from './audit.ts';
 import type { Backend, BackendContext } from './backend.ts';
 import { commandBackend } from './backends/command.ts';
 import type { Bridge } from './bridge.ts';
 import type { Endpoint, EndpointOptions } from './http/endpoint.ts';
+import { closeInterrupted } from './interrupted.ts';
 import { Journal } from './journal.ts';
 import { Loop } from './loop.ts';
 import { Presence } from './presence.ts';
-import { closeInterrupted } from './recovery.ts';
 import { watchRemoteAnswers } from './remote-answers.ts';
 import { shownSkills } from './skills.ts';
+import { TurnsTaken } from './turns-taken.ts';
 
 const HINT_BYTES_MAX = 1024;
 
@@ -30,14 +29,15 @@ export async function startBridge(service: Service, given?: Backend): Promise<Se
   const settings = await loadBridgeSettings(config);
   extendRedactor(service, settings);
   const folder = join(config.paths.stateDir, 'bridge');
-  const lock = await lockFolder(folder);
+  const lock = await lockStateFolder('bridge', folder);
   const bridge: Bridge = {
     service,
     settings,
     line,
-    backend: given ?? (await backendFor({ config, settings, log, folder })),
+    backend: given ?? (await backendFor({ config, settings, log })),
     guards: { ...createOutboundGuard({ ...config, bridge: settings }), redactor: service.redactor },
     journal: new Journal(join(folder, 'journal.jsonl'), log),
+    turnsTaken: await TurnsTaken.open(join(folder, 'turns-taken.txt'), log),
     audit: new Audit(folder, log),
     localHalt: new LocalHalt(config, folder),
   };
@@ -121,13 +121,4 @@ async function openEndpoint(
     log.warn(`A2A_ENABLED asks for an endpoint, but only the mesh is served. ${messageOf(error)}`);
     return undefined;
   }
-}
-
-async function lockFolder(folder: string): Promise<Lock> {
-  await makePrivateFolder(folder);
-  const lock = await tryLock(folder);
-  if (lock) return lock;
-  throw new MeshError('busy', `A bridge is already running with its state in ${folder}.`, {
-    nextStep: 'Stop that one, or give this one a CPR_HOME of its own.',
-  });
 }

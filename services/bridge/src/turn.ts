@@ -20,9 +20,16 @@ export async function takeTurn(bridge: Bridge, claim: Claim, task: Task): Promis
     : { ...ids, state: 'rejected', reason: refusal };
   if (result.state !== 'not_started')
     audit.record('message', {
-      ...{ task: task.task, from: task.from, kind: task.kind, intent: task.intent, hops: task.hops },
-      ...{ expected_action: task.expected_action, state: result.state, flags: result.flags },
-      ...{ chars_in: text.length, chars_out: result.answer?.length ?? 0 },
+      task: task.task,
+      from: task.from,
+      kind: task.kind,
+      intent: task.intent,
+      hops: task.hops,
+      expected_action: task.expected_action,
+      state: result.state,
+      flags: result.flags,
+      chars_in: text.length,
+      chars_out: result.answer?.length ?? 0,
       took_ms: Math.round(performance.now() - startedMs),
     });
   return result;

@@ -1,10 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '@agent-cpr/config';
 import { isShuttingDown } from '@agent-cpr/proc';
 import { MeshError, VERSION } from '@agent-cpr/protocol';
 import { beginLifetime, createLog, Link, reportReady, type Logger } from '@agent-cpr/runtime';
 import { openAgent, type Agent } from './agent.ts';
 import { EventPublisher } from './event-publisher.ts';
+import { rotateOutput } from './gateway/output-file.ts';
 import { createHandlers } from './handlers.ts';
 import { claimName, nameTaken } from './name-lock.ts';
 import { Namesakes } from './namesakes.ts';
@@ -12,8 +12,10 @@ import { beatEveryMs, ownIdentity, Presence } from './presence.ts';
 import { Reloader } from './reload.ts';
 import { RepairQueue } from './repairs/queue.ts';
 import { Dispatcher } from './serving/dispatcher.ts';
-import { serveRecovery } from './serving/nats.ts';
+import { RecoveryDoor } from './serving/nats.ts';
 import { openWatchtower, type Watchtower } from './watch/watchtower.ts';
+
+const ROTATE_EVERY_MS = 60_000;
 
 /** The daemon's parts, joined up. */
 interface Parts {
@@ -25,7 +27,7 @@ interface Parts {
   presence: Presence;
   publisher: EventPublisher;
   link: Link;
-  stopServing(): void;
+  door: RecoveryDoor;
 }
 
 /** Runs until SIGTERM or SIGINT, and leaves the gateway running. SIGHUP has `load` read the config again. */
@@ -41,7 +43,7 @@ export async function runDaemon(config: Config, load: () => Promise<Config>): Pr
     'Started.',
   );
   await runWithReloads(parts, new Reloader(agent, load, log), stopping.signal);
-  parts.link.open(config.nats, `agent-cpr ${config.name}`);
+  parts.link.open(agent.config.nats);
 
   // Ready without the server: the gateway is watched whether or not NATS is up.
   reportReady(log, `Serving ${config.name}`);
@@ -56,7 +58,12 @@ async function assemble(agent: Agent, log: Logger, stopping: AbortController): P
   const { name } = agent.config;
   const self = ownIdentity(name);
   const repairs = new RepairQueue(agent, 'daemon');
-  const dispatcher = new Dispatcher(agent, createHandlers(agent, repairs), log);
+  const dispatcher = new Dispatcher(
+    agent,
+    createHandlers(agent, repairs, () => presence.beatSoon()),
+    log,
+  );
+  const door = new RecoveryDoor(name, dispatcher);
   const namesakes = new Namesakes(self);
   agent.notices.add(() => namesakes.findings());
   const presence: Presence = new Presence(self, {
@@ -65,6 +72,7 @@ async function assemble(agent: Agent, log: Logger, stopping: AbortController): P
     onEcho: () => tower.echo(),
     onNamesake(beat) {
       if (namesakes.hear(beat)) {
+        door.serveOn(link.connection, true);
         // Answered at once, so that a newcomer need not wait a whole period to learn of us.
         presence.beatSoon();
         for (const { message } of namesakes.findings()) log.error(message);
@@ -76,22 +84,21 @@ async function assemble(agent: Agent, log: Logger, stopping: AbortController): P
   });
   const tower = await openWatchtower(agent, repairs, log, () => presence.beatSoon(), stopping.signal);
   const publisher = new EventPublisher(() => link.connection);
-  let stopServing: (() => void) | undefined;
-  const link: Link = new Link(log, {
+  const link: Link = new Link(log, `agent-cpr ${name}`, {
     opened(connection) {
-      stopServing = serveRecovery(connection, name, dispatcher);
       namesakes.connected();
       presence.attach(connection);
       tower.attach(connection);
     },
     up() {
+      door.serveOn(link.connection, namesakes.findings().length > 0);
       tower.linkUp();
       presence.beat();
     },
     down: (reason, isRefused) => tower.linkDown(reason, isRefused),
   });
   await Promise.all([publisher.follow(agent.events), agent.plainCallers.load()]);
-  return { agent, log, repairs, dispatcher, tower, presence, publisher, link, stopServing: () => stopServing?.() };
+  return { agent, log, repairs, dispatcher, tower, presence, publisher, link, door };
 }
 
 /** Starts the timers, and starts them anew for each config that SIGHUP brings. */
@@ -107,15 +114,15 @@ async function runWithReloads(parts: Parts, reloader: Reloader, stopping: AbortS
       void Promise.all([tower.tick(), publisher.flush(), agent.plainCallers.saveIfDue(agent.secrets.redactor)]);
       presence.beat();
     }, beatEveryMs(agent.config));
-    signal.addEventListener('abort', () => clearInterval(timer));
+    const rotation = setInterval(() => void rotateOutput(agent.gateway.outputFile), ROTATE_EVERY_MS);
+    signal.addEventListener('abort', () => [timer, rotation].forEach(clearInterval));
     await tower.start(signal);
   };
   process.on('SIGHUP', () => {
     // Between repairs, so that each runs to its end on one config.
     void repairs.inTurn(async () => {
-      const old = await reloader.reload();
-      if (!old) return;
-      if (!isDeepStrictEqual(old.nats, agent.config.nats)) link.open(agent.config.nats, `agent-cpr ${old.name}`);
+      if (!(await reloader.reload())) return;
+      link.open(agent.config.nats);
       await begin();
     });
   });
@@ -125,7 +132,7 @@ async function runWithReloads(parts: Parts, reloader: Reloader, stopping: AbortS
 async function shutDown(parts: Parts, saysGoodbye: boolean): Promise<void> {
   const { agent, log, repairs, presence, link } = parts;
   log.info(repairs.isIdle ? 'Stopping.' : 'Stopping once the repair under way has ended.');
-  parts.stopServing();
+  parts.door.close();
   presence.leave(saysGoodbye ? ((await isShuttingDown()) ? 'shutdown' : 'stopped') : undefined);
   await parts.dispatcher.settled();
   await repairs.drained();

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { statIfPresent } from '@agent-cpr/files';
 import { visibleConfig } from '@agent-cpr/hermes';
-import { MeshError, VERSION, type CommandName, type Params, type Result } from '@agent-cpr/protocol';
+import { MeshError, VERSION, type CommandName, type Params, type RepairName, type Result } from '@agent-cpr/protocol';
 import { currentRedactor, requireHermes, type Agent } from './agent.ts';
 import { readLog } from './gateway/logs.ts';
 import { resultOf, type Ticket } from './outcomes.ts';
@@ -24,20 +24,18 @@ export function ping(): Result<'ping'> {
   return { version: VERSION, host: hostname(), pid: process.pid, uptime_s: Math.floor(process.uptime()) };
 }
 
-export function createHandlers(agent: Agent, repairs: RepairQueue): Handlers {
-  const repair = async <Name extends RepairRequest['command']>(
+/** One handler for each row of the command table. It gets checked params, and its result is redacted afterwards. */
+export function createHandlers(agent: Agent, repairs: RepairQueue, onHold?: () => void): Handlers {
+  const repair = async <Name extends RepairName>(
     command: Name,
     call: Call,
     details: Pick<RepairRequest, 'force' | 'sessionId'>,
   ): Promise<Result<Name>> => resultOf(await repairs.submit({ ...call, command, ...details })) as Result<Name>;
 
-  const setHold = async (call: Call, hold: { untilMs: number } | undefined): Promise<Result<'hold'>> => {
-    const first = await agent.outcomes.recall(call);
-    if (first) return resultOf(first) as Result<'hold'>;
+  const setHold = async (hold: { untilMs: number } | undefined): Promise<Result<'hold'>> => {
     await agent.state.hold.write(hold);
-    const result = { held_until: await heldUntil(agent.state) };
-    await agent.outcomes.remember(call, { ok: true, result });
-    return result;
+    onHold?.();
+    return { held_until: await heldUntil(agent.state) };
   };
 
   const withHome = async <T>(command: CommandName, work: () => Promise<T>): Promise<T> => {
@@ -69,8 +67,8 @@ export function createHandlers(agent: Agent, repairs: RepairQueue): Handlers {
     'check-mcp': ({ server }) =>
       withHome('check-mcp', () => runReadTask(agent, 'check-mcp', server ?? null, CHECK_MCP_TIMEOUT_MS)),
     logs: ({ lines }) => logs(agent, lines),
-    hold: (params, call) => setHold(call, { untilMs: Date.now() + params.for }),
-    release: (_params, call) => setHold(call, undefined),
+    hold: (params) => setHold({ untilMs: Date.now() + params.for }),
+    release: () => setHold(undefined),
   };
 }
 

@@ -61,6 +61,15 @@ export class Outcomes {
     );
   }
 
+  /** Does the work, unless this id has had it done. A failure uses up no id. */
+  async once(ticket: Ticket, work: () => Promise<unknown>): Promise<unknown> {
+    const first = await this.recall(ticket);
+    if (first) return resultOf(first);
+    const result = await work();
+    await this.remember(ticket, { ok: true, result });
+    return result;
+  }
+
   async remember(ticket: Ticket, outcome: Outcome): Promise<void> {
     const file = this.#fileFor(ticket);
     if (!file) return;

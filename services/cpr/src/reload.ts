@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { checkLogin } from '@agent-cpr/bus';
 import type { Config } from '@agent-cpr/config';
-import { MeshError, messageOf, type Finding } from '@agent-cpr/protocol';
-import type { Logger } from '@agent-cpr/runtime';
+import { MeshError, nextStepOf, type Finding } from '@agent-cpr/protocol';
+import { checkReload, notReloaded, RELOADED, type Logger } from '@agent-cpr/runtime';
 import type { Agent } from './agent.ts';
 import { openGateway } from './gateway/gateway.ts';
+
+const RESTART_STEP = 'systemctl --user restart agent-cpr';
 
 /** Reads the config again. One that is at fault changes nothing, and shows in `status` until a good one replaces it. */
 export class Reloader {
@@ -20,33 +21,32 @@ export class Reloader {
     agent.notices.add(() => this.#rejected);
   }
 
-  /** Returns the config that was replaced, or undefined when the new one was refused. */
-  async reload(): Promise<Config | undefined> {
+  /** Returns whether the agent now has the new config. */
+  async reload(): Promise<boolean> {
     const agent = this.#agent;
-    const old = agent.config;
     try {
       const config = await this.#load();
-      requireSamePatient(old, config);
-      await checkLogin(config.nats);
+      await checkReload(agent.config, config, RESTART_STEP);
+      requireSameGateway(agent.config, config);
       this.#apply(config);
     } catch (error) {
-      const message = `The config was not reloaded, and the old one stays in force. ${messageOf(error)}`;
+      const message = notReloaded(error);
       this.#rejected = [
         {
           code: 'reload_refused',
           severity: 'warning',
           message,
-          next_step: (error instanceof MeshError ? error.nextStep : undefined) ?? 'Correct the file, and reload.',
+          next_step: nextStepOf(error) ?? 'Correct the file, and reload.',
         },
       ];
       this.#log.error(message);
       await agent.events.record({ kind: 'config', outcome: 'refused', message });
-      return undefined;
+      return false;
     }
     this.#rejected = [];
-    this.#log.info('Reloaded the config.');
-    await agent.events.record({ kind: 'config', outcome: 'ok', message: 'Reloaded the config.' });
-    return old;
+    this.#log.info(RELOADED);
+    await agent.events.record({ kind: 'config', outcome: 'ok', message: RELOADED });
+    return true;
   }
 
   #apply(config: Config): void {
@@ -61,14 +61,11 @@ export class Reloader {
   }
 }
 
-/** The state, the locks and the secrets belong to one name and one gateway. */
-function requireSamePatient(old: Config, next: Config): void {
+/** The state, the locks and the secrets belong to one gateway. */
+function requireSameGateway(old: Config, next: Config): void {
   const homeOf = ({ gateway }: Config): string | undefined => (gateway.kind === 'hermes' ? gateway.home : undefined);
-  // An editor or a deploy may have the file away for a moment, and no file would mean no allow list.
-  if (old.hasFile && !next.hasFile)
-    throw new MeshError('config', `${old.paths.configFile} is gone.`, { nextStep: 'Put it back, and reload.' });
-  if (old.name !== next.name || homeOf(old) !== homeOf(next))
-    throw new MeshError('config', "It changes the agent's name, or the gateway's kind or home.", {
-      nextStep: 'systemctl --user restart agent-cpr',
+  if (homeOf(old) !== homeOf(next))
+    throw new MeshError('config', "It changes the gateway's kind or home, which takes a restart.", {
+      nextStep: RESTART_STEP,
     });
 }

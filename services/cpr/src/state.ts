@@ -2,8 +2,11 @@ import { join } from 'node:path';
 import { agentStateFolder, type Config } from '@agent-cpr/config';
 import { RecordFile } from '@agent-cpr/files';
 import type { Unit } from '@agent-cpr/proc';
-import { repairSchema, REPLY_CODES } from '@agent-cpr/protocol';
+import { COMMAND_NAMES, isRepairName, repairSchema, REPLY_CODES, type Finding } from '@agent-cpr/protocol';
 import * as z from 'zod';
+
+/** A stored time that can be shown as a date. */
+export const epochMs = z.number().min(0).max(Date.UTC(9999, 0));
 
 const processId = z.object({ pid: z.number(), startTicks: z.number() });
 
@@ -22,11 +25,11 @@ export const outcomeSchema = z.union([
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 const intentSchema = z.object({
-  command: z.enum(['restart-gateway', 'rollback-config', 'kill-session', 'restore-session']),
+  command: z.enum(COMMAND_NAMES.filter(isRepairName)),
   sender: z.string(),
   id: z.string().optional(),
   label: z.string().optional(),
-  startedMs: z.number(),
+  startedMs: epochMs,
   /** Whether the gateway is to be running at the end. */
   shouldRun: z.boolean(),
   old: processId.optional(),
@@ -74,13 +77,18 @@ export function openState({ paths, name }: Config): State {
     intent: record('repair.json', intentSchema),
     ledger: record('ledger.json', ledgerSchema),
     leftDown: record('left-down.json', z.object({ atMs: z.number() })),
-    hold: record('hold.json', z.object({ untilMs: z.number() })),
+    hold: record('hold.json', z.object({ untilMs: epochMs })),
     unit: record('unit.json', z.object({ name: z.string(), scope: z.enum(['user', 'system']) })),
   };
 }
 
 export function stateProblems({ intent, ledger, leftDown, hold, unit }: State): string[] {
   return [intent, ledger, leftDown, hold, unit].flatMap(({ problem }) => problem ?? []);
+}
+
+export function stateFinding({ folder }: State, message: string): Finding {
+  const nextStep = `Check the free space and the files in ${folder}.`;
+  return { code: 'state_problem', severity: 'warning', message, next_step: nextStep };
 }
 
 export async function heldUntil({ hold }: State): Promise<string | null> {

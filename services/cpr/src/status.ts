@@ -2,22 +2,25 @@ import { lastProviderError, mcpCounts } from '@agent-cpr/hermes';
 import {
   formatDuration,
   isSessionId,
-  MeshError,
   messageOf,
+  nextStepOf,
   type Finding,
+  type GatewayFinding,
   type Repair,
   type Result,
 } from '@agent-cpr/protocol';
 import type { Agent } from './agent.ts';
+import { insteadOfRestart } from './gateway/findings.ts';
 import type { Observation } from './gateway/observer.ts';
 import { startFaults } from './gateway/preflight.ts';
 import { describeChanges } from './last-good/changes.ts';
 import { budgetWaitMs, restartsInWindow } from './repairs/budget.ts';
 import { describeIntent } from './repairs/carry-out.ts';
-import { heldUntil, stateProblems } from './state.ts';
+import { heldUntil, stateFinding, stateProblems } from './state.ts';
 import { runReadTask } from './tasks/run.ts';
 
 const SESSIONS_SCANNED = 20;
+/** An older `cpr recover` knows such a finding by this ending, so it must stay. */
 const WOULD_BE_REFUSED = 'A restart would be refused.';
 const SUSPECTS_SHOWN = 3;
 const SCAN_TIMEOUT_MS = 10_000;
@@ -33,21 +36,17 @@ export async function status(agent: Agent): Promise<Result<'status'>> {
   const repairs = repairFindings(agent, seen, lastRepair, restartsAtMs);
   const faults = await faultFindings(agent, seen);
   const obstacle =
-    faults.find(({ message }) => message.endsWith(WOULD_BE_REFUSED)) ??
-    repairs.find(({ code }) => code === 'budget_spent');
+    faults.find(({ blocks_restart }) => blocks_restart) ?? repairs.find(({ code }) => code === 'budget_spent');
   const findings = [
-    ...withWorkableSteps(seen.findings, obstacle),
+    ...withWorkableSteps(config.name, seen.findings, obstacle),
     ...repairs,
     ...faults,
     ...(home ? await modelFindings(config.name, home) : []),
     ...suspects,
     ...(await changeFindings(agent, seen, faults)),
-    ...[...stateProblems(state), ...(agent.events.problem ? [agent.events.problem] : [])].map((message): Finding => ({
-      code: 'state_problem',
-      severity: 'warning',
-      message,
-      next_step: `Check the free space and the files in ${state.folder}.`,
-    })),
+    ...[...stateProblems(state), ...(agent.events.problem ? [agent.events.problem] : [])].map((message) =>
+      stateFinding(state, message),
+    ),
     ...[...agent.notices].flatMap((notice) => notice()),
   ];
   return {
@@ -79,7 +78,7 @@ export async function status(agent: Agent): Promise<Result<'status'>> {
   };
 }
 
-async function faultFindings({ gateway }: Agent, seen: Observation): Promise<Finding[]> {
+async function faultFindings({ gateway }: Agent, seen: Observation): Promise<GatewayFinding[]> {
   if (seen.state === 'absent') return [];
   const untold = (await startFaults(gateway, seen)).filter((fault) =>
     seen.findings.every(({ code }) => code !== fault.code),
@@ -89,6 +88,7 @@ async function faultFindings({ gateway }: Agent, seen: Observation): Promise<Fin
     severity: 'warning',
     message: blocksStart ? `${message} ${WOULD_BE_REFUSED}` : message,
     next_step: nextStep,
+    ...(blocksStart && { blocks_restart: true }),
   }));
 }
 
@@ -154,14 +154,12 @@ async function modelFindings(name: string, home: string): Promise<Finding[]> {
 }
 
 /** Offers a plain restart only where one would be carried out. */
-function withWorkableSteps(seen: Finding[], obstacle: Finding | undefined): Finding[] {
-  return seen.map((finding) =>
-    obstacle && finding.next_step?.startsWith('cpr restart-gateway')
-      ? {
-          ...finding,
-          next_step: obstacle.code === 'budget_spent' ? obstacle.next_step : `First mend ${obstacle.code}, below.`,
-        }
-      : finding,
+function withWorkableSteps(name: string, seen: Finding[], obstacle: GatewayFinding | undefined): Finding[] {
+  if (!obstacle) return seen;
+  return insteadOfRestart(
+    seen,
+    name,
+    obstacle.blocks_restart ? `First mend ${obstacle.code}, below.` : obstacle.next_step,
   );
 }
 
@@ -180,7 +178,7 @@ async function sessionFindings(agent: Agent): Promise<Finding[]> {
         next_step: `cpr kill-session ${name} ${id}`,
       }));
   } catch (error) {
-    const nextStep = (error instanceof MeshError ? error.nextStep : undefined) ?? `cpr sessions ${name}`;
+    const nextStep = nextStepOf(error) ?? `cpr sessions ${name}`;
     return [{ code: 'sessions_unreadable', severity: 'warning', message: messageOf(error), next_step: nextStep }];
   }
 }

@@ -15,10 +15,9 @@ export function loadBundle(
   load: NodeJS.Require,
   cachedData?: Buffer,
 ): { script: Script; program: Program } {
-  const script = new Script(`(function(module,require,__filename){${readFileSync(file, 'utf8')}\n})`, {
-    filename: file,
-    cachedData,
-  });
+  // Bundles are ASCII. Joined as text, this would be on V8's heap twice.
+  const parts = [Buffer.from('(function(module,require,__filename){'), readFileSync(file), Buffer.from('\n})')];
+  const script = new Script(Buffer.concat(parts).toString('latin1'), { filename: file, cachedData });
   const bundle = { exports: {} as Program };
   (script.runInThisContext() as ModuleWrapper)(bundle, load, file);
   return { script, program: bundle.exports };

@@ -22,7 +22,7 @@ export function commandTools(): Tool[] {
 }
 
 function commandTool(name: CommandName): Tool {
-  const { summary, effect, params, result }: CommandDefinition = commands[name];
+  const { summary, effect, isIdempotent = false, params, result }: CommandDefinition = commands[name];
   const reads = effect === 'reads';
   return {
     name,
@@ -30,8 +30,7 @@ function commandTool(name: CommandName): Tool {
     hints: {
       readOnlyHint: reads,
       destructiveHint: effect === 'disrupts',
-      // A second hold ends later, and a second restart is another restart. A session goes, or comes back, only once.
-      idempotentHint: reads || !('confirm' in params.shape || 'for' in params.shape),
+      idempotentHint: reads || isIdempotent,
     },
     input: z.strictObject({
       agent: agentArgument,

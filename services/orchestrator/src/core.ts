@@ -1,14 +1,16 @@
 import type { NatsConnection } from '@agent-cpr/bus';
+import { jobSubjects } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import type { Logger } from '@agent-cpr/runtime';
-import { Hints, STORED_SUBJECT } from './hints.ts';
+import { Hints } from './hints.ts';
 import { Lease } from './lease.ts';
 import { Ledger } from './ledger.ts';
 import { PostOffice } from './mail/post-office.ts';
 import type { Alert } from './rules/state.ts';
 import { Catalog } from './store/catalog.ts';
 import { History } from './store/history.ts';
-import { Mirror, type Kind, type StoredJob } from './store/mirror.ts';
+import type { Kind, StoredJob } from './store/kinds.ts';
+import { Mirror } from './store/mirror.ts';
 import { Streams } from './store/streams.ts';
 import { Ticker } from './ticker.ts';
 import { Workers } from './workers.ts';
@@ -18,8 +20,9 @@ export interface Host {
   config(): Config;
   log: Logger;
   raise(alert: Alert): void;
-  /** Findings about this orchestrator, for `cron status`. */
   undeliveredAlerts(): { target: string; reason: string }[];
+  /** The folder of this host's own server, while its disk is full. */
+  fullStoreFolder(): string | undefined;
 }
 
 /** An orchestrator's parts, on one connection. */
@@ -39,12 +42,10 @@ export interface Core extends Host {
 export async function openCore(connection: NatsConnection, host: Host): Promise<Core> {
   const streams = await Streams.open(connection);
   const mirror = new Mirror(streams);
-  const [catalog, history, workers, lease] = [
-    new Catalog(mirror),
-    new History(streams),
-    new Workers(mirror),
-    new Lease(mirror),
-  ];
+  const catalog = new Catalog(mirror);
+  const history = new History(streams);
+  const workers = new Workers(mirror);
+  const lease = new Lease(mirror);
   const hints = new Hints(connection, workers, host.config().nats.sender ?? 'orchestrator');
   const ledger = new Ledger({
     config: () => host.config(),
@@ -89,7 +90,7 @@ function changeFollower(core: Core): Mirror['onChange'] {
   let known: ReadonlyMap<string, StoredJob> = new Map();
   return (kind: Kind, name: string, isOwn: boolean) => {
     if (isOwn && (kind === 'catalog' || kind === 'halt' || (kind === 'job' && !ticker.isOn)))
-      hints.publish(STORED_SUBJECT);
+      hints.publish(jobSubjects.stored);
     if (!ticker.isOn) return;
     if (kind === 'job') {
       ticker.plan(name, false);

@@ -5,12 +5,10 @@ import { EVENT_MESSAGE_CHARS_MAX, subjects, type MeshEvent } from '@agent-cpr/pr
 import { dueDeliveries } from './rules/deliveries.ts';
 import { isRunning, type Definition, type JobState, type Run } from './rules/state.ts';
 import { readyRun } from './rules/work.ts';
+import { isoOf } from './time.ts';
 import type { Workers } from './workers.ts';
 
-/** Tells the other orchestrators that the store has changed. Only their role may use it. */
-export const STORED_SUBJECT = jobSubjects.stored;
-
-const bodyOf = (job: string, run: Run): object => ({ job, run: run.id, slot: new Date(run.slotMs).toISOString() });
+const bodyOf = (job: string, run: Run): object => ({ job, run: run.id, slot: isoOf(run.slotMs) });
 
 /** Everything that an orchestrator publishes. A lost hint costs time, since the leader repeats it; a forged one starts nothing. */
 export class Hints {

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { bootId, isAlive, readProcess } from '@agent-cpr/proc';
-import { ONLY, type Mirror, type RecordOf } from './store/mirror.ts';
+import type { RecordOf } from './store/kinds.ts';
+import { ONLY, type Mirror } from './store/mirror.ts';
 
 type Holder = NonNullable<RecordOf<'lease'>['holder']>;
 

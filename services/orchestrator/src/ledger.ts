@@ -1,14 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import { scheduleOf } from '@agent-cpr/jobs';
 import type { Config } from '@agent-cpr/config';
 import { dayOf } from '@agent-cpr/protocol';
+import { Turns } from '@agent-cpr/runtime';
 import { spendOn } from './rules/spend.ts';
 import { freshState, isSettled, type Definition, type Draft, type JobState, type World } from './rules/state.ts';
 import { settle } from './rules/work.ts';
 import type { Catalog } from './store/catalog.ts';
 import type { History } from './store/history.ts';
-import type { Mirror, StoredJob } from './store/mirror.ts';
+import type { StoredJob } from './store/kinds.ts';
+import type { Mirror } from './store/mirror.ts';
 import { StoreUnavailable } from './store/streams.ts';
-import { Turns } from './turns.ts';
 import type { Workers } from './workers.ts';
 
 const WRITE_TRIES = 10;
@@ -30,6 +32,8 @@ export class Ledger {
   readonly #turns = new Turns();
   /** For each job, the versions of its runs that are in the history, or on their way there. */
   readonly #archived = new Map<string, Map<number, { version: number; isDone: boolean }>>();
+  /** Changes with alerts whose write was not answered. It may have been made all the same. */
+  readonly #unanswered = new Map<string, Draft>();
 
   constructor(parts: LedgerParts) {
     this.#parts = parts;
@@ -73,7 +77,7 @@ export class Ledger {
 
   /** Runs `rule` on the job's current state, again if someone else has changed it meanwhile. Returns what the rule does. */
   update<T>(name: string, rule: (draft: Draft) => T): Promise<T> {
-    return this.#turns.take(name, () => this.#update(name, rule));
+    return this.#turns.run(name, () => this.#update(name, rule));
   }
 
   async #update<T>(name: string, rule: (draft: Draft) => T): Promise<T> {
@@ -86,6 +90,7 @@ export class Ledger {
       // Until its last page, restored jobs have a state but no definition, and would look removed.
       const isRestoring = mirror.get('restore')?.isDone === false && mirror.seqOf('restore') > mirror.seqOf('catalog');
       if (!job && isRestoring) throw new StoreUnavailable('a restore is under way');
+      this.#tellIfStored(name, before);
       const beforeText = JSON.stringify(before);
       const draft: Draft = {
         name,
@@ -101,13 +106,26 @@ export class Ledger {
       settle(draft);
       if (JSON.stringify(draft.state) !== beforeText) {
         stampVersions(before, draft.state);
-        if (!(await mirror.put('job', name, draft.state, seq))) continue;
+        const isStored = await mirror.put('job', name, draft.state, seq).catch((error: unknown) => {
+          if (draft.alerts.length > 0) this.#unanswered.set(name, draft);
+          throw error;
+        });
+        if (!isStored) continue;
+        this.#unanswered.delete(name);
         this.#parts.onStored(draft);
       }
       this.#archive(draft);
       return answer;
     }
     throw new StoreUnavailable(`others keep changing ${name}`);
+  }
+
+  /** The stored state says that its alerts were raised, so no later rule would raise them. */
+  #tellIfStored(name: string, stored: JobState): void {
+    const draft = this.#unanswered.get(name);
+    if (!draft || stored.version < draft.state.version) return;
+    this.#unanswered.delete(name);
+    if (isDeepStrictEqual(stored, JSON.parse(JSON.stringify(draft.state)))) this.#parts.onStored(draft);
   }
 
   #dropArchived({ name, state }: Draft): void {

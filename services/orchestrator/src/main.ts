@@ -1,24 +1,30 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { listen, type NatsConnection } from '@agent-cpr/bus';
+import { jobSubjects } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import { Outbox } from '@agent-cpr/deliver';
 import { MeshError, VERSION } from '@agent-cpr/protocol';
 import { runService, type Service } from '@agent-cpr/runtime';
 import { openCore, type Host } from './core.ts';
-import { STORED_SUBJECT } from './hints.ts';
-import { warnIfOpen } from './open-server.ts';
 import { Rounds } from './rounds.ts';
 import { serve } from './serve.ts';
+import { ownServerOf } from './server/examine.ts';
+import { ServerKeeper } from './server/keeper.ts';
+import { warnIfOpen } from './server/open-access.ts';
 
 export function main(args: string[]): Promise<never> {
-  return runService('orchestrator', args, (service) => {
-    const host = hostOf(service);
+  return runService('orchestrator', args, async (service) => {
+    const hasOwnServer = (await ownServerOf(service.config)) !== undefined;
+    const host: Host = { ...hostOf(service), fullStoreFolder: () => keeper.fullFolder };
+    const keeper = new ServerKeeper(host, service.stopping);
+    if (hasOwnServer) void keeper.run();
     let session: Promise<{ rounds: Rounds; stop(): Promise<void> }> | undefined;
     service.log.info({ version: VERSION, servers: service.config.nats.servers }, 'Started.');
     return {
       opened(connection) {
-        if (!connection.info?.jetstream) {
+        // Ours has only turned it off, and one of a cluster passes requests on.
+        if (!connection.info?.jetstream && !connection.info?.cluster && !hasOwnServer) {
           service.fail(noJetStream(service.config));
           return;
         }
@@ -39,11 +45,11 @@ async function openSession(connection: NatsConnection, host: Host): Promise<{ ro
   const serving = serve(core, connection);
   // Until it has read the store, it would only take calls from an orchestrator that can answer them.
   const rounds = new Rounds(core, connection, () => serving.takeCalls());
-  listen(connection, STORED_SUBJECT, () => rounds.run());
+  listen(connection, jobSubjects.stored, () => rounds.run());
   return { rounds, stop: () => Promise.all([rounds.stop(), serving.stop()]).then(() => undefined) };
 }
 
-function hostOf(service: Service): Host {
+function hostOf(service: Service): Omit<Host, 'fullStoreFolder'> {
   const { log } = service;
   const outbox = new Outbox({
     file: join(service.config.paths.stateDir, 'orchestrator', 'outbox.json'),
@@ -51,6 +57,7 @@ function hostOf(service: Service): Host {
     login: () => service.config,
     onDelivery: ({ notice, target, outcome, reason }) =>
       log[outcome === 'delivered' ? 'info' : 'warn']({ target, outcome, reason }, notice.title),
+    onUnreadable: (message) => log.error(message),
     signal: service.stopping,
   });
   return {
@@ -62,7 +69,7 @@ function hostOf(service: Service): Host {
       const names = [...new Set([...alerts, ...also.filter((name) => Object.hasOwn(targets, name))])].filter(
         (name) => !except.includes(name),
       );
-      log[severity === 'resolved' ? 'info' : 'warn'](title);
+      log[severity === 'resolved' ? 'info' : 'warn']({ detail: text }, title);
       void outbox.send(
         {
           id,

@@ -4,9 +4,9 @@ import TinyQueue from 'tinyqueue';
 import type { Hints } from './hints.ts';
 import type { Ledger } from './ledger.ts';
 import { trigger } from './rules/pipeline.ts';
+import { markLost } from './rules/results.ts';
 import { nextSlotMs, tick } from './rules/slots.ts';
 import { isRunning, type Draft } from './rules/state.ts';
-import { markLost } from './rules/work.ts';
 import { StoreUnavailable } from './store/streams.ts';
 import type { Workers } from './workers.ts';
 

@@ -1,9 +1,10 @@
-import { JOB_DEFAULTS, WORKER_BEAT_EVERY_MS, type Job, type WorkerBeat } from '@agent-cpr/calls';
+import { JOB_DEFAULTS, LOCAL_HALT_ID, WORKER_BEAT_EVERY_MS, type Job, type WorkerBeat } from '@agent-cpr/calls';
 import type { Mirror } from './store/mirror.ts';
+import { DAY_MS } from './time.ts';
 
 const LIVE_FOR_MS = 4 * WORKER_BEAT_EVERY_MS;
 const WORKERS_MAX = 1000;
-const SAVE_EVERY_MS = 86_400_000;
+const SAVE_EVERY_MS = DAY_MS;
 
 interface Heard {
   beat: WorkerBeat;
@@ -70,21 +71,22 @@ export class Workers {
     });
   }
 
-  /** The live workers that could run the job. One without the agent still gets it when none has: the run then fails with the reason. */
+  /**
+   * The live workers that could run the job. One without the agent, or with a full disk, still gets it when there is
+   * no other: the run then fails with the reason.
+   */
   ableToRun({ host, prompt, agent = JOB_DEFAULTS.agent }: Job): string[] {
     const live = (host ? [host] : [...this.#heard.keys()]).filter(
-      (name) => this.beatOf(name) && this.beatOf(name)?.halt !== 'local',
+      (name) => this.beatOf(name) && this.beatOf(name)?.halt !== LOCAL_HALT_ID,
     );
     const equipped =
-      prompt && typeof agent === 'string' ? live.filter((name) => this.beatOf(name)?.agents.includes(agent)) : live;
-    return equipped.length > 0 ? equipped : live;
+      prompt && typeof agent === 'string' ? this.#preferring(live, ({ agents }) => agents.includes(agent)) : live;
+    return this.#preferring(equipped, (beat) => !beat.is_disk_full);
   }
 
   /** Takes turns among those with room, so that a run that nobody claims is offered to another. */
   pick(spec: Job): string | undefined {
-    const able = this.ableToRun(spec);
-    const withRoom = able.filter((name) => (this.beatOf(name)?.running ?? 0) < (this.beatOf(name)?.concurrency ?? 0));
-    const choices = withRoom.length > 0 ? withRoom : able;
+    const choices = this.#preferring(this.ableToRun(spec), ({ running, concurrency }) => running < concurrency);
     return spec.host ?? choices[this.#turn++ % choices.length];
   }
 
@@ -99,5 +101,14 @@ export class Workers {
   courierOf(target: string, usual: string): string | undefined {
     const having = this.all().filter(({ targets }) => targets.includes(target));
     return having.some(({ name }) => name === usual) ? usual : (having.find(({ beat }) => beat) ?? having[0])?.name;
+  }
+
+  /** Those that pass, or all of them when none does. */
+  #preferring(names: string[], passes: (beat: WorkerBeat) => boolean): string[] {
+    const passing = names.filter((name) => {
+      const beat = this.beatOf(name);
+      return beat && passes(beat);
+    });
+    return passing.length > 0 ? passing : names;
   }
 }

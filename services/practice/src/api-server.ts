@@ -6,23 +6,12 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { isRecord, messageOf, parseJson } from '@agent-cpr/protocol';
 import { newSessionId } from './clock.ts';
-import type { Log } from './log.ts';
-import type { Settings } from './settings.ts';
-import type { StateFiles } from './state-files.ts';
-import type { Store } from './store.ts';
+import type { Gateway } from './gateway.ts';
 import { runTurn } from './turn.ts';
 
 const BODY_BYTES_MAX = 1024 * 1024;
 const MODEL_ERROR = 'Error code: 400 - a practice fault';
 const BAD_KEY: Answer = [401, { error: { message: 'Invalid API key', code: 'invalid_api_key' } }];
-
-export interface Gateway {
-  home: string;
-  settings: Settings;
-  files: StateFiles;
-  store: Store;
-  log: Log;
-}
 
 type Answer = [status: number, body: object];
 
@@ -54,6 +43,7 @@ async function answer(
     case 'GET /health':
       return [200, health];
     case 'GET /health/detailed': {
+      if (gateway.settings.faults.health_needs_key && !hasKey) return BAD_KEY;
       const state = gateway.files.current();
       return [200, { ...health, ...state, gateway_busy: version && state.active_agents !== 0 }];
     }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { makePrivateFolder, writeAtomically } from '@agent-cpr/files';
-import { ownProgram } from '@agent-cpr/proc';
+import { ownProgram, shellQuote } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { addSampleSessions } from './sample-sessions.ts';
 import type { HermesVersion } from './settings.ts';
@@ -41,11 +41,10 @@ async function writeWrapper(home: string): Promise<string> {
     throw new MeshError('failed', `${bin} is not the practice gateway, and is left as it is.`, {
       nextStep: 'Choose another folder for the practice home.',
     });
-  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
   const lines = [
     '# Run by hand, it must not fall back to a real ~/.hermes.',
-    `[ -n "$HERMES_HOME" ] || export HERMES_HOME=${quoted(home)}`,
-    `exec ${ownProgram('practice').map(quoted).join(' ')} "$@"`,
+    `[ -n "$HERMES_HOME" ] || export HERMES_HOME=${shellQuote(home)}`,
+    `exec ${ownProgram('practice').map(shellQuote).join(' ')} "$@"`,
   ];
   await writeAtomically(bin, `${WRAPPER_START}${lines.join('\n')}\n`, 0o755);
   return bin;
@@ -88,6 +87,7 @@ practice:
   # start_delay_ms: 5000
   # drain_ms: 10000
   # ignore_sigterm: true
+  # health_needs_key: true
   # exit_at_start: true
   # exit_after_ms: 1000
   # failed_platforms: [telegram]

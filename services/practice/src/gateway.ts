@@ -1,15 +1,23 @@
 import { existsSync } from 'node:fs';
 import { sleep } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
-import { startApiServer, type Gateway } from './api-server.ts';
-import { openLog } from './log.ts';
-import { readSettings } from './settings.ts';
+import { startApiServer } from './api-server.ts';
+import { openLog, type Log } from './log.ts';
+import { readSettings, type Settings } from './settings.ts';
 import { StateFiles } from './state-files.ts';
 import { openDatabase, Store } from './store.ts';
 
 const EXIT_RESTART_WANTED = 75;
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGUSR1'] as const;
 type StopSignal = (typeof STOP_SIGNALS)[number];
+
+export interface Gateway {
+  home: string;
+  settings: Settings;
+  files: StateFiles;
+  store: Store;
+  log: Log;
+}
 
 export async function runGateway(home: string, args: string[]): Promise<void> {
   if (!existsSync(home))

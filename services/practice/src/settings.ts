@@ -15,6 +15,8 @@ const faultsSchema = z.strictObject({
     .string()
     .pipe(z.enum(['0.11', '0.17']))
     .default('0.17'),
+  /** As from Hermes 0.18 on. */
+  health_needs_key: z.boolean().default(false),
   start_delay_ms: milliseconds.default(50),
   drain_ms: milliseconds.default(0),
   ignore_sigterm: z.boolean().default(false),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pollUntil } from '@agent-cpr/proc';
-import type { Gateway } from './api-server.ts';
+import type { Gateway } from './gateway.ts';
 import type { Message, Session } from './store.ts';
 
 const HOLD_MS_MAX = 600_000;

@@ -12,7 +12,7 @@ import type {
 } from '@agent-cpr/client';
 import type { ErrorCode, MeshEvent, Result } from '@agent-cpr/protocol';
 
-/** What the page and its server say to each other. Types only: the page's bundle takes nothing else from the server. */
+// What the page and its server say to each other. Types only: the page's bundle takes nothing else from the server.
 
 /** The page's address, as in /?view=job&name=backup. The same query opens the view's stream. */
 export interface Route {

@@ -1,5 +1,6 @@
 import type { Server } from 'node:http';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { connectWith } from '@agent-cpr/client';
 import { WEB_PORT, webFolder, webRecordFile, type WebRecord } from '@agent-cpr/config';
 import { makePrivateFolder, writeAtomically } from '@agent-cpr/files';
@@ -18,6 +19,8 @@ import { Model } from './model/model.ts';
 import { loadOptions, type Options } from './options.ts';
 
 export async function main(args: string[]): Promise<never> {
+  // An open page makes steady garbage, for which V8 would add 32 MiB of young heap.
+  setFlagsFromString('--semi-space-growth-factor=1');
   try {
     await serveUntilStopped(await loadOptions(args));
     process.exit(EXIT.done);

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { callsModel, type Order, type RunResult } from '@agent-cpr/calls';
 import { pollUntil } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
+import { Turns, waitIn } from '@agent-cpr/runtime';
 import { attempt, type Claim, type Floor } from './run/attempt.ts';
-import { WORKER_STOPPED, type Ending } from './run/ending.ts';
+import { unsendable, WORKER_STOPPED, type Ending } from './run/ending.ts';
 import { Capture } from './run/output.ts';
-import { Turns, waitIn } from './turns.ts';
 import type { Worker } from './worker.ts';
 
 const HINTS_MAX = 20_000;
@@ -32,7 +32,10 @@ export class Dispatcher {
       workdirs: new Turns(),
       leaveSeat: (claim) => this.#leaveSeat(claim),
       awaitSeat: (claim) => this.#awaitSeat(claim),
-      countRunning: (change) => worker.localHalt.showRunning((this.#running += change)),
+      countRunning: (change) => {
+        worker.localHalt.showRunning((this.#running += change));
+        worker.guard.watch(this.#running > 0 ? worker.life : undefined);
+      },
     };
     this.#floor.countRunning(0);
     // A claim with no start in the journal started nothing, so its token can still fetch the run.
@@ -111,8 +114,9 @@ export class Dispatcher {
   }
 
   async #report(result: RunResult): Promise<void> {
-    await this.#worker.mesh.insist('finish', result);
-    this.#worker.journal.note({ kind: 'closed', token: result.token });
+    const { mesh, journal } = this.#worker;
+    if (!(await mesh.insist('finish', result))) await mesh.insist('finish', unsendable(result));
+    journal.note({ kind: 'closed', token: result.token });
     this.pump();
   }
 

@@ -54,3 +54,8 @@ export class Homes {
     return home;
   }
 }
+
+/** Another user may have a Hermes of their own, and may not reach the worker's. */
+export function hermesFor({ gateway }: Config, { runAs, hermes }: { runAs?: string; hermes: Hermes }): Hermes {
+  return runAs === undefined ? hermes : { home: hermes.home, bin: gateway.kind === 'hermes' ? gateway.bin : undefined };
+}

@@ -1,19 +1,12 @@
-import {
-  appendFileSync,
-  closeSync,
-  existsSync,
-  fdatasync,
-  fsyncSync,
-  openSync,
-  readFileSync,
-  renameSync,
-} from 'node:fs';
+import { appendFileSync, closeSync, fdatasync, fsyncSync, openSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
+import { openJournal } from '@agent-cpr/files';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Logger } from '@agent-cpr/runtime';
 import { applyEntry, emptyMemory, entriesOf, lineOf, readEntries, type Entry, type Memory } from './memory.ts';
 
+const FILE_BYTES_MAX = 256 * 1024 * 1024;
 const GROWTH_BYTES_MAX = 4 * 1024 * 1024;
 const IDLE_SYNC_AFTER_MS = 100;
 
@@ -34,14 +27,15 @@ export class Journal {
   constructor(path: string, log: Logger) {
     this.#path = path;
     this.#log = log;
-    const { entries, damaged, isNewer } = readEntries(existsSync(path) ? readFileSync(path, 'utf8') : '');
+    const { file, text } = openJournal(path, FILE_BYTES_MAX);
+    this.#file = file;
+    const { entries, damaged, isNewer } = readEntries(text);
     if (isNewer)
       throw new MeshError('config', `${path} was written by a newer agent-cpr.`, {
         nextStep: 'Upgrade agent-cpr on this host.',
       });
     if (damaged > 0) log.warn(`${damaged} lines of ${path} are damaged, and are ignored.`);
     for (const entry of entries) applyEntry(this.memory, entry);
-    this.#file = openSync(path, 'a', 0o600);
     this.#compact();
   }
 

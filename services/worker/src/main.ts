@@ -1,13 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { listen } from '@agent-cpr/bus';
 import { jobSubjects } from '@agent-cpr/calls';
 import { ServiceLine } from '@agent-cpr/client';
-import type { Config } from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
-import { tryLock, type Lock } from '@agent-cpr/proc';
-import { isName, isRecord, MeshError, parseJson, VERSION } from '@agent-cpr/protocol';
-import { LocalHalt, runService, type Service, type ServiceEvents } from '@agent-cpr/runtime';
+import { Guard } from '@agent-cpr/proc';
+import { isName, isRecord, parseJson, VERSION } from '@agent-cpr/protocol';
+import { LocalHalt, lockStateFolder, runService, type Service, type ServiceEvents } from '@agent-cpr/runtime';
 import { Buses } from './bus/buses.ts';
 import { Courier } from './delivery/courier.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -15,7 +15,7 @@ import { Homes } from './homes.ts';
 import { Journal } from './journal.ts';
 import { Presence } from './presence.ts';
 import { closeInterrupted } from './recovery.ts';
-import { tailServer } from './tail.ts';
+import { serveTail } from './tail.ts';
 import { serveTeams } from './team/serve.ts';
 import { workerFolder, type Worker } from './worker.ts';
 
@@ -31,20 +31,25 @@ export function main(args: string[]): Promise<never> {
 async function start(service: Service): Promise<ServiceEvents> {
   const { name } = service.config;
   const mesh = new ServiceLine('worker', service);
-  const lock = await lockFolder(service.config);
+  const lock = await lockStateFolder('worker', workerFolder(service.config));
+  await makePrivateFolder(join(workerFolder(service.config), 'empty'));
+  const journalFile = join(workerFolder(service.config), 'journal.jsonl');
   const worker: Worker = {
     service,
     mesh,
-    journal: new Journal(join(workerFolder(service.config), 'journal.jsonl'), service.log),
+    journal: new Journal(journalFile, service.log),
     homes: new Homes(service),
     localHalt: new LocalHalt(service.config, workerFolder(service.config)),
     buses: new Buses(service, mesh),
+    life: randomUUID(),
+    guard: new Guard(({ message }) => service.log.warn(`The runs have no guard: ${message}`), {
+      CPR_SWEEP_JOURNAL: journalFile,
+    }),
   };
   await closeInterrupted(worker);
   const dispatcher = new Dispatcher(worker);
   const courier = new Courier(worker);
   const presence = new Presence(worker, dispatcher);
-  const serveTail = tailServer(dispatcher);
   service.log.info({ version: VERSION, name, servers: service.config.nats.servers }, 'Started.');
 
   return {
@@ -56,10 +61,7 @@ async function start(service: Service): Promise<ServiceEvents> {
       listen(connection, jobSubjects.stop(name), () => presence.checkIn());
       listen(connection, jobSubjects.muster, () => presence.beat());
       serveTeams(connection, worker, dispatcher);
-      listen(connection, jobSubjects.tail(name, '*'), (message) => {
-        // `cpr up` takes an answer to mean that this worker has accepted the server.
-        if (worker.mesh.connection) serveTail(connection, message);
-      });
+      serveTail(connection, worker, dispatcher);
     },
     up: () =>
       void worker.mesh.up(() => {
@@ -85,14 +87,4 @@ async function start(service: Service): Promise<ServiceEvents> {
 function withJob(hint: Uint8Array, use: (job: string) => void): void {
   const body = hint.length <= HINT_BYTES_MAX && parseJson(Buffer.from(hint).toString());
   if (isRecord(body) && typeof body.job === 'string' && isName(body.job)) use(body.job);
-}
-
-async function lockFolder(config: Config): Promise<Lock> {
-  const folder = workerFolder(config);
-  await makePrivateFolder(join(folder, 'empty'));
-  const lock = await tryLock(folder);
-  if (lock) return lock;
-  throw new MeshError('busy', `A worker is already running with its state in ${folder}.`, {
-    nextStep: 'Stop that one, or give this one a CPR_HOME of its own.',
-  });
 }

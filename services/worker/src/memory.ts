@@ -1,5 +1,6 @@
-import { runResultSchema, type RunResult } from '@agent-cpr/calls';
-import { isRecord, parseJson } from '@agent-cpr/protocol';
+import { JOB_LIMITS, runResultSchema, type Order, type RunResult } from '@agent-cpr/calls';
+import { isNewerFormat } from '@agent-cpr/files';
+import { parseJson } from '@agent-cpr/protocol';
 import * as z from 'zod';
 
 const FORMAT = 1;
@@ -13,6 +14,9 @@ const startSchema = z.object({
   at: z.string(),
   runAs: z.string().optional(),
   callsModel: z.boolean(),
+  isTeam: z.boolean().optional(),
+  /** That of the worker which started it. */
+  life: z.string().optional(),
 });
 
 const entrySchema = z.discriminatedUnion('kind', [
@@ -41,8 +45,18 @@ export interface Memory {
 
 export const emptyMemory = (): Memory => ({ open: new Map(), started: new Set(), delivered: new Set() });
 
-export function startKey(job: string, { run, attempt }: { run: string; attempt: number }): string {
+function startKey(job: string, { run, attempt }: { run: string; attempt: number }): string {
   return `${job} ${run} ${attempt}`;
+}
+
+/** Whether this attempt was started here, or a later one, which shows that another worker made this one. */
+export function hasStarted(
+  { started }: Memory,
+  { job, run, attempt }: Pick<Order, 'job' | 'run' | 'attempt'>,
+): boolean {
+  for (let later = attempt; later <= JOB_LIMITS.retries + 1; later += 1)
+    if (started.has(startKey(job, { run, attempt: later }))) return true;
+  return false;
 }
 
 export function applyEntry(memory: Memory, entry: Entry): void {
@@ -90,6 +104,6 @@ export function lineOf(entry: Entry): string {
 export function readEntries(text: string): { entries: Entry[]; damaged: number; isNewer: boolean } {
   const values = text.split('\n').flatMap((line) => (line.trim() ? [parseJson(line)] : []));
   const entries = values.flatMap((value) => entrySchema.safeParse(value).data ?? []);
-  const isNewer = values.some((value) => isRecord(value) && Number(value.format) > FORMAT);
+  const isNewer = values.some((value) => isNewerFormat(value, FORMAT));
   return { entries, damaged: values.length - entries.length, isNewer };
 }

@@ -1,12 +1,15 @@
+import { availableAgents } from '@agent-cpr/agents';
 import { announce } from '@agent-cpr/bus';
-import { jobSubjects, WORKER_BEAT_EVERY_MS, type WorkerBeat } from '@agent-cpr/calls';
+import { haltReason, jobSubjects, LOCAL_HALT_ID, WORKER_BEAT_EVERY_MS, type WorkerBeat } from '@agent-cpr/calls';
+import { isDiskFull } from '@agent-cpr/files';
 import { VERSION } from '@agent-cpr/protocol';
 import { LOCAL_HALT_REASON } from '@agent-cpr/runtime';
 import type { Dispatcher } from './dispatcher.ts';
-import { agentsHere } from './run/prompt.ts';
-import type { Worker } from './worker.ts';
+import { hermesOf } from './homes.ts';
+import { basicEnvironment } from './run/environment.ts';
+import { ownUser } from './run/place.ts';
+import { workerFolder, type Worker } from './worker.ts';
 
-const LOCAL_HALT_POLL_MS = 250;
 const TARGETS_MAX = 200;
 const AGENTS_FRESH_FOR_MS = 10_000;
 
@@ -14,9 +17,10 @@ const AGENTS_FRESH_FOR_MS = 10_000;
 export class Presence {
   readonly #worker: Worker;
   readonly #dispatcher: Dispatcher;
-  readonly #timers: NodeJS.Timeout[];
+  readonly #timer: NodeJS.Timeout;
   #haltId: string | undefined;
   #isHaltedLocally = false;
+  #isDiskFull = false;
   #agents = { names: [] as string[], atMs: -Infinity };
   #isAsking = false;
   #mustAsk = false;
@@ -25,10 +29,9 @@ export class Presence {
   constructor(worker: Worker, dispatcher: Dispatcher) {
     this.#worker = worker;
     this.#dispatcher = dispatcher;
-    this.#timers = [
-      setInterval(() => this.#round(), WORKER_BEAT_EVERY_MS),
-      setInterval(() => this.#obeyLocalHalt(), LOCAL_HALT_POLL_MS),
-    ];
+    this.#timer = setInterval(() => this.#round(), WORKER_BEAT_EVERY_MS);
+    void this.#lookAtDisk();
+    worker.localHalt.watch((isOn) => this.#obeyLocalHalt(isOn));
   }
 
   beat(): void {
@@ -36,7 +39,10 @@ export class Presence {
     const { config } = service;
     if (!mesh.connection) return;
     if (performance.now() - this.#agents.atMs > AGENTS_FRESH_FOR_MS)
-      this.#agents = { names: agentsHere(config), atMs: performance.now() };
+      this.#agents = {
+        names: availableAgents(basicEnvironment(ownUser()), hermesOf(config, undefined)),
+        atMs: performance.now(),
+      };
     const beat: WorkerBeat = {
       version: VERSION,
       concurrency: config.worker.concurrency,
@@ -44,7 +50,8 @@ export class Presence {
       running: this.#dispatcher.running,
       agents: this.#agents.names,
       targets: Object.keys(config.targets).slice(0, TARGETS_MAX),
-      halt: localHalt.isOn ? 'local' : this.#haltId,
+      halt: localHalt.isOn ? LOCAL_HALT_ID : this.#haltId,
+      is_disk_full: this.#isDiskFull || undefined,
       leaving: this.#hasLeft || undefined,
     };
     announce(mesh.connection, jobSubjects.worker(config.name), beat);
@@ -64,14 +71,23 @@ export class Presence {
   }
 
   leave(): void {
-    for (const timer of this.#timers) clearInterval(timer);
+    clearInterval(this.#timer);
+    this.#worker.localHalt.unwatch();
     this.#hasLeft = true;
     this.beat();
   }
 
   #round(): void {
     this.beat();
+    void this.#lookAtDisk();
     if (this.#mustAsk || this.#haltId !== undefined || this.#dispatcher.active.size > 0) this.checkIn();
+  }
+
+  async #lookAtDisk(): Promise<void> {
+    const isFull = await isDiskFull(workerFolder(this.#worker.service.config));
+    if (isFull === this.#isDiskFull) return;
+    this.#isDiskFull = isFull;
+    this.beat();
   }
 
   async #ask(): Promise<boolean> {
@@ -81,7 +97,7 @@ export class Presence {
     const reasons = new Map(answer.stop.map(({ token, reason }) => [token, reason]));
     // Only those that were asked about: a later claim may follow the end of this halt.
     for (const { token, stop } of claims) {
-      const reason = reasons.get(token) ?? (answer.halt && `The mesh was halted by ${answer.halt.by}.`);
+      const reason = reasons.get(token) ?? (answer.halt && haltReason(answer.halt));
       if (reason) stop.abort(reason);
     }
     this.#haltId = answer.halt?.id;
@@ -89,8 +105,7 @@ export class Presence {
     return true;
   }
 
-  #obeyLocalHalt(): void {
-    const { isOn } = this.#worker.localHalt;
+  #obeyLocalHalt(isOn: boolean): void {
     if (isOn) this.#dispatcher.stopAll(LOCAL_HALT_REASON);
     if (isOn === this.#isHaltedLocally) return;
     this.#isHaltedLocally = isOn;

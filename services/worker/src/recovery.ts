@@ -1,5 +1,5 @@
 import { sweepMarked } from '@agent-cpr/proc';
-import { removeContextFiles } from './run/context.ts';
+import { removeRunFolder } from './run/folder.ts';
 import { recoverSession } from './team/recover.ts';
 import type { Worker } from './worker.ts';
 
@@ -10,7 +10,7 @@ export async function closeInterrupted({ journal, service }: Worker): Promise<vo
     const isGone = await sweepMarked(token, start.runAs);
     const rest = isGone ? 'None of its processes is left.' : 'Some of its processes could not be ended.';
     const team = await recoverSession(service, { job, token, run: start.run, runAs: start.runAs });
-    await removeContextFiles(token);
+    await removeRunFolder(token);
     service.log.warn({ job, run: start.run }, 'A run was in progress when the worker last ended. It is lost.');
     journal.note({
       kind: 'result',

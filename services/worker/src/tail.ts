@@ -1,23 +1,16 @@
-import { announce, routeReply, type Incoming, type NatsConnection } from '@agent-cpr/bus';
-import { tailRequestSchema } from '@agent-cpr/calls';
-import { isName, readAnnouncement } from '@agent-cpr/protocol';
-import { Throttle } from '@agent-cpr/runtime';
+import type { NatsConnection } from '@agent-cpr/bus';
+import { jobSubjects, tailRequestSchema } from '@agent-cpr/calls';
+import { answerRequests } from './answerer.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import type { Worker } from './worker.ts';
 
 /** Answers requests for the output of a run in progress. */
-export function tailServer({ active }: Dispatcher): (connection: NatsConnection, message: Incoming) => void {
-  const throttle = new Throttle();
-  return (connection, { subject, data, reply }) => {
-    const sender = subject.split('.')[3] ?? '';
-    const route = isName(sender) && routeReply(sender, reply, undefined).subject;
-    const request = readAnnouncement(tailRequestSchema, data);
-    const release = route && request && throttle.admit(sender, performance.now());
-    if (!release) return;
-    const claim = [...active].find(({ run }) => run === request.run);
-    void (async (): Promise<void> => {
-      const redactor = await claim?.redactor?.();
-      const text = claim && redactor ? claim.output.wholeLines(redactor).slice(request.offset) : '';
-      announce(connection, route, { text, offset: request.offset + text.length, running: claim !== undefined });
-    })().finally(release);
-  };
+export function serveTail(connection: NatsConnection, worker: Worker, { active }: Dispatcher): void {
+  const subject = jobSubjects.tail(worker.service.config.name, '*');
+  answerRequests(worker, connection, subject, tailRequestSchema, async ({ run, offset }) => {
+    const claim = [...active].find((one) => one.run === run);
+    const redactor = await claim?.redactor?.();
+    const text = claim && redactor ? claim.output.wholeLines(redactor).slice(offset) : '';
+    return { text, offset: offset + text.length, running: claim !== undefined };
+  });
 }

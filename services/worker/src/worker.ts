@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { ServiceLine } from '@agent-cpr/client';
 import type { Config } from '@agent-cpr/config';
+import type { Guard } from '@agent-cpr/proc';
 import type { LocalHalt, Service } from '@agent-cpr/runtime';
 import type { Buses } from './bus/buses.ts';
 import type { Homes } from './homes.ts';
@@ -14,6 +15,9 @@ export interface Worker {
   homes: Homes;
   localHalt: LocalHalt;
   buses: Buses;
+  /** Tells this process from earlier and later ones with the same state folder. */
+  life: string;
+  guard: Guard;
 }
 
 export function workerFolder({ paths }: Config): string {

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Definitions, definitionsIn, placeOf } from '../../../packages/ops/src/compliance/definitions.ts';
 import { planFix } from '../../../packages/ops/src/compliance/fix/plan.ts';
-import { ignoreTest } from '../../../packages/ops/src/compliance/ignore.ts';
+import { ignoreTest } from '../../../packages/ops/src/core/ignore.ts';
 import { workloadOrigin, workloadZone } from '../../../packages/ops/src/compliance/rules.ts';
 import { zoneTest } from '../../../packages/ops/src/compliance/zones.ts';
 import { opsOptions } from '../../support/ops.ts';

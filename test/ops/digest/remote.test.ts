@@ -82,6 +82,17 @@ test("Graylog's columns are found in either order", () => {
   );
 });
 
+test('a row that Graylog has no count for is left out', () => {
+  expect(
+    parseCounts(
+      table([
+        ['-', '-'],
+        ['nas', 3],
+      ]),
+    ),
+  ).toEqual(new Map([['nas', 3]]));
+});
+
 test('an endpoint is down after two bad answers, and its query is not shown', async () => {
   let tries = 0;
   const url = await serve(({ url: path }, response) => {

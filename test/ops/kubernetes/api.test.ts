@@ -24,6 +24,7 @@ async function serve(test: TestContext, answer: (url: string, body: string) => o
   const server = createServer({ key: readFileSync(join(home, 'key')), cert }, async (request, response) => {
     const body = (await request.toArray()).join('');
     const given = request.headers.authorization === 'Bearer reader' ? answer(request.url!, body) : 401;
+    if (given === 429 || given === 504) response.setHeader('retry-after', '0');
     if (given) response.writeHead(typeof given === 'number' ? given : 200).end(JSON.stringify(given));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -47,6 +48,14 @@ test('an expired list starts again without its old pages, three times at most', 
   const context = await (await serve(test, () => answers.shift())).context();
   expect((await readNodes(context)).map(({ metadata }) => metadata.name)).toEqual(['a', 'b']);
   await expect(readNodes(context)).rejects.toThrow('expired 3 times');
+});
+
+test('a page is asked for again when the server says to come back, five times at most', async (test) => {
+  const answers = [page('a', 'x'), 429, 504, page('b'), 429, 429, 429, 429, 429, 500, page('late')];
+  const context = await (await serve(test, () => answers.shift())).context();
+  expect((await readNodes(context)).map(({ metadata }) => metadata.name)).toEqual(['a', 'b']);
+  await expect(readNodes(context)).rejects.toThrow('answered 429');
+  await expect(readNodes(context)).rejects.toThrow('answered 500');
 });
 
 test('a foreign, huge, untrusted or missing answer is an error, never an empty list', async (test) => {

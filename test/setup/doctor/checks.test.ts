@@ -43,6 +43,7 @@ async function healthy() {
         services: ['orchestrator', 'worker'],
         hasHadLeader: true,
         hasJetStream: true,
+        isStoreDiskFull: false,
         status: { value: { will_fire: true, workers: [{ name: 'rune', live: true }], findings: [] } },
       },
     },
@@ -85,6 +86,7 @@ const wrong = (facts: Facts, fault: string) => (facts.configError = `${facts.con
 const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts) => unknown][] = [
   ['config', 'failed', 'line 3: a value must be a URL', (f) => wrong(f, 'peers.plantedother.net must be a URL.')],
   ['config', 'failed', 'Did you mean name?', (f) => wrong(f, 'planted is not a known key. Did you mean name?')],
+  ['adoption', 'failed', 'unfinished', (f) => (f.isAdoptionUnfinished = true)],
   ['ops', 'failed', 'line 3', (f) => f.ops!.faults.push({ file: '/etc/agent-cpr/ops.yaml', line: 3 })],
   ['ops', 'failed', 'does not answer', (f) => (f.ops!.gates[0].answers = { value: false })],
   ['ops', 'warning', 'digest', (f) => (f.ops!.missing = ['digest'])],
@@ -101,6 +103,7 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
   ['sqlite', 'failed', '~/.nvm/node', (f) => (f.sqlite.value!.loads = false)],
   ['lingering', 'warning', 'off', (f) => (f.isLingering = false)],
   ['units', 'failed', 'not running', (f) => (f.units.value![0].isActive = false)],
+  ['units', 'warning', 'runs other code', (f) => (f.units.value![0].runsOtherCode = true)],
   ['units', 'failed', 'without ~/gone', (f) => (f.units.value![0].missingFiles = [`${HOME}/gone`])],
   ['server', 'failed', 'remote server 1', (f) => remote(f) && (f.servers[0].greeting = { failure: 'timeout' })],
   [
@@ -109,6 +112,13 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
     '2.8.4',
     (f) => (f.servers[0].greeting = { value: { version: '2.8.4-planted', requiresTls: false } }),
   ],
+  [
+    'server',
+    'warning',
+    'older than 2.11.0, and a cluster of those can lose writes',
+    (f) => f.servers.push({ ...f.servers[0], greeting: { value: { version: '2.10.29', requiresTls: false } } }),
+  ],
+  ['health-signal', 'warning', 'finds no gateway', finds('gateway_absent', 'planted text')],
   ['credentials', 'failed', 'refused', (f) => (f.logins[0].denied = { failure: 'forbidden' })],
   ['open-server', 'failed', 'says closed to guests', (f) => (f.record = { guest: false, servers: [f.servers[0].url] })],
   ['daemon', 'warning', 'refused its last reload', finds('reload_refused', 'planted text')],
@@ -192,6 +202,14 @@ test('no mix of faults shows a planted secret, host, text or home', () =>
       expect(JSON.stringify(diagnose(facts, ASKER))).not.toMatch(/planted|example/i);
     }),
   ));
+
+test('a cluster of 2.11 gets no warning for its version', async () => {
+  const facts = await healthy();
+  facts.servers[0].greeting = { value: { version: '2.11.0', requiresTls: false } };
+  facts.servers.push(facts.servers[0], facts.servers[0]);
+  const verdicts = diagnose(facts, ASKER).checks.filter(({ check }) => check === 'server');
+  expect(verdicts.map(({ status }) => status)).toEqual(['ok', 'ok', 'ok']);
+});
 
 test("a watcher's pings and the doctor's own calls are not listed", async () => {
   const facts = await healthy();

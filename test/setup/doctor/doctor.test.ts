@@ -55,6 +55,7 @@ test('on an open server it lists the bots that a login would cut off, and never 
   expect(said('plain-callers')).toMatch(/warning: digest sent logs .* would lose logs/);
   expect(said('plain-callers')).not.toContain('doctor');
   expect(said('health-signal')).toMatch(/^ok/);
+  expect(daemon.output.stdout + daemon.output.stderr).not.toMatch(/bad_request|not carried out/);
 });
 
 test('a server that asks for a login and admits anyone is open, and a login without rights fails', async () => {

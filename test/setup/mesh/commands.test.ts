@@ -106,7 +106,7 @@ test("init keeps a config's comments, values and line ends", async () => {
   ];
   write(user.configFile, `\ufeff${lines.join('\r\n')}\r\n`);
   expect((await user.cpr('init')).stdout).toContain('Healing stays off');
-  expect(textOf(user.configFile)).toMatch(/^# mine\r\nName: rune # me\r\n[^]*probe: 0123\r\n/);
+  expect(textOf(user.configFile)).toMatch(/^\ufeff# mine\r\nName: rune # me\r\n[^]*probe: 0123\r\n/);
   expect(await loadConfig({}, user.env)).toMatchObject({
     watch: { heal: false },
     peers: { clomp: {} },

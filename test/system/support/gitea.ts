@@ -1,12 +1,12 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { giteaForge } from '@agent-cpr/forge';
 import { afterAll, expect, type TestContext } from 'vitest';
-import { needProgram } from '../../support/programs.ts';
+import { needOpsProgram } from '../../support/programs.ts';
 import { eventually, freePort, write } from '../../support/scratch.ts';
 
 const PASSWORD = 'only-for-this-test-1';
@@ -31,8 +31,7 @@ export function giteaForFile() {
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   });
   return (context: Pick<TestContext, 'skip'>) => {
-    const installed = join(process.env.OPS_PROGRAMS ?? '/nonexistent', 'bin/gitea');
-    const program = existsSync(installed) ? installed : needProgram(context, 'gitea');
+    const program = needOpsProgram(context, 'gitea');
     return (started ??= startGitea(program, cleanUps));
   };
 }

@@ -1,18 +1,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, type TestContext } from 'vitest';
-import { needProgram } from '../../support/programs.ts';
+import { needOpsProgram } from '../../support/programs.ts';
 import { eventually, freePort, scratch, write } from '../../support/scratch.ts';
 
 /** A real etcd and API server on loopback. No controller runs, so objects stay as they are staged. */
 export async function startKubernetes(context: Pick<TestContext, 'skip'>) {
-  const [etcd, apiServer, client] = ['etcd', 'kube-apiserver', 'kubectl'].map((name) => {
-    const installed = join(process.env.OPS_PROGRAMS ?? '/nonexistent', 'bin', name);
-    return existsSync(installed) ? installed : needProgram(context, name);
-  });
+  const [etcd, apiServer, client] = ['etcd', 'kube-apiserver', 'kubectl'].map((name) => needOpsProgram(context, name));
   const folder = scratch();
   const options = { cwd: folder, env: { HOME: folder } };
   const start = (program: string, flags: string) => {

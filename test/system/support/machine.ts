@@ -16,7 +16,7 @@ import { ROOT } from '../../../scripts/bundles.ts';
 import { needProgram } from '../../support/programs.ts';
 import { eventually, scratch } from '../../support/scratch.ts';
 
-const PACKAGE = ['package.json', 'bin', 'dist', 'systemd'];
+const PACKAGE = ['package.json', 'bin', 'dist', 'plugins', 'systemd'];
 const RUNTIME_MODULES = ['better-sqlite3', 'bindings', 'file-uri-to-path'];
 
 const isPublic = (path: string): boolean =>

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ownProgram } from '@agent-cpr/proc';
 import { expect, test } from 'vitest';
-import { argumentsOf } from '../../../packages/teams/src/a2a/spawn/command-line.ts';
+import { CLIS } from '../../../packages/teams/src/a2a/spawn/clis.ts';
 import { account } from '../../support/processes.ts';
 import { eventually, write } from '../../support/scratch.ts';
 
@@ -66,7 +66,7 @@ test('a CLI that is missing, or cannot start, gives no pid', async () => {
 });
 
 test.for(['claude', 'opencode', 'pi'] as const)("the kit is not on %s's command line", (cli) => {
-  const { args, input } = argumentsOf({ cli, id: 'a', kitFile: 'k' }, { path: '/k', text: 'herons' }, false);
+  const { args, input } = CLIS[cli].commandLine({ cli, id: 'a', kitFile: 'k' }, { path: '/k', text: 'herons' }, false);
   expect(args.join(' ')).not.toContain('herons');
   expect(args.includes('/k') || input?.includes('herons')).toBe(true);
 });

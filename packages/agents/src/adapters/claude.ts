@@ -20,6 +20,7 @@ export const claude: Adapter = {
   permissionHint: "Allow the tool under `permissions` in that user's .claude/settings.json, or change the prompt.",
   variables:
     /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|MAX_\w+|USE_\w+|DISABLE_\w+)|DISABLE_(AUTOUPDATER|TELEMETRY|ERROR_REPORTING))$/,
+  tellsCostLate: true,
   skillFolders: ({ cwd, env }) => [
     join(cwd, '.claude/skills'),
     join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? cwd, '.claude'), 'skills'),
@@ -85,7 +86,12 @@ function readResult(event: unknown, report: Report): void {
   if (denial !== undefined) report.denied = textAt(denial, 'tool_name');
   const subtype = textAt(event, 'subtype');
   const text = textAt(event, 'result');
-  const detail = text || listAt(event, 'errors').join(' ') || subtype;
+  const detail =
+    text ||
+    listAt(event, 'errors')
+      .filter((error) => typeof error === 'string')
+      .join(' ') ||
+    subtype;
   if (subtype === 'error_max_budget_usd') report.problem = { kind: 'budget', detail };
   else if (at(event, 'is_error') === true || subtype.startsWith('error'))
     report.problem = classify(detail, numberAt(event, 'api_error_status'));

@@ -78,13 +78,11 @@ async function checkSkills(request: PromptRequest): Promise<void> {
   const skills = request.skills?.filter((skill) => !skill.includes(':') && !isAbsolute(skill));
   if (!skills?.length) return;
   const external = listAt(await readYamlAsUser(request, join(home, 'config.yaml')), 'skills.external_dirs');
-  const expand = (path: unknown): string =>
-    String(path)
-      .replace(/^~(?=\/|$)/, '${HOME}')
-      .replace(/\$\{(\w+)\}/g, (whole, name: string) => request.env[name] ?? whole);
+  const expand = (path: string): string =>
+    path.replace(/^~(?=\/|$)/, '${HOME}').replace(/\$\{(\w+)\}/g, (whole, name: string) => request.env[name] ?? whole);
   await findSkills({ ...request, skills }, [
     join(home, 'skills'),
-    ...external.map((path) => resolve(home, expand(path))),
+    ...external.flatMap((path) => (typeof path === 'string' ? resolve(home, expand(path)) : [])),
   ]);
 }
 

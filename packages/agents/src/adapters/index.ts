@@ -1,17 +1,30 @@
-import { JOB_DEFAULTS, type AGENT_NAMES } from '@agent-cpr/calls';
+import { JOB_DEFAULTS } from '@agent-cpr/calls';
 import { findProgram, type Environment } from '@agent-cpr/proc';
-import type { Adapter, Agent, HermesPlace } from '../types.ts';
+import type { AgentName } from '@agent-cpr/protocol';
+import { cannot } from '../as-user.ts';
+import type { Adapter, Agent, HermesPlace, Traits } from '../types.ts';
 import { claude } from './claude.ts';
 import { commandAdapter } from './command.ts';
 import { hermes } from './hermes.ts';
 import { opencode } from './opencode.ts';
 import { pi } from './pi.ts';
 
-const ADAPTERS: Record<(typeof AGENT_NAMES)[number], Adapter> = { hermes, claude, opencode, pi };
+/** To add an agent CLI, write its adapter beside this file and list it here. The compiler then asks for its name. */
+const ADAPTERS: Record<AgentName, Adapter> = { hermes, claude, opencode, pi };
 
 export function adapterOf(agent: Agent = JOB_DEFAULTS.agent): { name: string; adapter: Adapter } {
-  if (typeof agent === 'string') return { name: agent, adapter: ADAPTERS[agent] };
-  return { name: 'The agent command', adapter: commandAdapter(agent.command) };
+  if (typeof agent !== 'string') return { name: 'The agent command', adapter: commandAdapter(agent.command) };
+  return { name: agent, adapter: Object.hasOwn(ADAPTERS, agent) ? ADAPTERS[agent] : refusing(agent) };
+}
+
+/** A newer orchestrator may hand out a job whose agent this version lacks. */
+function refusing(name: string): Adapter {
+  return {
+    ...commandAdapter(''),
+    check() {
+      throw cannot(`This worker does not know the agent ${name}.`, 'Upgrade agent-cpr on its host.');
+    },
+  };
 }
 
 /** The agents whose programs this process can find. */
@@ -21,7 +34,6 @@ export function availableAgents(env: Environment, place: HermesPlace): string[] 
     .map(([name]) => name);
 }
 
-/** Matches the names of the provider and login variables that a run of this agent may be given. */
-export function agentVariables(agent: Agent): RegExp | string[] {
-  return adapterOf(agent).adapter.variables;
+export function traitsOf(agent: Agent): Traits {
+  return adapterOf(agent).adapter;
 }

@@ -19,6 +19,8 @@ export const opencode: Adapter = {
   loginHint: "Give the worker the provider's key, or run `opencode auth login` as the job's user.",
   permissionHint: "Allow it under `permission` in that user's opencode.json, or change the prompt.",
   variables: providerVariables('OPENCODE_(CONFIG\\w*|DISABLE_\\w+)'),
+  // It sets up its database at first use.
+  databaseInUse: /database is locked|SQLITE_BUSY|Failed (query|to run the query)|table .* already exists/i,
   skillFolders: ({ cwd, env: { HOME = cwd, XDG_CONFIG_HOME = join(HOME, '.config') } }) =>
     [join(cwd, '.opencode'), join(XDG_CONFIG_HOME, 'opencode'), join(cwd, '.claude'), join(HOME, '.claude')].map(
       (folder) => join(folder, 'skills'),
@@ -51,6 +53,15 @@ export const opencode: Adapter = {
   },
 };
 
+/** In steps, because one pattern for all of it would take cubic time on a long line. */
+function providerWords(line: string): string | undefined {
+  const after = (text: string | undefined, mark: RegExp): string | undefined => {
+    const found = mark.exec(text ?? '');
+    return found ? text?.slice(found.index + found[0].length) : undefined;
+  };
+  return after(after(after(line, /message="stream error"/), /\bsmall=false\b/), / error\S*="?/)?.replace(/"$/, '');
+}
+
 /** The log gives the provider's words for a failed request, but not its status. */
 function readLogLine(
   line: string,
@@ -58,7 +69,7 @@ function readLogLine(
   failures: { inARow: number },
   waitMsMax: number = RETRY_WAIT_MS_MAX,
 ): boolean {
-  const words = /message="stream error".*\bsmall=false\b.*? error\S*="?(.*?)"?$/.exec(line)?.[1];
+  const words = providerWords(line);
   // A subagent prints no events, so nothing would show that it has recovered.
   if (words === undefined || line.includes('mode=subagent')) return false;
   const problem = classify(words);

@@ -1,20 +1,15 @@
 import type { Command } from 'commander';
 import type * as actions from '../conversations/index.ts';
 import { addExamples } from '../help.ts';
-import { parseCount } from './cron.ts';
+import { definerFor } from './define.ts';
+import { parseCount } from './values.ts';
 
 export function addConversationCommands(program: Command): void {
-  const run = (action: keyof typeof actions, command: Command): Command =>
-    command.action(async () => (await import('../conversations/index.ts'))[action](command));
+  const load = (): Promise<typeof actions> => import('../conversations/index.ts');
   const group = program.command('conversations').description('Read, search, export and import what agents said.');
-  addExamples(run('list', group), ['conversations', 'conversations show clomp']);
-  const define = (usage: string, action: keyof typeof actions, description: string, examples: string[]): Command => {
-    const command = run(action, group.command(usage).description(description));
-    return addExamples(
-      command,
-      examples.map((example) => `conversations ${command.name()} ${example}`.trim()),
-    );
-  };
+  group.action(async () => (await load()).list(group));
+  addExamples(group, ['conversations', 'conversations show clomp']);
+  const define = definerFor(group, load);
   const limit = ['--limit <number>', 'Only the latest this many exchanges; 50 by default.'] as const;
 
   define('list', 'list', 'List who has talked to whom. This is the default.', ['']);

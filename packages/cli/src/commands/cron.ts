@@ -1,20 +1,15 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type * as actions from '../cron/index.ts';
 import { addJobFlags } from '../cron/job-flags.ts';
 import { addExamples } from '../help.ts';
+import { definerFor, type Define } from './define.ts';
+import { parseCount } from './values.ts';
 
-type Define = (usage: string, action: keyof typeof actions, description: string, examples: string[]) => Command;
+type DefineCron = Define<typeof actions>;
 
 export function addCronCommands(program: Command): void {
   const cron = program.command('cron').description('Schedule jobs, and see how each run went.');
-  const define: Define = (usage, action, description, examples) => {
-    const command: Command = cron
-      .command(usage)
-      .description(description)
-      .action(async () => (await import('../cron/index.ts'))[action](command));
-    const lines = examples.map((example) => `cron ${command.name()} ${example}`.trim());
-    return addExamples(command, lines);
-  };
+  const define = definerFor(cron, () => import('../cron/index.ts'));
   cron.commandsGroup('Define:');
   addDefining(define);
   cron.commandsGroup('Look:');
@@ -25,7 +20,7 @@ export function addCronCommands(program: Command): void {
   addExamples(cron, ['cron apply jobs.yaml', 'cron list', 'cron run briefing --wait', 'cron status']);
 }
 
-function addDefining(define: Define): void {
+function addDefining(define: DefineCron): void {
   define('apply <file>', 'apply', 'Apply all jobs of a YAML file, or none. "-" reads stdin.', [
     'jobs.yaml --dry-run',
     'jobs.yaml --prune',
@@ -55,7 +50,7 @@ function addDefining(define: Define): void {
     .option('--count <number>', 'How many times, up to 10000; 5 by default.', (text) => parseCount(text));
 }
 
-function addLooking(define: Define): void {
+function addLooking(define: DefineCron): void {
   define('list', 'list', 'List the jobs, with their next and last runs.', ['', '--json']);
   define('show <job>', 'show', 'Show one job: its fields, next times, spend and troubles.', ['briefing']);
   define('runs <job>', 'runs', "List a job's runs, the newest first.", ['briefing', 'briefing --json']).option(
@@ -70,7 +65,7 @@ function addLooking(define: Define): void {
   define('status', 'status', 'Say whether jobs will fire and, if not, why.', ['', '--json']);
 }
 
-function addControlling(define: Define): void {
+function addControlling(define: DefineCron): void {
   define('run <job>', 'run', 'Start a job now.', ['briefing', 'briefing --wait']).option(
     '--wait',
     'Print its output, and exit 1 unless it ends ok.',
@@ -79,10 +74,4 @@ function addControlling(define: Define): void {
   define('pause <job>', 'pause', 'Start no more slots of a job. A run in progress goes on.', ['briefing']);
   define('resume <job>', 'resume', 'Let a job that is paused, or backing off, go on from now.', ['briefing']);
   define('remove <job>', 'remove', 'Remove a job, and stop its runs.', ['briefing']);
-}
-
-export function parseCount(text: string, most: number = 10_000): number {
-  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > most)
-    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
-  return Number(text);
 }

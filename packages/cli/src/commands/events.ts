@@ -1,6 +1,7 @@
-import { DURATION_RULE, isName, NAME_RULE, parseDuration } from '@agent-cpr/protocol';
+import { isName, NAME_RULE } from '@agent-cpr/protocol';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addExamples } from '../help.ts';
+import { parseSpan } from './values.ts';
 
 export function addEventsCommand(program: Command): void {
   const command = program
@@ -10,7 +11,7 @@ export function addEventsCommand(program: Command): void {
     .addOption(new Option('--mesh', 'Show the stored history of the whole mesh instead.').conflicts('follow'))
     .option('--limit <number>', 'Show the newest this many; 50 by default.', parseLimit)
     .option('--agent <name>', "Only this agent's events.", parseAgent)
-    .option('--since <duration>', 'Only those at most this old, such as 2h.', parseSince)
+    .option('--since <duration>', 'Only those at most this old, such as 2h.', parseSpan)
     .action(async () => (await import('../fleet/events.ts')).runEvents(command));
   addExamples(command, ['events', 'events --agent rune --since 12h', 'events --mesh', 'events --follow --json']);
 }
@@ -23,10 +24,4 @@ function parseLimit(text: string): number {
 function parseAgent(text: string): string {
   if (!isName(text)) throw new InvalidArgumentError(`A name is ${NAME_RULE}.`);
   return text;
-}
-
-function parseSince(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError(`It must be ${DURATION_RULE}.`);
-  return ms;
 }

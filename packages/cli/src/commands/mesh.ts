@@ -2,7 +2,7 @@ import type { InitOptions, InviteOptions } from '@agent-cpr/setup';
 import type { Command } from 'commander';
 import { globalsOf } from '../globals.ts';
 import { addExamples } from '../help.ts';
-import { parsePort } from './setup.ts';
+import { parsePort } from './values.ts';
 
 /** Adds init, invite, join and revoke. */
 export function addMeshCommands(program: Command): void {

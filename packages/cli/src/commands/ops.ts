@@ -1,23 +1,14 @@
-import { DURATION_RULE, parseDuration } from '@agent-cpr/protocol';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { addExamples } from '../help.ts';
-import type * as actions from '../ops/index.ts';
+import { definerFor } from './define.ts';
+import { parseSpan } from './values.ts';
 
 export function addOpsCommands(program: Command): void {
   const ops = program
     .command('ops')
     .description('Run the agents that find what is wrong, and work through their findings.')
     .option('--ops <file>', "The crew's settings; by default ops.yaml beside the config.");
-  const define = (usage: string, action: keyof typeof actions, description: string, examples: string[]): Command => {
-    const command: Command = ops
-      .command(usage)
-      .description(description)
-      .action(async () => (await import('../ops/index.ts'))[action](command));
-    return addExamples(
-      command,
-      examples.map((example) => `ops ${command.name()} ${example}`.trim()),
-    );
-  };
+  const define = definerFor(ops, () => import('../ops/index.ts'));
   define('install', 'install', 'Add what the crew lacks: its settings, keys and jobs.', ['--dry-run', '']).option(
     '--dry-run',
     'Say what would be added, and change nothing.',
@@ -44,10 +35,4 @@ export function addOpsCommands(program: Command): void {
   define('forget <source>', 'forget', 'Drop the findings of a source that no longer runs.', ['my-script']);
   ops.helpCommand('help [command]', "Show a command's help.");
   addExamples(ops, ['ops run digest --dry-run', 'ops findings']);
-}
-
-function parseSpan(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError(`It must be ${DURATION_RULE}.`);
-  return ms;
 }

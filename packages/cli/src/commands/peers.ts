@@ -1,29 +1,22 @@
 import { parseDuration } from '@agent-cpr/protocol';
 import { InvalidArgumentError, type Command } from 'commander';
-import { addExamples } from '../help.ts';
-import type * as actions from '../peers/index.ts';
+import { definerFor } from './define.ts';
 
 export function addPeerCommands(program: Command): void {
-  const define = (usage: string, action: keyof typeof actions, description: string, examples: string[]): Command => {
-    const command: Command = program
-      .command(usage)
-      .description(description)
-      .action(async () => (await import('../peers/index.ts'))[action](command));
-    return addExamples(command, examples);
-  };
+  const define = definerFor(program, () => import('../peers/index.ts'));
   const ask = define('ask <agent> <text>', 'ask', 'Ask an agent, and wait 120s or --timeout for its answer.', [
-    'ask clomp "Is the backup done?"',
-    'ask clomp - --intent review --timeout 10m < change.diff',
+    'clomp "Is the backup done?"',
+    'clomp - --intent review --timeout 10m < change.diff',
   ]);
   addMessageOptions(ask, 'consultation', 'reply');
   const tell = define('tell <agent> <text>', 'tell', 'Leave a message for an agent, and do not wait.', [
-    'tell clomp "The deploy is over."',
+    'clomp "The deploy is over."',
   ]);
   addMessageOptions(tell, 'notification', 'acknowledge');
-  define('task <id>', 'task', 'Show what became of a message.', ['task ID', 'task ID --wait'])
+  define('task <id>', 'task', 'Show what became of a message.', ['ID', 'ID --wait'])
     .option('--wait', 'Wait 120s or --timeout for the answer.')
     .option('--cancel', 'Withdraw the message, or stop its turn.');
-  define('peers', 'peers', 'List the agents that can be asked, on the mesh and off it.', ['peers']);
+  define('peers', 'peers', 'List the agents that can be asked, on the mesh and off it.', ['']);
 }
 
 function addMessageOptions(command: Command, intent: string, action: string): void {

@@ -20,7 +20,7 @@ export function addRecoveryCommands(program: Command): void {
     addRecoveryCommand(program.commandsGroup('Repair:'), name);
 }
 
-function addRecoveryCommand(program: Command, name: CommandName): void {
+export function addRecoveryCommand(program: Command, name: CommandName): void {
   const { summary, effect, params, argument, timeoutMs, examples }: CommandDefinition = commands[name];
   const order = effect === 'disrupts' ? ' Several agents are taken one at a time, up to the first failure.' : '';
   const command = program

@@ -1,22 +1,13 @@
 import type { Command } from 'commander';
 import { addExamples } from '../help.ts';
-import type * as actions from '../team/index.ts';
-import { parseCount } from './cron.ts';
+import { definerFor } from './define.ts';
+import { parseCount } from './values.ts';
 
 const SESSIONS_MAX = 200;
 
 export function addTeamCommands(program: Command): void {
   const team = program.command('team').description('Supervise coding teams. With one team, its name may be left out.');
-  const define = (usage: string, action: keyof typeof actions, description: string, examples: string[]): Command => {
-    const command: Command = team
-      .command(usage)
-      .description(description)
-      .action(async () => (await import('../team/index.ts'))[action](command));
-    return addExamples(
-      command,
-      examples.map((example) => `team ${command.name()} ${example}`.trim()),
-    );
-  };
+  const define = definerFor(team, () => import('../team/index.ts'));
   define('status [job]', 'status', 'Show how each team is doing, and exit 1 if one needs attention.', ['', '--json']);
   define('history [job]', 'history', 'List commits and cost, by session and by project.', ['', '--project beta'])
     .option('--project <name>', "Only that project's sessions.")

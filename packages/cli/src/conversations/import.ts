@@ -1,22 +1,12 @@
 import { join } from 'node:path';
 import { expandPath, type Config } from '@agent-cpr/config';
-import {
-  loadBridgeSettings,
-  PLUGIN_FOLDER,
-  pluginFiles,
-  readPluginFile,
-  redactorSource,
-  type ImportProblem,
-  type TaskRecord,
-} from '@agent-cpr/peers';
+import { PLUGIN_FOLDER, readPluginConversations, storeRecords, type TaskRecord } from '@agent-cpr/peers';
 import { counted, EXIT, isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf } from '../globals.ts';
 import { raiseExitStatus, report } from '../output.ts';
 import { clean, columns, indent } from '../style.ts';
 import { peersOf } from './stored.ts';
-
-const BATCH = { tasks: 100, bytes: 500 * 1024 };
 
 interface Flags {
   dryRun?: boolean;
@@ -31,18 +21,9 @@ export async function importPlugin(command: Command): Promise<void> {
   if (!isName(agent)) throw new MeshError('usage', `--agent must be ${NAME_RULE}.`);
   const names = new Map(rename.map(parseRename));
   const path = expandPath(command.args[0] ?? usualFolder(config), '.', process.env);
-  const files = await pluginFiles(path);
-  const { secrets } = await loadBridgeSettings(config);
-  const options = { agent, names, redact: (await redactorSource({ ...config, secrets })()).text };
-  const records: TaskRecord[] = [];
-  const problems: ImportProblem[] = [];
-  for (const file of files) {
-    const read = await readPluginFile(file, options);
-    for (const record of read.records) records.push(record);
-    for (const problem of read.problems) problems.push(problem);
-  }
+  const { files, records, problems } = await readPluginConversations(path, config, { agent, names });
 
-  const stored = dryRun ? undefined : await store(command, records);
+  const stored = dryRun ? undefined : await storeRecords(await peersOf(command), records, globals.timeout);
   const ok = problems.length === 0;
   if (!ok) raiseExitStatus(EXIT.failed);
   const amount = `${counted(records.length, 'exchange')} of ${agent} from ${counted(files.length, 'file')} at ${path}`;
@@ -73,30 +54,4 @@ function countsByPeer(records: readonly TaskRecord[], agent: string): string[][]
     counts.set(peer, (counts.get(peer) ?? 0) + 1);
   }
   return [...counts].map(([peer, count]) => [clean(peer), String(count)]);
-}
-
-async function store(command: Command, records: readonly TaskRecord[]): Promise<{ added: number; known: number }> {
-  const peers = await peersOf(command);
-  const total = { added: 0, known: 0 };
-  for (const batch of batchesOf(records)) {
-    const { added, known } = await peers.record(batch, { timeoutMs: globalsOf(command).timeout });
-    total.added += added;
-    total.known += known;
-  }
-  return total;
-}
-
-function* batchesOf(records: readonly TaskRecord[]): Generator<TaskRecord[]> {
-  let batch: TaskRecord[] = [];
-  let bytes = 0;
-  for (const record of records) {
-    const size = Buffer.byteLength(JSON.stringify(record));
-    if (batch.length === BATCH.tasks || (batch.length > 0 && bytes + size > BATCH.bytes)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(record);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { counted } from '@agent-cpr/protocol';
-import { localTime } from '../fleet/following.ts';
 import { nextStepLines, report } from '../output.ts';
+import { localTime } from '../times.ts';
 import { openSession } from './session.ts';
 
 export async function backup(command: Command): Promise<void> {

@@ -1,20 +1,19 @@
-import { createReadStream } from 'node:fs';
 import type { Applied, ApplyOptions, Jobs } from '@agent-cpr/client';
-import { importHermesJobs, JOB_FILE_BYTES_MAX, parseJob, readJobFile, writeJobFile } from '@agent-cpr/jobs';
-import { counted, isName, MeshError, NAME_RULE, systemCodeOf } from '@agent-cpr/protocol';
+import { importHermesJobs, parseJob, readJobFile, writeJobFile } from '@agent-cpr/jobs';
+import { counted, isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf } from '../globals.ts';
-import { printJsonText, report } from '../output.ts';
+import { readInput } from '../input.ts';
+import { printJsonText, remark, report, warn } from '../output.ts';
 import { appliedLines } from './diff.ts';
 import { jobOf, openSession, rethrowAsUsage, type Session } from './session.ts';
 import { typedJob, type JobFlags } from './typed-job.ts';
-import { remark, warn } from './words.ts';
 
 export async function apply(command: Command): Promise<void> {
   const [file = ''] = command.args;
   const { dryRun = false, prune } = command.opts<ApplyOptions>();
   const session = await openSession(command, dryRun ? 'reads' : 'changes');
-  const { jobs, warnings } = readJobFile(file === '-' ? 'stdin' : file, await readInput(file));
+  const { jobs, warnings } = readJobFile(file === '-' ? 'stdin' : file, await readInput(file, 'a YAML file of jobs'));
   // An empty pipe, or a file that was cut to nothing, must not remove every job.
   if (prune && Object.keys(jobs).length === 0)
     throw new MeshError('usage', 'The file has no jobs, so --prune would remove them all. Nothing was changed.', {
@@ -81,35 +80,4 @@ async function addNew({ cron, options }: Session, jobs: Jobs, dryRun: boolean): 
 function showApplied({ globals }: Session, applied: Applied & { jobs?: Jobs }, jobs: Jobs, isDryRun: boolean): void {
   report(globals, { ok: true, dry_run: isDryRun, ...applied }, (style) => appliedLines(applied, jobs, isDryRun, style));
   warn(globals, applied.warnings);
-}
-
-/** A stream, so that a pipe such as <(...) serves as well as a file. */
-export async function readInput(file: string, what: string = 'a YAML file of jobs'): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      if ((bytes += chunk.length) > JOB_FILE_BYTES_MAX) break;
-    }
-  } catch (error) {
-    throw new MeshError('usage', `Cannot read ${file} (${systemCodeOf(error) ?? 'unknown error'}).`, {
-      nextStep: `Name ${what}, or - for stdin.`,
-    });
-  }
-  if (bytes > JOB_FILE_BYTES_MAX)
-    throw new MeshError('usage', `${file} is over ${JOB_FILE_BYTES_MAX / 2 ** 20} MiB, the most that is read.`, {
-      nextStep: 'Split it.',
-    });
-  return decoded(file, Buffer.concat(chunks));
-}
-
-/** Windows PowerShell saves UTF-16. Any other encoding would silently garble a prompt or a script. */
-function decoded(file: string, bytes: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new MeshError('usage', `${file} is not UTF-8 text.`, { nextStep: 'Save it as UTF-8.' });
-  }
 }

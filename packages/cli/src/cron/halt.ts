@@ -1,10 +1,10 @@
 import { refuseInsideRun } from '@agent-cpr/client';
-import { EXIT, exitStatusOf, MeshError } from '@agent-cpr/protocol';
+import { EXIT, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { oneLine } from '../fleet/following.ts';
+import { isUnreachable } from '../errors.ts';
 import { configOf, globalsOf } from '../globals.ts';
 import { nextStepLines, raiseExitStatus, report } from '../output.ts';
-import { roomOn } from '../style.ts';
+import { oneLine, roomOn } from '../style.ts';
 import { haltHost, isHostHalted, resumeHost } from './local-halt.ts';
 import { openSession } from './session.ts';
 
@@ -65,8 +65,7 @@ async function haltLocally(command: Command, reason: string | undefined): Promis
 }
 
 function suggestLocal(error: unknown): never {
-  if (!(error instanceof MeshError) || (exitStatusOf(error.code) !== EXIT.unreachable && error.code !== 'busy'))
-    throw error;
+  if (!(error instanceof MeshError && (error.code === 'busy' || isUnreachable(error)))) throw error;
   throw new MeshError(error.code, `${error.message} No halt is confirmed.`, {
     nextStep: 'On each host, `cpr halt --local` needs no server.',
     cause: error,

@@ -1,3 +1,4 @@
+import { AGENT_NAMES } from '@agent-cpr/protocol';
 import { InvalidArgumentError, type Command } from 'commander';
 
 type Parse = (text: string, before: string[] | undefined) => unknown;
@@ -14,7 +15,7 @@ const FLAGS: [flag: string, description: string, parse?: Parse][] = [
   ['--timezone <zone>', 'The zone of a cron line; UTC by default.'],
   ['--script <command>', 'For the shell. With --prompt, its output joins the prompt.'],
   ['--prompt <text>', 'For an agent, in a fresh session.'],
-  ['--agent <name>', 'hermes (the default), claude, opencode or pi.'],
+  ['--agent <name>', `One of ${AGENT_NAMES.join(', ')}; hermes by default.`],
   ['--agent-command <command>', 'Any other agent; it gets the prompt on stdin.'],
   ['--model <name>', "The agent's model."],
   ['--provider <name>', "The model's provider."],

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { haltFile } from '@agent-cpr/config';
 import { readText, statIfPresent, writeAtomically } from '@agent-cpr/files';
 import { pollUntil } from '@agent-cpr/proc';
 import { counted, isRecord, parseJson, systemCodeOf } from '@agent-cpr/protocol';
@@ -22,7 +23,6 @@ interface RunningRecord {
   isAlive: boolean;
 }
 
-const haltFile = (stateDir: string): string => join(stateDir, 'halted.json');
 const runningFile = (stateDir: string, kind: Kind): string => join(stateDir, kind, 'running.json');
 
 export async function isHostHalted(stateDir: string): Promise<boolean> {

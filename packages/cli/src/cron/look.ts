@@ -1,13 +1,13 @@
 import type { JobSummary, RunView } from '@agent-cpr/client';
 import type { Command } from 'commander';
 import { formatDollars, counted } from '@agent-cpr/protocol';
-import { localTime, oneLine } from '../fleet/following.ts';
-import { nextStepLines, report } from '../output.ts';
-import { relativeTime } from '../recovery/view.ts';
-import { columns, indent, type Style } from '../style.ts';
+import { findingLines } from '../findings.ts';
+import { nextStepLines, remark, report, warn } from '../output.ts';
+import { columns, indent, oneLine, type Style } from '../style.ts';
+import { localTime, relativeTime } from '../times.ts';
 import { fieldLines } from './diff.ts';
 import { jobOf, openSession } from './session.ts';
-import { deliveryWords, findingLines, outcomePaint, remark, spendWords, timeLines, tookOf, warn } from './words.ts';
+import { deliveryWords, outcomePaint, spendWords, timeLines, tookOf } from './words.ts';
 
 const RUNS_SHOWN = 20;
 

@@ -1,11 +1,11 @@
-import { scheduleOf } from '@agent-cpr/jobs';
+import { refuseAmbiguous, scheduleOf } from '@agent-cpr/jobs';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { globalsOf } from '../globals.ts';
-import { report } from '../output.ts';
+import { remark, report } from '../output.ts';
 import { clean, indent } from '../style.ts';
 import { rethrowAsUsage } from './session.ts';
-import { remark, timeLines, zoneHint } from './words.ts';
+import { timeLines, zoneHint } from './words.ts';
 
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i;
 
@@ -16,6 +16,7 @@ export function next(command: Command): void {
   try {
     const fromMs = from === undefined ? Date.now() : timeOf(from, tz);
     const schedule = scheduleOf(job, fromMs);
+    refuseAmbiguous(job.schedule);
     const times: string[] = [];
     for (let ms = schedule?.next(fromMs); ms !== undefined && times.length < count; ms = schedule?.next(ms))
       times.push(new Date(ms).toISOString());

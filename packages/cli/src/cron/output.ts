@@ -2,11 +2,11 @@ import { callsModel } from '@agent-cpr/calls';
 import type { RunOutput, RunView } from '@agent-cpr/client';
 import { formatDollars, EXIT, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { oneLine, untilStopped } from '../fleet/following.ts';
-import { nextStepLines, printJsonText, raiseExitStatus, report } from '../output.ts';
-import { clean, indent, labelled, roomOn, type Style } from '../style.ts';
+import { nextStepLines, printJsonText, printOutput, raiseExitStatus, remark, report } from '../output.ts';
+import { untilStopped } from '../stopping.ts';
+import { indent, labelled, oneLine, roomOn, type Style } from '../style.ts';
 import { jobOf, openSession, type Session } from './session.ts';
-import { deliveryWords, outcomePaint, remark, tookOf } from './words.ts';
+import { deliveryWords, outcomePaint, tookOf } from './words.ts';
 
 const PENDING_NOTICE_MS = 2000;
 
@@ -55,7 +55,7 @@ function showStored(session: Session, found: RunOutput): void {
       : new MeshError('not_found', `The output of ${found.run.run} is no longer kept.`, {
           nextStep: `cpr cron runs ${job}`,
         });
-  write(found.output);
+  printOutput(found.output);
   conclude(session, found.run, found.output);
 }
 
@@ -73,14 +73,14 @@ async function follow(session: Session, { job, run: id }: RunView, { answerOnly 
   const ended = await cron.wait(job, id, {
     ...options,
     signal: untilStopped(),
-    onOutput: globals.json || answerOnly ? undefined : (text) => write((lastText = text)),
+    onOutput: globals.json || answerOnly ? undefined : (text) => printOutput((lastText = text)),
     onRun({ outcome, reason }) {
       if (outcome !== 'pending' || performance.now() < noticeAtMs) return;
       noticeAtMs = Infinity;
       remark(globals, (style) => [style.dim(oneLine(`${id} waits. ${reason ?? 'No worker has taken it yet.'}`))]);
     },
   });
-  if (answerOnly && !globals.json) write(ended.output ?? '');
+  if (answerOnly && !globals.json) printOutput(ended.output ?? '');
   if (globals.json) printJsonText(jsonOf(ended));
   else conclude(session, ended.run, lastText);
   if (isOpen(ended.run))
@@ -92,13 +92,8 @@ async function follow(session: Session, { job, run: id }: RunView, { answerOnly 
 
 const jsonOf = (found: RunOutput): string => JSON.stringify({ ...found.run, output: found.output });
 
-/** A pipe gets the output as it is. A terminal must not obey it. */
-export function write(text: string): void {
-  process.stdout.write(process.stdout.isTTY ? clean(text) : text);
-}
-
 function conclude({ globals }: Session, ended: RunView, lastText: string): void {
-  if (process.stdout.isTTY && /[^\n]$/.test(lastText)) write('\n');
+  if (process.stdout.isTTY && /[^\n]$/.test(lastText)) printOutput('\n');
   remark(globals, (style) => runLines(ended, style));
 }
 

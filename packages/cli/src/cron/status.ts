@@ -1,16 +1,20 @@
 import type { CronStatus } from '@agent-cpr/client';
+import { rethrowNamingFullStore } from '@agent-cpr/jobs';
 import { counted, EXIT } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { oneLine } from '../fleet/following.ts';
+import { findingLines } from '../findings.ts';
+import { configOf } from '../globals.ts';
 import { raiseExitStatus, report } from '../output.ts';
-import { relativeTime } from '../recovery/view.ts';
-import { columns, indent, type Style } from '../style.ts';
+import { columns, indent, oneLine, type Style } from '../style.ts';
+import { relativeTime } from '../times.ts';
 import { openSession } from './session.ts';
-import { findingLines, spendWords } from './words.ts';
+import { spendWords } from './words.ts';
 
 export async function status(command: Command): Promise<void> {
   const { cron, globals, options } = await openSession(command, 'reads');
-  const found = await cron.status(options);
+  const found = await cron
+    .status(options)
+    .catch(async (error: unknown) => rethrowNamingFullStore(error, await configOf(command)));
   if (!found.will_fire) raiseExitStatus(EXIT.failed);
   report(globals, found, (style) => [
     style.bold(found.will_fire ? style.green('Jobs will fire.') : style.red('Some or all jobs will not fire.')),

@@ -1,33 +1,9 @@
 import type { Job, RunView } from '@agent-cpr/client';
-import { formatDollars, counted, formatDuration, type Finding } from '@agent-cpr/protocol';
-import { oneLine } from '../fleet/following.ts';
-import type { Globals } from '../globals.ts';
-import { nextStepLines, print } from '../output.ts';
-import { relativeTime } from '../recovery/view.ts';
-import { clean, indent, labelled, roomOn, styleFor, type Paint, type Style } from '../style.ts';
+import { counted, formatDollars, formatDuration } from '@agent-cpr/protocol';
+import { oneLine, type Paint, type Style } from '../style.ts';
+import { relativeTime, zonedTime } from '../times.ts';
 
-export const hostZone = (): string => new Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-/** As in "Mon 2027-03-01 05:30:00 GMT+1". */
-export function zonedTime(time: string | number, timeZone: string = 'UTC'): string {
-  const format = new Intl.DateTimeFormat('en-US', {
-    timeZone,
-    weekday: 'short',
-    year: 'numeric',
-    month: '2-digit',
-    day: '2-digit',
-    hour: '2-digit',
-    minute: '2-digit',
-    second: '2-digit',
-    hourCycle: 'h23',
-    timeZoneName: 'short',
-  });
-  const parts = format.formatToParts(new Date(time));
-  return 'weekday year-month-day hour:minute:second timeZoneName'.replace(
-    /\w+/g,
-    (name) => parts.find(({ type }) => type === name)?.value ?? '',
-  );
-}
+const hostZone = (): string => new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function timeLines(times: readonly string[], zone: string | undefined, style: Style): string[] {
   return times.map((time) => `${zonedTime(time, zone)}  ${style.dim(relativeTime(time, Date.now()))}`);
@@ -67,29 +43,4 @@ export function deliveryWords({ delivery }: RunView, style: Style): string[] {
     return (status === 'failed' ? style.red : style.yellow)(oneLine(words));
   });
   return [...new Set(all)];
-}
-
-export function findingLines(findings: readonly Finding[], globals: Globals, style: Style): string[] {
-  const paints = { critical: style.red, warning: style.yellow, info: style.dim };
-  const rank = ({ severity }: Finding): number => Object.keys(paints).indexOf(severity);
-  const worstFirst = findings.toSorted((a, b) => rank(a) - rank(b));
-  return worstFirst.flatMap(({ severity, message, next_step }) => [
-    ...labelled(`${paints[severity](`${severity}:`)} `, clean(message), roomOn(process.stdout)),
-    ...indent(nextStepLines(next_step, globals, style, roomOn(process.stdout, 2))),
-  ]);
-}
-
-/** On stderr, so that stdout holds only what was asked for. */
-export function remark(globals: Globals, render: (style: Style) => string[]): void {
-  if (!globals.json) print(render(styleFor(process.stderr)), process.stderr);
-}
-
-export function warn(globals: Globals, warnings: readonly string[]): void {
-  remark(globals, (style) =>
-    warnings.flatMap((text) => {
-      // Further lines are commands, which wrapping would spoil for pasting.
-      const [first = '', ...rest] = clean(text).split('\n');
-      return [...labelled(`${style.yellow('warning:')} `, first, roomOn(process.stderr)), ...rest];
-    }),
-  );
 }

@@ -2,7 +2,7 @@ import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf } from '../globals.ts';
 import { report } from '../output.ts';
-import { callerOf, requireHostName } from './session.ts';
+import { callerOf, requireHostName } from './caller.ts';
 
 export async function forget(command: Command): Promise<void> {
   const globals = globalsOf(command);

@@ -7,8 +7,8 @@ import { isRecord, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf } from '../globals.ts';
 import { report } from '../output.ts';
+import { callerOf, LABEL, requireHostName } from './caller.ts';
 import { factsLines, failedLines, summaryOf } from './render.ts';
-import { callerOf, LABEL, requireHostName } from './session.ts';
 
 const READ_BACK_MS = 15_000;
 const ASK_EVERY_MS = 200;

@@ -1,7 +1,6 @@
 import { percentUsed, type HostFacts } from '@agent-cpr/ops';
 import { counted } from '@agent-cpr/protocol';
-import { oneLine } from '../fleet/following.ts';
-import { columns, indent, type Style } from '../style.ts';
+import { columns, indent, oneLine, type Style } from '../style.ts';
 
 export function summaryOf({ timezone, disks, ports, failed_units, containers, proxmox, failed }: HostFacts): string {
   const guests = proxmox?.filter(({ vmid }) => vmid !== undefined);

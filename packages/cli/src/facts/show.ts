@@ -1,13 +1,12 @@
 import { loadOpsSettings, readFacts, staleHosts, type KnownHost } from '@agent-cpr/ops';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { oneLine } from '../fleet/following.ts';
 import { configOf, globalsOf } from '../globals.ts';
 import { report } from '../output.ts';
-import { relativeTime } from '../recovery/view.ts';
-import { columns, type Style } from '../style.ts';
+import { columns, oneLine, type Style } from '../style.ts';
+import { relativeTime } from '../times.ts';
+import { callerOf } from './caller.ts';
 import { factsLines, summaryOf } from './render.ts';
-import { callerOf } from './session.ts';
 
 export async function show(command: Command): Promise<void> {
   const globals = globalsOf(command);

@@ -4,8 +4,9 @@ import { counted, EXIT, type MeshEvent } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf, type Globals } from '../globals.ts';
 import { print, raiseExitStatus, report } from '../output.ts';
-import { styleFor, type Style } from '../style.ts';
-import { localTime, oneLine, untilStopped } from './following.ts';
+import { untilStopped } from '../stopping.ts';
+import { oneLine, styleFor, type Style } from '../style.ts';
+import { localTime } from '../times.ts';
 
 const GOOD_OUTCOMES = ['ok', 'running', 'cleared', 'delivered'];
 /** The most that the orchestrator gives. */
@@ -32,11 +33,11 @@ export async function runEvents(command: Command): Promise<void> {
     report(globals, { ok, ...record }, (style) => record.events.map((event) => eventLine(event, style)));
     if (globals.json) return;
     if (ok && record.events.length + record.omitted === 0)
-      remark(
+      aside(
         `No ${(agent ?? since) ? 'such ' : ''}events are recorded on this host. --follow also shows those of the mesh.`,
       );
-    if (record.omitted > 0) remark(`${counted(record.omitted, 'older event')} not shown; raise --limit.`);
-    remarkOnFaults(record);
+    if (record.omitted > 0) aside(`${counted(record.omitted, 'older event')} not shown; raise --limit.`);
+    noteFaults(record);
     return;
   }
   const event = (one: MeshEvent): void => report(globals, one, (style) => [eventLine(one, style)]);
@@ -44,11 +45,11 @@ export async function runEvents(command: Command): Promise<void> {
     event,
     record(record: EventRecord) {
       record.events.forEach(event);
-      remarkOnFaults(record);
+      noteFaults(record);
     },
-    skipped: (skipped: number) => remarkOnFaults({ skipped, unreadable: [] }),
+    skipped: (skipped: number) => noteFaults({ skipped, unreadable: [] }),
     link: (isUp: boolean, reason = '') =>
-      remark(isUp ? 'Following the mesh.' : `${reason} Following only this host until that changes.`),
+      aside(isUp ? 'Following the mesh.' : `${reason} Following only this host until that changes.`),
   };
   await followEvents(config, filter, follower, untilStopped());
 }
@@ -64,18 +65,19 @@ async function showStored(config: Config, filter: EventFilter, globals: Globals)
   const events = matching.slice(omitted);
   report(globals, { ok: true, events, omitted }, (style) => events.map((event) => eventLine(event, style)));
   if (globals.json) return;
-  if (matching.length === 0) remark('No such events are stored.');
-  if (omitted > 0) remark(`${counted(omitted, 'older event')} not shown; raise --limit.`);
-  else if (stored.length === STORED_EVENTS_MAX) remark(`Only the newest ${STORED_EVENTS_MAX} events were read.`);
+  if (matching.length === 0) aside('No such events are stored.');
+  if (omitted > 0) aside(`${counted(omitted, 'older event')} not shown; raise --limit.`);
+  else if (stored.length === STORED_EVENTS_MAX) aside(`Only the newest ${STORED_EVENTS_MAX} events were read.`);
 }
 
-function remark(text: string): void {
+/** On stderr, and with --json too: a follower has no value in which to say it. */
+function aside(text: string): void {
   print([styleFor(process.stderr).dim(oneLine(text))], process.stderr);
 }
 
-function remarkOnFaults({ skipped, unreadable }: Pick<EventRecord, 'skipped' | 'unreadable'>): void {
-  if (skipped > 0) remark(`Skipped ${counted(skipped, 'unreadable line')}.`);
-  unreadable.forEach(remark);
+function noteFaults({ skipped, unreadable }: Pick<EventRecord, 'skipped' | 'unreadable'>): void {
+  if (skipped > 0) aside(`Skipped ${counted(skipped, 'unreadable line')}.`);
+  unreadable.forEach(aside);
 }
 
 function eventLine(

@@ -1,8 +1,7 @@
 import type { Fleet, FleetAgent, FleetState } from '@agent-cpr/client';
 import { counted } from '@agent-cpr/protocol';
-import { formatSeconds, relativeTime } from '../recovery/view.ts';
-import { columns, labelled, type Style } from '../style.ts';
-import { oneLine } from './following.ts';
+import { columns, labelled, oneLine, type Style } from '../style.ts';
+import { formatSeconds, relativeTime } from '../times.ts';
 
 const HEADINGS = ['AGENT', 'STATE', 'UPTIME', 'VERSION', 'HOST', 'LAST SEEN'];
 const SKEW_NOTED_FROM_MS = 5000;
@@ -65,11 +64,8 @@ export function summaryOf({ agents, ok, connected, skipped, truncated }: Fleet):
     const words = row.ok ? 'well' : row.state === 'running' ? 'with a shared name' : wordsFor(row.state);
     counts.set(words, (counts.get(words) ?? 0) + 1);
   }
-  const tally = ok
-    ? agents.length > 1
-      ? 'all well'
-      : 'well'
-    : [...counts].map(([words, n]) => `${n} ${words}`).join(', ');
+  const well = agents.length > 1 ? 'all well' : 'well';
+  const tally = ok ? well : [...counts].map(([words, n]) => `${n} ${words}`).join(', ');
   return [
     agents.length > 0 ? `${counted(agents.length, 'agent')}: ${tally}.` : 'No agent is heard, and none is expected.',
     ...(truncated ? ['There are more, which are left out.'] : []),
@@ -80,9 +76,6 @@ export function summaryOf({ agents, ok, connected, skipped, truncated }: Fleet):
 export function nextStepFor({ agents: [worst], connected }: Fleet): string | undefined {
   if (!worst) return 'Start a daemon with `cpr up` or `cpr install`, or name another server with --nats URL.';
   if (worst.ok || !connected) return undefined;
-  return worst.state === 'silent'
-    ? `cpr recover ${worst.agent}`
-    : worst.gateway
-      ? `cpr status ${worst.agent}`
-      : undefined;
+  if (worst.state === 'silent') return `cpr recover ${worst.agent}`;
+  return worst.gateway ? `cpr status ${worst.agent}` : undefined;
 }

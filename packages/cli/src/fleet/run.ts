@@ -3,8 +3,8 @@ import { EXIT } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { configOf, globalsOf, type Globals } from '../globals.ts';
 import { nextStepLines, raiseExitStatus, report } from '../output.ts';
+import { untilStopped } from '../stopping.ts';
 import { roomOn } from '../style.ts';
-import { untilStopped } from './following.ts';
 import { nextStepFor, summaryOf, tableLines } from './render.ts';
 import { printChanges, redraw } from './watch.ts';
 

@@ -3,7 +3,7 @@ import { counted } from '@agent-cpr/protocol';
 import type { Globals } from '../globals.ts';
 import { report } from '../output.ts';
 import { roomOn, styleFor } from '../style.ts';
-import { localTime } from './following.ts';
+import { localTime } from '../times.ts';
 import { noteOf, stateText, summaryOf, tableLines } from './render.ts';
 
 const SCREEN = {

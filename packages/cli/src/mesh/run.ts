@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { isLoopbackUrl } from '@agent-cpr/http';
 import { EXIT } from '@agent-cpr/protocol';
 import { shellQuote } from '@agent-cpr/proc';
 import {
@@ -14,12 +16,14 @@ import {
 } from '@agent-cpr/setup';
 import type { Globals } from '../globals.ts';
 import { asTyped } from '../invocation.ts';
-import { raiseExitStatus, report } from '../output.ts';
+import { raiseExitStatus, report, warn } from '../output.ts';
+import { warnOfSudo } from '../sudo.ts';
 
 function tell(globals: Globals, outcome: object, lines: string[], status: number = EXIT.done): void {
   raiseExitStatus(status);
   const typed = lines.map((line) => asTyped(line, { config: globals.config }));
   report(globals, { ok: status === EXIT.done, ...outcome }, () => typed);
+  warnOfSudo(globals);
 }
 
 export async function runInit(globals: Globals, options: InitOptions): Promise<void> {
@@ -38,6 +42,10 @@ export async function runInit(globals: Globals, options: InitOptions): Promise<v
         `  \`cpr invite NAME --server ${name}\` adds the host at ${address}. Or run nats-server there from a copy of ${folder}.`,
     ),
   ]);
+  warn(
+    globals,
+    made.warnings.map((text) => asTyped(text, { config: globals.config })),
+  );
 }
 
 export async function printPermissions(globals: Globals, options: InitOptions): Promise<void> {
@@ -89,7 +97,7 @@ export async function runInvite(globals: Globals, name: string, options: InviteO
     ...staleLines(invited.to_update),
     ...invited.notes,
     '',
-    `The file holds a secret key. Copy it over a private channel, run \`cpr join FILE\` there, and delete both copies.`,
+    `The file holds a secret key. Copy it over a private channel, run \`cpr join ${shellQuote(basename(invited.file))}\` there, and delete both copies.`,
   ];
   tell(globals, invited, lines, own?.login === 'refused' ? EXIT.failed : EXIT.done);
 }
@@ -119,7 +127,12 @@ export async function runJoin(globals: Globals, file: string): Promise<void> {
       : []),
     ...(joined.verified || isRefused
       ? []
-      : ['So the key is not yet tried. The daemon connects once a server answers.']),
+      : [
+          'So the key is not yet tried. The daemon connects once a server answers.',
+          joined.logins.every(({ server }) => isLoopbackUrl(server))
+            ? `That address is on loopback. If the mesh is on this machine, start it with \`cpr install\`. If not, run \`cpr init --listen ADDRESS\`, \`cpr install\` and \`cpr invite ${joined.name}\` on its host, and join with the new invitation.`
+            : "On the server's host, run `cpr install` if you have not, and let that port through its firewall.",
+        ]),
     ...(joined.server_config
       ? [
           `This host's server ${joined.server_reloaded ? 'was told to reload' : 'is to run from'} ${joined.server_config}.`,
@@ -131,6 +144,7 @@ export async function runJoin(globals: Globals, file: string): Promise<void> {
     isRefused ? 'Then join with the new one.' : stepAfter(joined),
   ];
   tell(globals, joined, lines, isRefused ? EXIT.failed : EXIT.done);
+  warn(globals, joined.warnings);
 }
 
 export async function runRevoke(globals: Globals, name: string): Promise<void> {

@@ -1,12 +1,12 @@
-import { findingIdSchema } from '@agent-cpr/calls';
 import { connectWith, refuseInsideRun, type Ops, type OpsFindings } from '@agent-cpr/client';
 import { counted, isName, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { localTime, oneLine } from '../fleet/following.ts';
+import { SEVERITY_COLOUR } from '../findings.ts';
 import { configOf, globalsOf } from '../globals.ts';
 import { report } from '../output.ts';
-import { relativeTime } from '../recovery/view.ts';
-import type { Style } from '../style.ts';
+import { oneLine, type Style } from '../style.ts';
+import { localTime, relativeTime } from '../times.ts';
+import { findingIdOf } from './arguments.ts';
 
 const WHY_CHARS_MAX = 500;
 
@@ -29,9 +29,8 @@ function findingLines(
   { id, severity, subject, message, ack }: OpsFindings['findings'][number],
   style: Style,
 ): string[] {
-  const paint = { critical: style.red, warning: style.yellow, info: style.dim }[severity];
   return [
-    `${paint(severity)} ${style.bold(oneLine(subject))} ${style.dim(id)}`,
+    `${style[SEVERITY_COLOUR[severity]](severity)} ${style.bold(oneLine(subject))} ${style.dim(id)}`,
     `  ${oneLine(message)}`,
     ...(ack ? [`  Acknowledged by ${ack.by} until ${localTime(ack.until)}: ${oneLine(ack.why)}`] : []),
   ];
@@ -55,10 +54,8 @@ function summaryOf({ findings: all, sources }: OpsFindings, source: string | und
 
 export async function ack(command: Command): Promise<void> {
   refuseInsideRun();
-  const [id = ''] = command.args;
+  const id = findingIdOf(command);
   const { for: forMs, why } = command.opts<{ for: number; why: string }>();
-  if (!findingIdSchema.safeParse(id).success)
-    throw new MeshError('usage', `${JSON.stringify(id)} cannot be a finding's id.`, { nextStep: 'cpr ops findings' });
   if (why.trim() === '' || why.length > WHY_CHARS_MAX)
     throw new MeshError('usage', `--why needs a reason, of up to ${WHY_CHARS_MAX} characters.`);
   const globals = globalsOf(command);

@@ -1,13 +1,11 @@
 import { resolve } from 'node:path';
-import { findingIdSchema } from '@agent-cpr/calls';
 import { refuseInsideRun } from '@agent-cpr/client';
 import { fixFinding, openContext, type FixResult } from '@agent-cpr/ops';
-import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { globalsOf } from '../globals.ts';
 import { report } from '../output.ts';
 import { clean } from '../style.ts';
-import { opsSettingsOf } from './run.ts';
+import { findingIdOf, opsSettingsOf } from './arguments.ts';
 
 const OUTCOMES: Record<FixResult['outcome'], string> = {
   planned: 'This is a dry run: no pull request was opened.',
@@ -19,9 +17,7 @@ const OUTCOMES: Record<FixResult['outcome'], string> = {
 
 export async function fix(command: Command): Promise<void> {
   refuseInsideRun();
-  const [id = ''] = command.args;
-  if (!findingIdSchema.safeParse(id).success)
-    throw new MeshError('usage', `${JSON.stringify(id)} cannot be a finding's id.`, { nextStep: 'cpr ops findings' });
+  const id = findingIdOf(command);
   const { dryRun = false, tokenFile } = command.opts<{ dryRun?: boolean; tokenFile?: string }>();
   const { context, close } = openContext('fix', { ...(await opsSettingsOf(command)), isDryRun: dryRun });
   const result = await fixFinding(context, id, tokenFile && resolve(tokenFile)).finally(close);

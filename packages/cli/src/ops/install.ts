@@ -7,7 +7,7 @@ import { asTyped } from '../invocation.ts';
 import { staleLines } from '../mesh/run.ts';
 import { raiseExitStatus, report } from '../output.ts';
 import { columns, indent } from '../style.ts';
-import { opsSettingsOf } from './run.ts';
+import { opsSettingsOf } from './arguments.ts';
 
 export async function install(command: Command): Promise<void> {
   const { dryRun: isDryRun = false } = command.opts<{ dryRun?: boolean }>();

@@ -1,24 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Config } from '@agent-cpr/config';
-import { loadOpsSettings, OPS_AGENTS, runOpsAgent, type OpsAgent, type OpsRun, type OpsSettings } from '@agent-cpr/ops';
+import { OPS_AGENTS, runOpsAgent, type OpsAgent, type OpsRun } from '@agent-cpr/ops';
 import { counted, EXIT, likelyMeant, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { warn } from '../cron/words.ts';
-import { oneLine } from '../fleet/following.ts';
-import { configOf, globalsOf } from '../globals.ts';
-import { raiseExitStatus, report } from '../output.ts';
-import { clean, type Style } from '../style.ts';
+import { globalsOf } from '../globals.ts';
+import { raiseExitStatus, report, warn } from '../output.ts';
+import { clean, oneLine, type Style } from '../style.ts';
+import { opsSettingsOf } from './arguments.ts';
 
 const FINDINGS_SHOWN = 20;
-
-export async function opsSettingsOf(command: Command): Promise<{ config: Config; settings: OpsSettings }> {
-  const config = await configOf(command);
-  return {
-    config,
-    settings: await loadOpsSettings(config, command.optsWithGlobals<{ ops?: string }>().ops, process.env),
-  };
-}
 
 export async function run(command: Command): Promise<void> {
   const agent = agentNamed(command.args[0] ?? '');

@@ -3,10 +3,9 @@ import type { RemotePeer } from '@agent-cpr/peers';
 import { counted, exitStatusOf } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { asMeshError } from '../errors.ts';
-import { oneLine } from '../fleet/following.ts';
 import { nextStepLines, raiseExitStatus, report } from '../output.ts';
-import { relativeTime } from '../recovery/view.ts';
-import type { Style } from '../style.ts';
+import { oneLine, type Style } from '../style.ts';
+import { relativeTime } from '../times.ts';
 import { openSession } from './session.ts';
 
 const LOOK_MS = 10_000;

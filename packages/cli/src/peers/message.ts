@@ -2,7 +2,7 @@ import { EXPECTED_ACTIONS, INTENTS } from '@agent-cpr/calls';
 import type { MessageOptions } from '@agent-cpr/client';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { readInput } from '../cron/define.ts';
+import { readInput } from '../input.ts';
 
 interface Flags extends Partial<Record<'intent' | 'expectedAction' | 'replyTo' | 'context' | 'task' | 'id', string>> {
   expires?: number;

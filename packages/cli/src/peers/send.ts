@@ -2,9 +2,10 @@ import type { Task } from '@agent-cpr/client';
 import { isUrl, type RemoteTask } from '@agent-cpr/peers';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
+import { untilCtrlC } from '../stopping.ts';
 import { guarded } from './guard.ts';
 import { messageOfCommand, type Message } from './message.ts';
-import { interruption, openSession, type Session } from './session.ts';
+import { openSession, type Session } from './session.ts';
 import { note, showTask } from './show.ts';
 import { whyItWaits } from './waiting.ts';
 
@@ -41,7 +42,7 @@ async function askOnMesh(session: Session, { to, text, options }: Message): Prom
       return why;
     });
   };
-  const task = await mesh.ask(to, text, { ...options, timeoutMs, waitMs, onTask, signal: interruption() });
+  const task = await mesh.ask(to, text, { ...options, timeoutMs, waitMs, onTask, signal: untilCtrlC() });
   refuseReusedId(task, text, options.id);
   const why = task.state === 'submitted' ? await said : undefined;
   showTask(session, task, session.globals.json ? why : undefined);
@@ -82,6 +83,6 @@ function sendRemotely(
     context: options.context,
     task: options.task,
     waitMs: isAsk ? waitMs : 0,
-    signal: interruption(),
+    signal: untilCtrlC(),
   });
 }

@@ -23,15 +23,11 @@ export async function openSession(command: Command): Promise<Session> {
   // A lazy client needs no server for a remote peer, and dials again after losing it.
   const { peers } = await connectWith(config, { lazy: true });
   return {
-    ...{ config, globals, mesh: peers, remote: remotePeers(config) },
+    config,
+    globals,
+    mesh: peers,
+    remote: remotePeers(config),
     waitMs: globals.timeout ?? WAIT_MS,
     timeoutMs: globals.timeout && Math.max(globals.timeout, CALL_MS_LEAST),
   };
-}
-
-/** The first Ctrl-C ends only the wait, so that the task's id is still printed. */
-export function interruption(): AbortSignal {
-  const controller = new AbortController();
-  process.once('SIGINT', () => controller.abort());
-  return controller.signal;
 }

@@ -2,9 +2,8 @@ import { isFinal } from '@agent-cpr/calls';
 import type { Task } from '@agent-cpr/client';
 import type { RemoteTask } from '@agent-cpr/peers';
 import { counted, EXIT } from '@agent-cpr/protocol';
-import { oneLine } from '../fleet/following.ts';
 import { nextStepLines, print, raiseExitStatus, report } from '../output.ts';
-import { clean, styleFor } from '../style.ts';
+import { clean, oneLine, styleFor } from '../style.ts';
 import type { Session } from './session.ts';
 
 type AnyTask = Task | RemoteTask;

@@ -1,6 +1,6 @@
 import type { MeshPeer, Task } from '@agent-cpr/client';
-import { localTime, oneLine } from '../fleet/following.ts';
-import { relativeTime } from '../recovery/view.ts';
+import { oneLine } from '../style.ts';
+import { localTime, relativeTime } from '../times.ts';
 import type { Session } from './session.ts';
 
 const LOOK_MS = 2000;

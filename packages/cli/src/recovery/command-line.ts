@@ -1,10 +1,9 @@
 import { ROUTES } from '@agent-cpr/client';
 import {
   commands,
-  isName,
   MeshError,
-  NAME_RULE,
   readParams,
+  requireAgentName,
   type CommandDefinition,
   type CommandName,
 } from '@agent-cpr/protocol';
@@ -55,11 +54,7 @@ export function viaOption(help: string): Option {
 /** The agents named in `words`, once each and in order. */
 export function parseAgents(words: readonly string[]): string[] {
   const agents = [...new Set(words.flatMap((word) => word.split(',')).map((name) => name.trim()))].filter(Boolean);
-  const wrong = agents.length === 0 ? words.join(' ') : agents.find((agent) => !isName(agent));
-  if (wrong !== undefined)
-    throw new MeshError('usage', `${JSON.stringify(wrong)} cannot be an agent's name.`, {
-      nextStep: `A name is ${NAME_RULE}.`,
-    });
+  for (const name of agents.length === 0 ? [words.join(' ')] : agents) requireAgentName(name);
   if (agents.length > AGENTS_MAX) throw new MeshError('usage', `Name at most ${AGENTS_MAX} agents at a time.`);
   return agents;
 }

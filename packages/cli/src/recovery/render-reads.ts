@@ -1,6 +1,7 @@
 import { counted, formatDuration, isSessionId } from '@agent-cpr/protocol';
 import { columns, indent } from '../style.ts';
-import { formatSeconds, relativeTime, type Renderer } from './view.ts';
+import { formatSeconds, relativeTime } from '../times.ts';
+import type { Renderer } from './view.ts';
 
 export const renderPing: Renderer<'ping'> = ({ version, host, uptime_s }, { title, style, tookMs }) => {
   const daemon = `agent-cpr ${version} on ${host}, up ${formatSeconds(uptime_s)}`;

@@ -1,6 +1,7 @@
 import { counted, formatDuration, isSessionId, type Result } from '@agent-cpr/protocol';
 import { indent, labelled, roomOn } from '../style.ts';
-import { factLines, relativeTime, type Renderer, type View } from './view.ts';
+import { relativeTime } from '../times.ts';
+import { factLines, type Renderer, type View } from './view.ts';
 
 export const renderRestart: Renderer<'restart-gateway'> = (result, view) => {
   const { old_pid, new_pid, took_ms, warnings } = result;

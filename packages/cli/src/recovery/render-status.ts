@@ -1,6 +1,8 @@
 import type { Finding, GatewayState, Repair, Result } from '@agent-cpr/protocol';
+import { SEVERITY_COLOUR } from '../findings.ts';
 import { columns, indent, labelled, roomOn, type Style } from '../style.ts';
-import { factLines, formatSeconds, relativeTime, type Renderer, type View } from './view.ts';
+import { formatSeconds, relativeTime } from '../times.ts';
+import { factLines, type Renderer, type View } from './view.ts';
 
 const STATE_COLOUR: Record<GatewayState, keyof Style> = {
   running: 'green',
@@ -10,7 +12,6 @@ const STATE_COLOUR: Record<GatewayState, keyof Style> = {
   dead: 'red',
   absent: 'red',
 };
-const SEVERITY_COLOUR: Record<Finding['severity'], keyof Style> = { info: 'dim', warning: 'yellow', critical: 'red' };
 const REPAIR_COLOUR: Record<Repair['outcome'], keyof Style> = { ok: 'green', running: 'yellow', failed: 'red' };
 
 export const renderStatus: Renderer<'status'> = (status, view) => {

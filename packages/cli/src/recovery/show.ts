@@ -4,6 +4,7 @@ import { asTyped } from '../invocation.ts';
 import { nextStepLines, print, printError } from '../output.ts';
 import { clean, roomOn, styleFor } from '../style.ts';
 import type { Outcome } from './outcome.ts';
+import { renderFields } from './render-fields.ts';
 import { renderConfig, renderLogs, renderMcp, renderPing, renderSessions } from './render-reads.ts';
 import { renderHold, renderKill, renderRestart, renderRestore, renderRollback } from './render-repairs.ts';
 import { renderStatus } from './render-status.ts';
@@ -11,7 +12,8 @@ import type { Renderer, View } from './view.ts';
 
 const DEPTH_SHOWN_MAX = 64;
 
-const RENDERERS: { [Name in CommandName]: Renderer<Name> } = {
+/** A command that is not here is shown by `renderFields`. */
+const RENDERERS: { [Name in CommandName]?: Renderer<Name> } = {
   ping: renderPing,
   status: renderStatus,
   'restart-gateway': renderRestart,
@@ -55,7 +57,8 @@ export async function showOutcome(
 }
 
 function render<Name extends CommandName>(command: Name, result: Result<Name>, view: View): ReturnType<Renderer<Name>> {
-  return RENDERERS[command](cleanDeeply(result, DEPTH_SHOWN_MAX) as Result<Name>, view);
+  const renderer: Renderer<Name> = RENDERERS[command] ?? renderFields;
+  return renderer(cleanDeeply(result, DEPTH_SHOWN_MAX) as Result<Name>, view);
 }
 
 function cleanDeeply(value: unknown, levels: number): unknown {

@@ -1,4 +1,4 @@
-import { formatDuration, type CommandName, type Result } from '@agent-cpr/protocol';
+import type { CommandName, Result } from '@agent-cpr/protocol';
 import { columns, type Style } from '../style.ts';
 
 /** What a renderer knows besides the result. */
@@ -18,18 +18,6 @@ export interface View {
 
 /** Turns a result, already free of terminal escapes, into lines for people. */
 export type Renderer<Name extends CommandName> = (result: Result<Name>, view: View) => string[] | Promise<string[]>;
-
-/** "5m ago" or "in 2h". */
-export function relativeTime(time: string, nowMs: number): string {
-  const aheadS = Math.round((Date.parse(time) - nowMs) / 1000);
-  if (Number.isNaN(aheadS)) return time;
-  if (aheadS === 0) return 'just now';
-  return aheadS > 0 ? `in ${formatSeconds(aheadS)}` : `${formatSeconds(-aheadS).replace(/ \d+s$/, '')} ago`;
-}
-
-export function formatSeconds(seconds: number): string {
-  return seconds < 1 ? '0s' : formatDuration(Math.floor(seconds) * 1000);
-}
 
 /** Labels and values in two columns. Empty values are left out. */
 export function factLines(facts: Record<string, string | false | null>, { style }: View): string[] {

@@ -1,12 +1,10 @@
 import type { RunView } from '@agent-cpr/client';
 import { likelyMeant, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { write } from '../cron/output.ts';
 import { openSession, type Session } from '../cron/session.ts';
-import { remark } from '../cron/words.ts';
-import { oneLine, untilStopped } from '../fleet/following.ts';
-import { nextStepLines, printJsonText, report } from '../output.ts';
-import { clean } from '../style.ts';
+import { nextStepLines, printJsonText, printOutput, remark, report } from '../output.ts';
+import { untilStopped } from '../stopping.ts';
+import { clean, oneLine } from '../style.ts';
 import { chooseTeam } from './choose.ts';
 
 /** After that, the session is probably running the tests on what it has. */
@@ -21,7 +19,7 @@ export async function logs(command: Command): Promise<void> {
   let log = '';
   const onText = (text: string): void => {
     log = globals.json ? log + text : text;
-    if (!globals.json) write(text);
+    if (!globals.json) printOutput(text);
   };
   const found = await team.logs(job, { ...options, follow, member, run, onText, signal: untilStopped() });
   if (globals.json) printJsonText(JSON.stringify({ job, run: found.run, member: member ?? null, log }));

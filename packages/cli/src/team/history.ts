@@ -3,9 +3,9 @@ import type { Command } from 'commander';
 import { formatDollars, counted } from '@agent-cpr/protocol';
 import { openSession } from '../cron/session.ts';
 import { tookOf } from '../cron/words.ts';
-import { localTime, oneLine } from '../fleet/following.ts';
 import { report } from '../output.ts';
-import { columns, type Style } from '../style.ts';
+import { columns, oneLine, type Style } from '../style.ts';
+import { localTime } from '../times.ts';
 import { chooseTeam } from './choose.ts';
 import { costWords, progressWords, workWords } from './words.ts';
 

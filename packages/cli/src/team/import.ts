@@ -1,17 +1,21 @@
 import { basename } from 'node:path';
 import type { TeamStatus } from '@agent-cpr/client';
-import { readRotationState, starterJob, writeJobFile, type RotationState } from '@agent-cpr/jobs';
-import { commandLineOf, readProcess, shellQuote } from '@agent-cpr/proc';
+import {
+  livePidsOf,
+  readRotationState,
+  STARTER_NAME,
+  starterJob,
+  writeJobFile,
+  type RotationState,
+} from '@agent-cpr/jobs';
+import { commandLineOf, shellQuote } from '@agent-cpr/proc';
 import { EXIT, exitStatusOf, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { readInput } from '../cron/define.ts';
 import { openSession, requireJobName, type Session } from '../cron/session.ts';
-import { remark, warn } from '../cron/words.ts';
-import { oneLine } from '../fleet/following.ts';
-import { nextStepLines, report } from '../output.ts';
+import { readInput } from '../input.ts';
+import { nextStepLines, remark, report, warn } from '../output.ts';
+import { oneLine } from '../style.ts';
 import { onlyTeam } from './choose.ts';
-
-const STARTER_NAME = 'hardening';
 
 export async function importState(command: Command): Promise<void> {
   const [file = ''] = command.args;
@@ -83,9 +87,10 @@ function placeWords(project: string | null, usesFallback: boolean | null): strin
 }
 
 /** A pid may have gone to another program since, so each is shown with what it runs, and none is signalled. */
-async function survivorWarnings({ session }: RotationState): Promise<string[]> {
+async function survivorWarnings(state: RotationState): Promise<string[]> {
+  const { session } = state;
   if (!session) return [];
-  const live = session.pids.filter((pid) => (readProcess(pid)?.condition ?? 'zombie') !== 'zombie');
+  const live = livePidsOf(state);
   const shown = await Promise.all(
     live.map(async (pid) => `${pid} (${basename((await commandLineOf(pid))[0] ?? 'unknown').slice(0, 40)})`),
   );

@@ -1,8 +1,7 @@
 import type { CronStatus, SessionView, TeamStatus } from '@agent-cpr/client';
 import { formatDollars, counted } from '@agent-cpr/protocol';
-import { oneLine } from '../fleet/following.ts';
-import { relativeTime } from '../recovery/view.ts';
-import { columns, indent, labelled, roomOn, type Style } from '../style.ts';
+import { columns, indent, labelled, oneLine, roomOn, type Style } from '../style.ts';
+import { relativeTime } from '../times.ts';
 import { costWords, progressWords, workWords } from './words.ts';
 
 type Row = [label: string, ...lines: string[]];

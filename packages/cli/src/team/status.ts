@@ -1,8 +1,9 @@
 import type { CronStatus, TeamStatus } from '@agent-cpr/client';
-import { EXIT, exitStatusOf, MeshError, type Finding } from '@agent-cpr/protocol';
+import { EXIT, type Finding, type MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { openSession, requireJobName } from '../cron/session.ts';
-import { findingLines } from '../cron/words.ts';
+import { isUnreachable } from '../errors.ts';
+import { findingLines } from '../findings.ts';
 import type { Globals } from '../globals.ts';
 import { nextStepLines, raiseExitStatus, report } from '../output.ts';
 import { indent } from '../style.ts';
@@ -20,7 +21,7 @@ export async function status(command: Command): Promise<void> {
   try {
     mesh = await cron.status(options);
   } catch (error) {
-    if (!(error instanceof MeshError) || exitStatusOf(error.code) !== EXIT.unreachable) throw error;
+    if (!isUnreachable(error)) throw error;
     reportOutage(globals, error);
     return;
   }

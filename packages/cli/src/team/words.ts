@@ -1,7 +1,6 @@
 import type { SessionView } from '@agent-cpr/client';
 import { formatDollars } from '@agent-cpr/protocol';
-import { oneLine } from '../fleet/following.ts';
-import type { Style } from '../style.ts';
+import { oneLine, type Style } from '../style.ts';
 
 const ENDS: Record<NonNullable<SessionView['end']>, string> = {
   target: 'reached its target',

@@ -61,7 +61,7 @@ function readHeader(file: string, header: unknown): string {
     throw refusal(`${file} is not a backup.`, 'Name a file that `cpr backup` wrote.');
   if (header.version > FORMAT_VERSION)
     throw refusal(`${file} was written by a newer agent-cpr, in format ${header.version}.`, 'Upgrade agent-cpr first.');
-  return String(header.created_at);
+  return typeof header.created_at === 'string' ? header.created_at : '';
 }
 
 async function* linesOf(file: string): AsyncGenerator<string> {

@@ -1,8 +1,8 @@
 import { chmod } from 'node:fs/promises';
 import { statIfPresent, writeAtomically } from '@agent-cpr/files';
 import { MeshError, systemCodeOf } from '@agent-cpr/protocol';
+import type { Caller } from '../caller.ts';
 import { backupLines, backupRecords, type StoredRecord } from './backup-format.ts';
-import type { Caller } from './caller.ts';
 import { inParts } from './parts.ts';
 import type { BackupSummary, CronOptions } from './types.ts';
 

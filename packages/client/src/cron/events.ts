@@ -1,5 +1,5 @@
 import type { MeshEvent } from '@agent-cpr/protocol';
-import type { Caller } from './caller.ts';
+import type { Caller } from '../caller.ts';
 import type { CronOptions } from './types.ts';
 
 const EVENTS_MAX = 20_000;

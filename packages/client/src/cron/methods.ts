@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { JOB_LIMITS, type Jobs, type RunView } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
+import { Caller } from '../caller.ts';
 import type { Router } from '../router.ts';
 import { backUp, restore } from './backup.ts';
-import { Caller } from './caller.ts';
 import { eventsSince } from './events.ts';
 import { inParts, PART_BYTES_MAX } from './parts.ts';
 import type { Applied, ApplyOptions, Cron } from './types.ts';
@@ -14,7 +14,7 @@ const STAGED_PARTS_MAX = 100;
 const HALT_WAIT_MS = 30_000;
 
 export function createCron(router: Router): Cron {
-  const caller = new Caller(() => router.mesh(), router.jobsSender);
+  const caller = new Caller(router);
   return {
     changes: (cursor, options) => caller.call('job-changes', { cursor }, options),
     spend: (options) => caller.call('spend', {}, options),
@@ -32,7 +32,7 @@ export function createCron(router: Router): Cron {
     },
     show: (job, options) => caller.call('show', { job }, options),
     pause: (job, options) => caller.call('pause', { job }, options),
-    resume: (job, options) => caller.call('resume', { job }, options),
+    resume: (job, options) => caller.call('resume', { job, due: options?.due?.toISOString() }, options),
     remove: (job, options) => caller.call('remove', { job }, options),
     run: (job, options) => caller.call('run', { job, id: options?.id ?? randomUUID() }, options),
     wait: (job, run, options) => waitForRun(caller, job, run, options),

@@ -47,7 +47,8 @@ export interface Cron {
   export(options?: CronOptions): Promise<Jobs>;
   show(job: string, options?: CronOptions): Promise<JobDetail>;
   pause(job: string, options?: CronOptions): Promise<JobSummary>;
-  resume(job: string, options?: CronOptions): Promise<JobSummary>;
+  /** `due` is its first slot, which may have passed. Without it, the job goes on from now. */
+  resume(job: string, options?: CronOptions & { due?: Date }): Promise<JobSummary>;
   remove(job: string, options?: CronOptions): Promise<{ job: string }>;
   /** Starts a job now. A retry with the same `id` starts nothing more. */
   run(job: string, options?: CronOptions & { id?: string }): Promise<RunView>;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunView } from '@agent-cpr/calls';
-import { EXIT, exitStatusOf, MeshError } from '@agent-cpr/protocol';
-import type { Caller } from './caller.ts';
+import type { Caller } from '../caller.ts';
+import { isOutage } from '../orchestrator-call.ts';
 import type { RunOutput, WaitOptions } from './types.ts';
 import { unseenPart } from './unseen.ts';
 
@@ -54,9 +54,7 @@ async function throughOutage<T>(read: () => Promise<T>, { timeoutMs, signal }: W
     try {
       return await read();
     } catch (error) {
-      const isOutage =
-        error instanceof MeshError && (error.code === 'busy' || exitStatusOf(error.code) === EXIT.unreachable);
-      if (!isOutage || performance.now() > giveUpAtMs) throw error;
+      if (!isOutage(error) || performance.now() > giveUpAtMs) throw error;
     }
     await sleep(PAUSE_MS.longest);
   }

@@ -83,6 +83,7 @@ function rowOf(agent: string, entry: Entry, hearing: Hearing): FleetAgent {
     problem: problems.filter(Boolean).join(' ') || null,
     heals,
     held_until,
+    ...(first.beat.expects_leader && { expects_leader: true }),
     left: null,
     namesakes,
     clock_skew_ms: first.skewMs,

@@ -22,6 +22,8 @@ export interface FleetAgent {
   problem: string | null;
   heals: boolean | null;
   held_until: string | null;
+  /** Present when its daemon has heard an orchestrator lead that was not then stopped on purpose. */
+  expects_leader?: true;
   /** Why its daemon said that no more heartbeats would come. */
   left: 'stopped' | 'shutdown' | null;
   /** Other daemons that use this name. */

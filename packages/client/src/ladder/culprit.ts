@@ -6,7 +6,7 @@ const CALM_LINE = /^\d{4}-\d\d-\d\d\S* \S+ (DEBUG|INFO|WARNING)\b/;
 const WORD = /[\p{L}\p{M}\p{N}_.:@+=-]+/gu;
 
 /** The last error since the last start, with its traceback. What went wrong before that did not end this run. */
-export function lastError(log: readonly string[]): string[] {
+function lastError(log: readonly string[]): string[] {
   const run = log.slice(log.findLastIndex((line) => START_LINE.test(line) && !ERROR_LINE.test(line)) + 1);
   const start = run.findLastIndex((line) => ERROR_LINE.test(line));
   const entry = start < 0 ? [] : run.slice(start);

@@ -73,9 +73,7 @@ function treat(known: Knowledge, seen: Sighting): Move {
   const { restart, kill } = known;
   const isBudgetSpent = finding(seen, 'budget_spent') !== undefined;
   const changed = finding(seen, 'config_changed');
-  const broken = seen.findings.find(
-    ({ code, message }) => code.startsWith('config_') && message.endsWith('would be refused.'),
-  );
+  const broken = seen.findings.find(({ code, blocks_restart }) => code.startsWith('config_') && blocks_restart);
   if (broken)
     return ending(known, 'needs_person', `${broken.message} ${changed?.message ?? ''}`, (changed ?? broken).next_step);
   // A lost request may be what spent the budget, and its id brings back its outcome.

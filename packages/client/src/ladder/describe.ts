@@ -16,7 +16,7 @@ const TELLERS: { [Name in Request['do']]: (result: Result<Name>) => Told } = {
     summary: pid === null ? state : `${state}, pid ${pid}`,
     evidence: findings.map(({ code, message }) => `${code}: ${message}`),
   }),
-  logs: ({ lines }) => ({ summary: 'read the end of the log', evidence: excerpt(lines) }),
+  logs: ({ lines }) => ({ summary: 'read the end of the log', evidence: endOfLog(lines) }),
   sessions: ({ sessions }) => {
     const flagged = sessions.filter(({ problems }) => problems.length > 0);
     return {
@@ -35,7 +35,7 @@ const TELLERS: { [Name in Request['do']]: (result: Result<Name>) => Told } = {
 };
 
 /** The end of a log, led by the last error when its stack trace has pushed that out. */
-function excerpt(log: readonly string[]): string[] {
+function endOfLog(log: readonly string[]): string[] {
   const recent = log.slice(-TRACE_LINES_MAX);
   const at = recent.findLastIndex((line) => ERROR_WORD.test(line) && !STACK_FRAME.test(line));
   if (at < 0 || at >= recent.length - LOG_LINES_SHOWN) return recent.slice(-LOG_LINES_SHOWN);
@@ -51,7 +51,7 @@ export function describe(command: Request['do'], answer: Answer): Omit<RecoveryS
       outcome: answer.kind === 'no_reply' ? 'no_reply' : 'failed',
       code: failure.code,
       summary: failure.message,
-      evidence: excerpt(failure.log ?? []),
+      evidence: endOfLog(failure.log ?? []),
     };
   const reply = JSON.stringify(answer.kind === 'foreign' ? answer.reply : {}).slice(0, FOREIGN_CHARS_SHOWN);
   return { outcome: 'ok', summary: "answered in an older daemon's form", evidence: [reply] };

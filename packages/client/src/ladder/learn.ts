@@ -1,4 +1,4 @@
-import { findingSchema, GATEWAY_STATES, isRecord, type Result } from '@agent-cpr/protocol';
+import { gatewayFindingSchema, GATEWAY_STATES, isRecord, type GatewayFinding, type Result } from '@agent-cpr/protocol';
 import type { ForeignReply, Reading } from '../reply.ts';
 import type { Attempt, Failure, Knowledge, Request, Sighting } from './types.ts';
 
@@ -64,11 +64,16 @@ function sightingOf(answer: Reading): Knowledge['seen'] {
   const { gateway, findings, held_until } = answer.result as Result<'status'>;
   return {
     state: gateway.state,
-    findings,
+    findings: findings.map(withBlockMarked),
     heldUntil: held_until,
     isForeign: false,
     isService: gateway.kind === 'service',
   };
+}
+
+/** A daemon from before `blocks_restart` says it only in words. */
+function withBlockMarked(finding: GatewayFinding): GatewayFinding {
+  return finding.message.endsWith('would be refused.') ? { blocks_restart: true, ...finding } : finding;
 }
 
 /** Takes from another daemon's status only what it says outright: a known state, or whether the gateway runs. */
@@ -84,9 +89,11 @@ function foreignSighting(reply: ForeignReply): Sighting {
   const findings = Array.isArray(body.findings) ? (body.findings as unknown[]) : [];
   return {
     state: isDown ? 'dead' : (said ?? (runs ? 'running' : null)),
-    findings: findings.flatMap((one) =>
-      isRecord(one) ? (findingSchema.safeParse({ severity: 'warning', ...one }).data ?? []) : [],
-    ),
+    findings: findings
+      .flatMap((one) =>
+        isRecord(one) ? (gatewayFindingSchema.safeParse({ severity: 'warning', ...one }).data ?? []) : [],
+      )
+      .map(withBlockMarked),
     heldUntil: typeof body.held_until === 'string' ? body.held_until : null,
     isForeign: true,
   };

@@ -1,4 +1,4 @@
-import type { ErrorBody, ErrorCode, Finding, GatewayState, SessionSummary } from '@agent-cpr/protocol';
+import type { ErrorBody, ErrorCode, GatewayFinding, GatewayState, SessionSummary } from '@agent-cpr/protocol';
 import type { Via } from '../routes.ts';
 
 export const VERDICTS = ['healthy', 'recovered', 'left_alone', 'needs_confirm', 'needs_person', 'unreachable'] as const;
@@ -48,7 +48,7 @@ export interface RecoverOptions {
 /** What the ladder needs of a status. `state` is null when an older daemon's reply does not say. */
 export interface Sighting {
   state: GatewayState | null;
-  findings: Finding[];
+  findings: GatewayFinding[];
   heldUntil: string | null;
   isForeign: boolean;
   /** A gateway of kind service has no sessions. */

@@ -1,4 +1,4 @@
-import { OUTPUT_BYTES_MAX, type RunResult } from '@agent-cpr/proc';
+import { OUTPUT_BYTES_MAX, SHELL_CANNOT_RUN, type RunResult } from '@agent-cpr/proc';
 import { formatDuration, MeshError, type ErrorCode } from '@agent-cpr/protocol';
 import { stripEscapes } from '@agent-cpr/redact';
 import type { Call } from '../transport.ts';
@@ -6,7 +6,6 @@ import { outcomeIsOpen } from '../unanswered.ts';
 import type { Launch } from './command-lines.ts';
 
 const SSH_OWN_FAILURE = 255;
-const SHELL_CANNOT_RUN = [126, 127];
 /** kubectl logs each retry before it says what went wrong. */
 const KUBECTL_LOG_LINE = /^[EWI]\d{4} \d\d:/;
 const SAID_LINES_MAX = 2;
@@ -32,12 +31,12 @@ export function launchFailure(launch: Launch, ran: RunResult, call: Call, waited
 
 function whyNotStarted(
   { via, place, argv }: Launch,
-  { exitCode }: RunResult,
+  { exitCode, startFailure }: RunResult,
   said: string,
   agent: string,
 ): Cause | undefined {
   const key = `peers.${agent}.${via}`;
-  if (exitCode === undefined && said.startsWith(`Cannot run ${argv[0]} `))
+  if (startFailure !== undefined)
     return ['no_program', `${argv[0]} cannot be run on this host.`, 'Install it, or put it on PATH.'];
   if (via === 'local') return undefined;
   if (SHELL_CANNOT_RUN.includes(exitCode ?? 0) || /executable file .*not found|exec: .*no such file/i.test(said))

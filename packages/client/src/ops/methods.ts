@@ -1,10 +1,10 @@
 import { SEVERITIES, type Ack, type SourceResult } from '@agent-cpr/calls';
-import { Caller } from '../cron/caller.ts';
+import { Caller } from '../caller.ts';
 import type { Router } from '../router.ts';
 import type { Ops } from './types.ts';
 
 export function createOps(router: Router): Ops {
-  const caller = new Caller(() => router.mesh(), router.jobsSender);
+  const caller = new Caller(router);
   return {
     async findings({ source, ...options } = {}) {
       const [results, acks] = [[] as SourceResult[], new Map<string, Ack>()];

@@ -1,16 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { TASK_LIMITS, taskDraftSchema, taskIdSchema, type CallInput } from '@agent-cpr/calls';
-import { isName, MeshError, NAME_RULE } from '@agent-cpr/protocol';
+import { MeshError, requireAgentName } from '@agent-cpr/protocol';
 import type { MessageOptions } from './types.ts';
 
 export type Draft = CallInput<'send-task'>;
 
 /** What is sent, or a `usage` error. */
 export function draftOf(to: string, text: string, options: MessageOptions): Draft {
-  if (!isName(to))
-    throw new MeshError('usage', `${JSON.stringify(to)} cannot be an agent's name.`, {
-      nextStep: `A name is ${NAME_RULE}.`,
-    });
+  requireAgentName(to);
   const { id = randomUUID(), intent, context, task, parts } = options;
   if (text.trim() === '' && !parts?.length) throw new MeshError('usage', 'The message is empty. Nothing was sent.');
   if (

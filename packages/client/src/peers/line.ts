@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallInput, CallResult, Verb } from '@agent-cpr/calls';
-import { EXIT, exitStatusOf, MeshError } from '@agent-cpr/protocol';
-import { callOrchestrator } from '../orchestrator-call.ts';
+import { callOrchestrator, isOutage } from '../orchestrator-call.ts';
 import type { Router } from '../router.ts';
 
 export const PATIENCE_MS = 30_000;
@@ -10,10 +9,6 @@ const STRANGER_PATIENCE_MS = 2000;
 /** A standby is silent, so an unanswered call is soon made again, for the next leader. */
 const REPLY_MS = { first: 3000, longest: 12_000, least: 500 };
 const PAUSE_MS = { first: 25, longest: 500 };
-
-export function isOutage(error: unknown): error is MeshError {
-  return error instanceof MeshError && (error.code === 'busy' || exitStatusOf(error.code) === EXIT.unreachable);
-}
 
 export interface Persistence {
   forMs?: number;

@@ -1,10 +1,11 @@
 import type { Task } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
+import { isOutage } from '../orchestrator-call.ts';
 import type { Router } from '../router.ts';
 import { draftOf, requireTaskId, type Draft } from './draft.ts';
-import { isOutage, Line, PATIENCE_MS, type Persistence } from './line.ts';
+import { Line, PATIENCE_MS, type Persistence } from './line.ts';
 import type { PeerCallOptions, Peers } from './types.ts';
-import { waitForTask } from './wait.ts';
+import { confirmed, waitForTask } from './wait.ts';
 
 const ASK_WAIT_MS = 120_000;
 /** A quick answer takes one call, and after a slow one's first second the caller holds the task's id. */
@@ -19,7 +20,8 @@ export function createPeers(router: Router): Peers {
       const { waitMs = ASK_WAIT_MS, timeoutMs = Math.max(waitMs, PATIENCE_MS), signal } = options;
       const untilMs = endOf(waitMs);
       const holdMs = (): number => Math.max(0, Math.min(Math.ceil(untilMs - performance.now()), FIRST_HOLD_MS));
-      const task = await send(line, draftOf(agent, text, options), { forMs: timeoutMs, holdMs, signal });
+      const draft = { ...draftOf(agent, text, options), will_confirm: true };
+      const task = await confirmed(line, await send(line, draft, { forMs: timeoutMs, holdMs, signal }));
       return waitForTask(line, task, untilMs, options);
     },
     tell(agent, text, options = {}) {

@@ -1,9 +1,17 @@
-import { isAtRest, type Task } from '@agent-cpr/calls';
-import { isOutage, type Line } from './line.ts';
+import { isAtRest, type CallResult, type Task } from '@agent-cpr/calls';
+import { isOutage } from '../orchestrator-call.ts';
+import type { Line } from './line.ts';
 import type { TaskWaitOptions } from './types.ts';
 
-/** Short, since a caller that has been killed counts as waiting until its poll ends, and is sent no late answer. */
+/** Short, so that a poll which a failover has lost is soon made again. */
 const HOLD_MS = 2000;
+const CONFIRM_MS = 1000;
+
+/** Tells the orchestrator that the answer has arrived. If that fails, the answer also comes late, as a message. */
+export async function confirmed(line: Line, { is_owed, ...task }: CallResult<'get-task'>): Promise<Task> {
+  if (is_owed) await line.call('get-task', { task: task.task }, { forMs: CONFIRM_MS }).catch(() => undefined);
+  return task;
+}
 
 /** Long polls until the task is at rest. When the time is up, in an outage too, it is returned as last seen. */
 export async function waitForTask(line: Line, first: Task, untilMs: number, options: TaskWaitOptions): Promise<Task> {
@@ -13,13 +21,14 @@ export async function waitForTask(line: Line, first: Task, untilMs: number, opti
   let task = first;
   options.onTask?.(task);
   while (!isAtRest(task.state) && leftMs() > 0 && !signal?.aborted) {
-    const params = { task: task.task, after_version: options.onTask && task.version };
+    const params = { task: task.task, will_confirm: true, after_version: options.onTask && task.version };
     const poll = line.call('get-task', params, { forMs: leftMs(), holdMs, signal }).catch((error: unknown) => {
       if (isOutage(error)) return undefined;
       throw error;
     });
-    const latest = await unlessAborted(poll, signal);
-    if (!latest) break;
+    const polled = await unlessAborted(poll, signal);
+    if (!polled) break;
+    const latest = await confirmed(line, polled);
     if (latest.version !== task.version) options.onTask?.(latest);
     task = latest;
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tailReplySchema, teamSubjects, type RunView, type TeamStatus } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
-import type { Caller } from '../cron/caller.ts';
+import type { Caller } from '../caller.ts';
 import type { TeamLogOptions } from './types.ts';
 
 const PAUSE_MS = 250;

@@ -1,6 +1,6 @@
 import { teamProbeReplySchema, teamSubjects, type TeamStatus } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
-import { Caller } from '../cron/caller.ts';
+import { Caller } from '../caller.ts';
 import type { CronOptions } from '../cron/types.ts';
 import type { Router } from '../router.ts';
 import { readLog } from './logs.ts';
@@ -10,7 +10,7 @@ import type { Teams } from './types.ts';
 const PROBE_WAIT_MS = 60_000;
 
 export function createTeams(router: Router): Teams {
-  const caller = new Caller(() => router.mesh(), router.jobsSender);
+  const caller = new Caller(router);
   const status: Teams['status'] = async (job, options) => (await caller.call('team-status', { job }, options)).teams;
   const statusOf = async (job: string, options?: CronOptions): Promise<TeamStatus> => {
     const [team] = await status(job, options);

@@ -1,8 +1,7 @@
-import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Target } from '@agent-cpr/config';
-import { makePrivateFolder } from '@agent-cpr/files';
+import { APPEND_FLAGS, makePrivateFolder } from '@agent-cpr/files';
 import { systemCodeOf } from '@agent-cpr/protocol';
 import { asJson, type Notice } from '../notice.ts';
 import type { Failure, Plan } from '../sender.ts';
@@ -24,12 +23,7 @@ export function file({ path }: Target & { kind: 'file' }, notice: Notice): Plan 
 
 async function appendLine(path: string, line: string): Promise<void> {
   await makePrivateFolder(dirname(path));
-  // Without O_NONBLOCK, a named pipe that nobody reads would hold a thread for ever.
-  const handle = await open(
-    path,
-    constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NONBLOCK,
-    0o600,
-  );
+  const handle = await open(path, APPEND_FLAGS, 0o600);
   try {
     const stats = await handle.stat();
     const isTorn = stats.isFile() && stats.size > 0 && (await endsMidLine(path, stats.size));

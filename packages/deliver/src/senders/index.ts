@@ -12,6 +12,7 @@ import { webhook } from './webhook.ts';
 
 type Targets = { [Each in Target as Each['kind']]: Each };
 
+/** A sender for each row of TARGET_KINDS in packages/config. */
 const SENDERS: { [Kind in keyof Targets]: Sender<Targets[Kind]> } = {
   webhook,
   ntfy,

@@ -1,5 +1,5 @@
 import type { CallInput } from '@agent-cpr/calls';
-import { CUT_MARK, shortened, type Notice } from '../notice.ts';
+import { CUT_MARK, truncated, type Notice } from '../notice.ts';
 
 /** Fits a message even when every character needs an escape in JSON. */
 const TEXT_CHARS_MAX = 30_000;
@@ -12,8 +12,8 @@ export function peerMessage(to: string, notice: Notice): CallInput<'send-task'> 
   const facts = Object.entries({ severity, at, ...fields }).map(([name, value]) => `${name}: ${value}`);
   const paragraphs = [
     title,
-    shortened(text.trimEnd(), TEXT_CHARS_MAX, CUT_MARK),
-    shortened(facts.join(', '), 1000),
+    truncated(text.trimEnd(), TEXT_CHARS_MAX, CUT_MARK),
+    truncated(facts.join(', '), 1000),
     needsAction ? `${request(fields)} Tell your owner what you found and did. ${NO_REPLY}` : NO_REPLY,
   ];
   return {

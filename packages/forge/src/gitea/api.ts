@@ -1,4 +1,4 @@
-import { parseJson } from '@agent-cpr/protocol';
+import { checkShape, parseJson } from '@agent-cpr/protocol';
 import type * as z from 'zod';
 import { ForgeError } from '../errors.ts';
 import { send, type Answer, type ForgeAccess, type Request } from '../http.ts';
@@ -30,20 +30,24 @@ export class Api {
     return this.#parse(path, await this.send(method, path, body), schema);
   }
 
-  /** The server may cap the page size unasked, so a short page is not the end: its count, or an empty page, is. */
+  /**
+   * The server may cap the page size unasked, and drops what the token may not see only after it has cut the pages.
+   * So the end is its count, or an empty page that names no next one.
+   */
   async all<Item>(path: string, schema: z.ZodType<Item[]>): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; page <= PAGES_MAX; page++) {
       const answer = await this.send('GET', `${path}${path.includes('?') ? '&' : '?'}limit=50&page=${page}`);
       const more = this.#parse(path, answer, schema);
       items.push(...more);
-      if (more.length === 0 || items.length >= Number(answer.headers.get('x-total-count') ?? Infinity)) return items;
+      const isPastEnd = more.length === 0 && !answer.headers.get('link')?.includes('rel="next"');
+      if (isPastEnd || items.length >= Number(answer.headers.get('x-total-count') ?? Infinity)) return items;
     }
     throw new ForgeError('limit_reached', `The forge's list at ${path} has more than ${PAGES_MAX} pages.`);
   }
 
   #parse<Value>(path: string, { bytes }: Answer, schema: z.ZodType<Value>): Value {
-    const parsed = schema.safeParse(parseJson(bytes.toString()));
+    const parsed = checkShape(schema, parseJson(bytes.toString()));
     if (parsed.success) return parsed.data;
     const { host } = new URL(this.#access.url);
     throw new ForgeError('failed', `${host} answered ${path.replace(/\?.*/, '')}, but not as Gitea or Forgejo does.`, {

@@ -1,7 +1,7 @@
 import { ForgeError, unless } from '../errors.ts';
 import type { CiStatus, Forge, Repo, TreeFile } from '../forge.ts';
 import type { ForgeAccess } from '../http.ts';
-import { isBranchName, repoPath, urlPath } from '../names.ts';
+import { isBranchName, repoPath, urlPart, urlPath } from '../names.ts';
 import { Api } from './api.ts';
 import { proposeChange } from './propose.ts';
 import { branchShape, checksShape, issueOf, listOf, repoShape, threadShape, treeShape, userShape } from './shapes.ts';
@@ -21,7 +21,7 @@ export function giteaForge(access: ForgeAccess): Forge {
     repo: async (repo) => api.get(repoPath(repo), repoShape),
     canMerge: async (repo) => canMerge(api, await forge.repo(repo)),
     async issuesBy(repo, author) {
-      const query = `state=all&type=issues&created_by=${encodeURIComponent(author)}`;
+      const query = `state=all&type=issues&created_by=${urlPart(author)}`;
       return (await api.all(`${repoPath(repo)}/issues?${query}`, listOf(threadShape))).map(issueOf);
     },
     async issue(repo, number) {
@@ -36,7 +36,7 @@ export function giteaForge(access: ForgeAccess): Forge {
       (await api.all(`${repoPath(repo)}/branches`, listOf(branchShape))).map(({ name }) => name),
     tree: (repo, ref) => treeOf(api, repo, ref),
     async readFile(repo, ref, path) {
-      const address = `${repoPath(repo)}/raw/${urlPath(path)}?ref=${encodeURIComponent(ref)}`;
+      const address = `${repoPath(repo)}/raw/${urlPath(path)}?ref=${urlPart(ref)}`;
       return (await unless(404, api.send('GET', address)))?.bytes;
     },
     ciStatus: (repo, ref) => ciStatusOf(api, repo, ref),
@@ -55,7 +55,7 @@ async function canMerge(api: Api, repo: Repo): Promise<boolean> {
 
 async function treeOf(api: Api, repo: string, ref: string): Promise<TreeFile[]> {
   const files: TreeFile[] = [];
-  const address = `${repoPath(repo)}/git/trees/${encodeURIComponent(ref)}?recursive=true`;
+  const address = `${repoPath(repo)}/git/trees/${urlPart(ref)}?recursive=true`;
   for (let page = 1, seen = 0; ; page++) {
     const { tree, total_count } = await api.get(`${address}&page=${page}`, treeShape);
     if (total_count > TREE_ENTRIES_MAX)
@@ -68,7 +68,7 @@ async function treeOf(api: Api, repo: string, ref: string): Promise<TreeFile[]> 
 }
 
 async function ciStatusOf(api: Api, repo: string, ref: string): Promise<CiStatus> {
-  const checks = await api.all(`${repoPath(repo)}/commits/${encodeURIComponent(ref)}/status`, checksShape);
+  const checks = await api.all(`${repoPath(repo)}/commits/${urlPart(ref)}/status`, checksShape);
   const worst = (['failure', 'pending', 'success'] as const).find((state) =>
     checks.some((check) => check.state === state),
   );

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
 import { ForgeError, unless } from '../errors.ts';
 import type { Change, Forge, Proposal, Repo } from '../forge.ts';
-import { exactText, isBranchName, isSameName, repoPath, urlPath } from '../names.ts';
+import { isBranchName, isSameName, repoPath, urlPart, urlPath } from '../names.ts';
+import { exactText } from '../text.ts';
 import type { Api } from './api.ts';
 import { fileShape, listOf, pullShape, repoShape } from './shapes.ts';
 
@@ -17,7 +19,8 @@ interface FileEdit {
 
 /** Each step looks before it writes, so a call that was cut short is finished by the next. */
 export async function proposeChange(api: Api, forge: Forge, change: Change): Promise<Proposal> {
-  const [login, upstream] = [await forge.login(), await forge.repo(change.repo)];
+  const login = await forge.login();
+  const upstream = await forge.repo(change.repo);
   const { branch, title, body } = change;
   const base = upstream.defaultBranch;
   if (!isBranchName(branch) || branch === base)
@@ -26,17 +29,24 @@ export async function proposeChange(api: Api, forge: Forge, change: Change): Pro
     throw new ForgeError('failed', `${upstream.fullName} is empty.`, { nextStep: 'Push a first commit to it.' });
 
   const pulls = `${repoPath(upstream.fullName)}/pulls`;
-  const open = (await api.all(`${pulls}?state=open&poster=${encodeURIComponent(login)}`, listOf(pullShape))).find(
+  const open = (await api.all(`${pulls}?state=open&poster=${urlPart(login)}`, listOf(pullShape))).find(
     (pull) => pull.head.ref === branch && isSameName(pull.user.login, login),
   );
   if (open?.head.repo) return updatePull(api, change, open, open.head.repo.full_name);
 
-  if ((await editsFor(api, upstream.fullName, base, change)).length === 0) return { outcome: 'unchanged' };
+  const edits = await editsFor(api, upstream.fullName, base, change);
+  if (edits.length === 0) return { outcome: 'unchanged' };
   const isDirect = change.skipsFork === true || isSameName(ownerOf(upstream.fullName), login);
   const head = isDirect ? upstream.fullName : await syncedFork(api, upstream, login);
+  const branches = await forge.branches(head);
+  // A fork that could not be brought up to date still serves, unless it is behind in these files.
+  if (!isDirect && !(branches.includes(base) && isDeepStrictEqual(await editsFor(api, head, base, change), edits)))
+    throw new ForgeError('failed', `The fork ${head} is behind ${base} of ${upstream.fullName}, and cannot catch up.`, {
+      nextStep: 'Delete the fork once it has no open pull request. It is then made anew.',
+    });
   // What an earlier, closed pull request left on the branch must not come back.
-  if ((await forge.branches(head)).includes(branch)) await api.send('DELETE', `${repoPath(head)}/branches/${branch}`);
-  await commit(api, head, change, await editsFor(api, head, base, change), { branch: base, new_branch: branch });
+  if (branches.includes(branch)) await api.send('DELETE', `${repoPath(head)}/branches/${branch}`);
+  await commit(api, head, change, edits, { branch: base, new_branch: branch });
   const request = { head: isDirect ? branch : `${login}:${branch}`, base, title, body };
   return proposal('created', await api.json('POST', pulls, request, pullShape));
 }
@@ -65,7 +75,7 @@ async function commit(api: Api, repo: string, change: Change, files: FileEdit[],
 async function editsFor(api: Api, repo: string, ref: string, { files }: Change): Promise<FileEdit[]> {
   const edits: FileEdit[] = [];
   for (const { path, content } of files) {
-    const address = `${repoPath(repo)}/contents/${urlPath(path)}?ref=${encodeURIComponent(ref)}`;
+    const address = `${repoPath(repo)}/contents/${urlPath(path)}?ref=${urlPart(ref)}`;
     const file = await unless(404, api.get(address, fileShape));
     const bytes = Buffer.from(file?.content ?? '', 'base64');
     const current = file && exactText(bytes);
@@ -87,8 +97,8 @@ async function syncedFork(api: Api, upstream: Repo, login: string): Promise<stri
     if (!isSameName(fork.parent ?? '', upstream.fullName)) continue;
     const [path, branch] = [repoPath(fork.fullName), upstream.defaultBranch];
     const isGitea = await unless(404, api.send('POST', `${path}/merge-upstream`, { branch, ff_only: true }));
-    // Forgejo has a call of its own, and answers 400 when there is nothing to take over.
-    if (!isGitea) await unless(400, api.send('POST', `${path}/sync_fork/${urlPath(branch)}`));
+    // Forgejo has a call of its own, and answers 400 when there is nothing to take over. Older ones have neither.
+    if (!isGitea) await unless(404, unless(400, api.send('POST', `${path}/sync_fork/${urlPath(branch)}`)));
     return fork.fullName;
   }
   throw new ForgeError(

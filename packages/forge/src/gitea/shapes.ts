@@ -68,20 +68,23 @@ export const treeShape = z.object({
   total_count: z.number(),
 });
 
-export const fileShape = z.object({ type: z.string(), sha: z.string(), size: z.number(), content: text });
+/** A folder is answered with the list of what it holds. */
+export const fileShape = z
+  .object({ type: z.string(), sha: z.string(), size: z.number(), content: text })
+  .or(z.array(z.unknown()).transform(() => ({ type: 'dir', sha: '', size: 0, content: '' })));
 
-const STATES: Record<string, 'pending' | 'success' | undefined> = {
-  pending: 'pending',
-  success: 'success',
-  skipped: 'success',
-};
+const STATES = new Map<string, 'pending' | 'success'>([
+  ['pending', 'pending'],
+  ['success', 'success'],
+  ['skipped', 'success'],
+]);
 
 export const checksShape: z.ZodType<CiStatus['checks']> = z
   .object({ statuses: listOf(z.object({ context: text, status: text, description: text, target_url: text })) })
   .transform(({ statuses }) =>
     statuses.map(({ context, status, description, target_url }) => ({
       name: context,
-      state: STATES[status] ?? ('failure' as const),
+      state: STATES.get(status) ?? ('failure' as const),
       description,
       url: target_url,
     })),

@@ -1,20 +1,12 @@
-import type { GateRequest } from '@agent-cpr/calls';
 import { isBranchName, isRepoName } from '@agent-cpr/forge';
 import { fitsAny } from '@agent-cpr/protocol';
 import type { GateKind, GateSettings } from '../settings.ts';
+import { targetOf, type Write } from '../write.ts';
 import { refusal } from './refusal.ts';
-
-export type Write = Exclude<GateRequest, { op: 'status' }>;
 
 const KIND_OF: Record<Write['op'], GateKind> = { report: 'issues', post: 'posts', branch: 'branches' };
 /** It also names a branch, so it has no two dots in a row. */
 const POST_FILE = /^[A-Za-z\d][\w-]*(\.[\w-]+)*\.md$/i;
-
-/** The report name, post file or branch that a request is about. */
-export function targetOf(request: Write): string {
-  if (request.op === 'report') return request.name;
-  return request.op === 'post' ? request.path : request.branch;
-}
 
 export function checkSender({ name, file, kind, senders, repos }: GateSettings, sender: string, request: Write): void {
   const forbid = (why: string, nextStep: string): never => {

@@ -1,12 +1,13 @@
 import { OPS_LIMITS } from '@agent-cpr/calls';
 import { unmuted } from '../inert.ts';
 import type { GateSettings } from '../settings.ts';
+import { targetOf, type Write } from '../write.ts';
+import { scanWithGitleaks } from './gitleaks.ts';
 import { lintFaults } from './lint.ts';
 import { privateFaults } from './private.ts';
-import { runCheck, scanWithGitleaks } from './programs.ts';
 import { refusal, refuseFaults, type Part } from './refusal.ts';
 import { secretFaults } from './secrets.ts';
-import { targetOf, type Write } from './sender.ts';
+import { runUserCheck } from './user-check.ts';
 
 export type TextWrite = Exclude<Write, { op: 'branch' }>;
 
@@ -56,7 +57,7 @@ export async function checkText(
   const lintStep = `Correct the Markdown, or list the rule under lint_off in ${settings.file}.`;
   refuseFaults('text', lintFaults(text, request.op, settings.lint_off), lintStep);
   await scanWithGitleaks(settings, parts);
-  await runCheck(settings, text, { GATE_SENDER: sender, GATE_NAME: targetOf(request), GATE_TITLE: request.title });
+  await runUserCheck(settings, text, { GATE_SENDER: sender, GATE_NAME: targetOf(request), GATE_TITLE: request.title });
   return request;
 }
 

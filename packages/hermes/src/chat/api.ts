@@ -1,11 +1,12 @@
-import type { Environment } from '@agent-cpr/proc';
+import { listensOn, type Environment } from '@agent-cpr/proc';
 import { MeshError, messageOf, systemCodeOf } from '@agent-cpr/protocol';
 import { listenerOf } from '../config/platforms.ts';
 import type { HermesConfig } from '../config/tree.ts';
-import { readGatewayRecords } from '../gateway/records.ts';
+import { readGatewayRecords, type GatewayRecords } from '../gateway/records.ts';
 import { askJson } from './http.ts';
 
 const PROBE_WAIT_MS = 10_000;
+const HEALTH = '/health/detailed';
 
 export interface ApiServer {
   origin: string;
@@ -18,7 +19,7 @@ export function apiServerOf(config: HermesConfig, env: Environment): ApiServer {
   if (!listener?.secret)
     throw new MeshError('config', `Hermes' API server ${listener ? 'has no key' : 'is off'}.`, {
       nextStep:
-        "Put API_SERVER_ENABLED=true and API_SERVER_KEY=KEY in Hermes' .env, with a KEY from `openssl rand -hex 32`, and restart the gateway.",
+        "Put API_SERVER_ENABLED=true and API_SERVER_KEY=<KEY> in Hermes' .env, with a key from `openssl rand -hex 32`, and restart the gateway.",
     });
   if (!listener.address)
     throw new MeshError('config', "Hermes' API server does not listen on a loopback port.", {
@@ -30,10 +31,10 @@ export function apiServerOf(config: HermesConfig, env: Environment): ApiServer {
 /** Whether any chat has a turn in progress. Older gateways do not say. */
 export type Activity = 'busy' | 'idle' | 'unknown';
 
-/** Throws unless this home's own gateway is running there. The key is not sent. */
+/** Throws unless this home's own gateway is running there. */
 export async function observeGateway(home: string, api: ApiServer): Promise<Activity> {
-  const { body } = await probe(api, '/health/detailed');
   const { pid, state } = await readGatewayRecords(home);
+  const body = await askHealth(api, { pid, state });
   // Two profiles may be set to one port, and the other's gateway would make up a session with this id.
   if (body.pid === undefined || ![pid?.pid, state?.claim?.pid].includes(Number(body.pid)))
     throw new MeshError('config', `What answers at ${api.origin} is not the gateway of ${home}.`, {
@@ -45,12 +46,33 @@ export async function observeGateway(home: string, api: ApiServer): Promise<Acti
   return body.gateway_busy === undefined ? 'unknown' : 'idle';
 }
 
+/**
+ * From 0.18 on, Hermes wants the key for this, and logs each request that lacks it. The key goes only to a port that
+ * the home's gateway holds or, where its process cannot be seen, to one that asks for it while the gateway says it serves.
+ */
+async function askHealth(
+  api: ApiServer,
+  { pid, state }: Pick<GatewayRecords, 'pid' | 'state'>,
+): Promise<Record<string, unknown>> {
+  const claim = pid ?? state?.claim;
+  if (!claim || !(await listensOn(claim.pid, Number(new URL(api.origin).port)))) {
+    const { status, body } = await probe(api, HEALTH);
+    if (status !== 401 || state?.platforms.api_server?.state !== 'connected') return body;
+  }
+  const { status, body } = await probe(api, HEALTH, api.headers);
+  if (status === 401) throw keyRefused(status);
+  return body;
+}
+
 export async function checkKey(api: ApiServer): Promise<void> {
   const { status } = await probe(api, '/v1/models', api.headers);
-  if (status !== 200)
-    throw new MeshError('config', `Hermes' API server refuses the key in Hermes' settings (HTTP ${status}).`, {
-      nextStep: 'Restart the gateway, so that it reads the key again.',
-    });
+  if (status !== 200) throw keyRefused(status);
+}
+
+function keyRefused(status: number): MeshError {
+  return new MeshError('config', `Hermes' API server refuses the key in Hermes' settings (HTTP ${status}).`, {
+    nextStep: 'Restart the gateway, so that it reads the key again.',
+  });
 }
 
 async function probe({ origin }: ApiServer, path: string, headers?: ApiServer['headers']): ReturnType<typeof askJson> {

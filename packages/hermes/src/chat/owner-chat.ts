@@ -4,7 +4,14 @@ import { expandReferences, gatewayVariables } from '../config/dotenv.ts';
 import { platformsOf } from '../config/platforms.ts';
 import { mappingAt, textOf, type HermesConfig } from '../config/tree.ts';
 import type { Chat } from '../sessions/latest-chat.ts';
-import { hasRoutingTable, readRouting, routedIdOf, type Routing } from '../sessions/routing.ts';
+import {
+  hasRoutingTable,
+  readRouting,
+  routedChatOf,
+  routedIdOf,
+  updatedAtOf,
+  type Routing,
+} from '../sessions/routing.ts';
 import type { Sqlite } from '../sessions/sqlite.ts';
 import { hasSession, withStore } from '../sessions/store.ts';
 import { latestContinuation } from './transcript.ts';
@@ -71,16 +78,16 @@ function routedChats(routing: Routing): RoutedChat[] {
   return Object.keys(routing).flatMap((key) => {
     const entry = mappingAt(routing, key);
     const origin = mappingAt(entry, 'origin');
-    const [platform, chat, thread] = [origin.platform, origin.chat_id, origin.thread_id].map(textOf);
+    const chat = routedChatOf(entry);
     const sessionId = routedIdOf(entry);
     // Keys with another prefix belong to other profiles that this gateway serves.
-    if (!platform || !chat || !sessionId || !key.startsWith('agent:main:')) return [];
+    if (!chat || !sessionId || !key.startsWith('agent:main:')) return [];
     return {
       key,
-      chat: { platform, chat, ...(thread && { thread }), sessionId },
+      chat: { ...chat, sessionId },
       isPrivate: (entry.chat_type ?? origin.chat_type) === 'dm',
       isSuspended: entry.suspended === true,
-      updatedAt: textOf(entry.updated_at),
+      updatedAt: updatedAtOf(entry),
     };
   });
 }

@@ -1,5 +1,5 @@
 import { createHmac, randomUUID } from 'node:crypto';
-import type { Environment } from '@agent-cpr/proc';
+import { withDeadline, type Environment } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
 import { expandReferences, gatewayVariables } from '../config/dotenv.ts';
 import { listenerOf, telegramBot } from '../config/platforms.ts';
@@ -43,8 +43,8 @@ export function showRouteOf({ bin, config, env, chat }: Place): ShowRoute {
 
 export function howToAddRoute({ platform, chat, thread }: Chat): string {
   const target = `chat_id: ${JSON.stringify(chat)}${thread ? `, thread_id: ${JSON.stringify(thread)}` : ''}`;
-  const route = `{secret: SECRET, deliver_only: true, prompt: "{text}", deliver: ${platform}, deliver_extra: {${target}}}`;
-  return `Under platforms in Hermes' config.yaml, add \`webhook: {enabled: true, extra: {host: 127.0.0.1, routes: {${ROUTE}: ${route}}}}\`, and restart the gateway.`;
+  const route = `{secret: <SECRET>, deliver_only: true, prompt: "{text}", deliver: ${platform}, deliver_extra: {${target}}}`;
+  return `Under platforms in Hermes' config.yaml, add \`webhook: {enabled: true, extra: {host: 127.0.0.1, routes: {${ROUTE}: ${route}}}}\`, or only the route if a webhook block is there. Then restart the gateway.`;
 }
 
 /** Returns why the text was not shown, or undefined once Hermes says that it was. */
@@ -59,11 +59,7 @@ export async function showInChat(place: Place, text: string, signal: AbortSignal
     'x-request-id': randomUUID(),
   };
   try {
-    const reply = await askJson(route.url, {
-      headers,
-      body,
-      signal: AbortSignal.any([signal, AbortSignal.timeout(WEBHOOK_WAIT_MS)]),
-    });
+    const reply = await askJson(route.url, { headers, body, signal: withDeadline(signal, WEBHOOK_WAIT_MS) });
     return reply.body.status === 'delivered' ? undefined : `The webhook route ${ROUTE} answered HTTP ${reply.status}.`;
   } catch (error) {
     return `The webhook route ${ROUTE} does not answer: ${messageOf(error)}.`;

@@ -7,6 +7,8 @@ import { open } from './http.ts';
 import { markOf, rowsSince, type Mark } from './transcript.ts';
 
 const STREAM_CHARS_KEPT = 1024 * 1024;
+/** In code points. Hermes drops the rest of a longer message without a word. */
+const PROMPT_CHARS_MAX = 65_536;
 
 export type ChatTurnEnd =
   | { state: 'completed'; answer: string }
@@ -25,6 +27,11 @@ export interface ChatTurn {
 /** Runs one turn in a session, unless a chat turn is in progress. A reason never quotes Hermes or the model. */
 export async function runChatTurn(turn: ChatTurn): Promise<ChatTurnEnd> {
   const { home, api, sessionId, prompt, signal } = turn;
+  if (Array.from(prompt).length > PROMPT_CHARS_MAX)
+    return {
+      state: 'failed',
+      reason: 'With its parts, the message is over the 65,536 characters that Hermes reads. Send less at a time.',
+    };
   const progress = { hasConnected: false };
   try {
     // In this order, a chat turn either shows as busy or is stored wholly after the mark.

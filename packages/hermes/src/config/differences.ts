@@ -1,17 +1,23 @@
+import { shortened } from '@agent-cpr/protocol';
 import { HIDDEN } from './allow-list.ts';
 import { leavesOf, type HermesConfig } from './tree.ts';
 import { visibleConfig } from './visible.ts';
+
+const LINE_CHARS_MAX = 1000;
 
 interface Setting {
   value: string;
   shown: string;
 }
 
-/** What changed from one config to another, a line for each setting. Values that read-config hides stay hidden.
- * A file that does not parse has no settings to compare. */
+/**
+ * What changed from one config to another, a line for each setting. Values that read-config hides stay hidden.
+ * A file that does not parse has no settings to compare.
+ */
 export function configDifferences(before: HermesConfig, after: HermesConfig): string[] {
   const variables = differences(variablesOf(before), variablesOf(after));
-  return [...(after.problem ? [] : differences(settingsOf(before), settingsOf(after))), ...variables];
+  const settings = after.problem ? [] : differences(settingsOf(before), settingsOf(after));
+  return [...settings, ...variables].map((line) => shortened(line, LINE_CHARS_MAX));
 }
 
 function differences(before: Map<string, Setting>, after: Map<string, Setting>): string[] {

@@ -1,11 +1,11 @@
 import type { Environment } from '@agent-cpr/proc';
-import { isRecord } from '@agent-cpr/protocol';
+import { dottedPath, isRecord } from '@agent-cpr/protocol';
 import { isSecretName } from '@agent-cpr/redact';
 import { lastKeyOf } from './allow-list.ts';
 import { gatewayVariables, unsetReferences } from './dotenv.ts';
 import { mcpEntries } from './mcp-servers.ts';
 import { platformsOf, type Platform } from './platforms.ts';
-import { leavesOf, mappingAt, textOf, type HermesConfig, type Leaf, type Mapping } from './tree.ts';
+import { DEPTH_MAX, leavesOf, mappingAt, textOf, type HermesConfig, type Leaf, type Mapping } from './tree.ts';
 
 const FAULTS_MAX = 20;
 const TOKEN_IS_CHECKED = /^(telegram|discord|slack|mattermost|matrix|weixin)$/;
@@ -34,7 +34,8 @@ export function configFaults(config: HermesConfig, env: Environment): ConfigFaul
     .slice(0, FAULTS_MAX);
 }
 
-function wrongType(key: string, wanted: string, effect: string, blocksStart: boolean): ConfigFault {
+function wrongType(place: string, wanted: string, effect: string, blocksStart: boolean): ConfigFault {
+  const key = dottedPath(place.split('.', DEPTH_MAX));
   return {
     code: 'config_wrong_type',
     message: `${key} in config.yaml is not ${wanted}, so ${effect}.`,
@@ -99,7 +100,7 @@ function unsetVariables(config: HermesConfig, platforms: Platform[], variables: 
     const blocksStart = path[0] === 'model' || (platform !== undefined && isSecretName(key) && !isReplaced);
     return [...unset].map((name): ConfigFault => ({
       code: 'config_unset_variable',
-      message: `${path.join('.')} in config.yaml needs \${${name}}, which neither .env nor the gateway's environment sets.`,
+      message: `${dottedPath(path)} in config.yaml needs \${${name}}, which neither .env nor the gateway's environment sets.`,
       nextStep: name.endsWith('...')
         ? 'Write it as a plain ${NAME}: Hermes knows no defaults there.'
         : `Add ${name} to the .env file beside config.yaml.`,

@@ -1,7 +1,10 @@
+export * from './a2a-plugin.ts';
+export * from './api-server-switch.ts';
 export * from './differences.ts';
+export * from './dotenv-edit.ts';
 export { expandReferences, gatewayVariables } from './dotenv.ts';
 export * from './faults.ts';
-export { mcpCounts } from './mcp-servers.ts';
+export { mcpCounts, mcpEntries } from './mcp-servers.ts';
 export { enabledPlatforms, healthEndpoints, platformTokens, telegramBot, type HealthEndpoint } from './platforms.ts';
 export * from './read.ts';
 export type { ConfigProblem, HermesConfig } from './tree.ts';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
-import { isRecord, MeshError, messageOf } from '@agent-cpr/protocol';
+import { isRecord, messageOf, nextStepOf, parseJson } from '@agent-cpr/protocol';
 import { secretsInVariables } from '@agent-cpr/redact';
 import { dotenvAssignments } from './dotenv.ts';
 import { secretsInBrokenText, secretsInJson, secretsInTree } from './secrets.ts';
-import { mappingAt, type ConfigProblem, type HermesConfig, type Mapping } from './tree.ts';
+import { mappingAt, type ConfigProblem, type HermesConfig } from './tree.ts';
 
 const FILE_BYTES_MAX = 1024 * 1024;
 const FILES = ['config.yaml', '.env', 'gateway.json', 'auth.json', 'webhook_subscriptions.json'];
@@ -35,7 +35,9 @@ export async function readHermesConfig(home: string): Promise<HermesConfig> {
     problem: yaml?.problem ?? settings.problem ?? dotenv?.problem,
     dotenv: Object.fromEntries(assignments),
     secrets: [...new Set(secrets)],
-    legacyPlatforms: platformsOfJson(json[0]?.text ?? ''),
+    unreadable: [yaml, dotenv, ...json].find((source) => source?.problem)?.problem?.message,
+    // Hermes passes over a gateway.json that it cannot parse.
+    legacyPlatforms: mappingAt(parseJson(json[0]?.text ?? ''), 'platforms'),
   };
 }
 
@@ -43,7 +45,7 @@ async function readSource(path: string): Promise<Source> {
   try {
     return { text: (await readText(path, FILE_BYTES_MAX))?.text ?? '' };
   } catch (error) {
-    const nextStep = (error instanceof MeshError ? error.nextStep : undefined) ?? 'Check the file and its disk.';
+    const nextStep = nextStepOf(error) ?? 'Check the file and its disk.';
     return { text: '', problem: { message: messageOf(error), nextStep } };
   }
 }
@@ -69,14 +71,5 @@ async function readSettings(path: string, text: string): Promise<Pick<HermesConf
     return { tree: value ?? {}, problem: undefined, secrets: secretsInTree(value) };
   } catch {
     return broken('is nested too deeply to read', 'Put back the last good copy.');
-  }
-}
-
-function platformsOfJson(text: string): Mapping {
-  try {
-    return mappingAt(JSON.parse(text), 'platforms');
-  } catch {
-    // Hermes passes over a gateway.json that it cannot parse.
-    return {};
   }
 }

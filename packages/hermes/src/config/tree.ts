@@ -13,6 +13,8 @@ export interface HermesConfig {
   problem: ConfigProblem | undefined;
   dotenv: Record<string, string>;
   secrets: string[];
+  /** Why a file that may hold secrets could not be read. `secrets` is then not complete. */
+  unreadable?: string;
   /** The platforms of gateway.json, which config.yaml overrides. */
   legacyPlatforms?: Mapping;
 }

@@ -2,6 +2,7 @@ import { CST, Lexer, parseDocument, type Document, type YAMLError } from 'yaml';
 
 const OPENS_VALUE = /^[ -]*(?:[^\s#'"[{-][^\n#:]*: +)?(?=["'[{])/gm;
 const FLOW_PART = /"(?:\\[^]|[^"\\])*"|'(?:''|[^'])*'|(?<=\s)#.*|[[\]{}]|[^\s,:[\]{}]+/g;
+const FORGIVABLE_ERRORS_MAX = 10_000;
 const PADDING_CHARS_MAX = 1024 * 1024;
 
 export interface Syntax {
@@ -14,7 +15,7 @@ export interface Syntax {
 /** Parses with every scalar left as text, and lets pass what only PyYAML allows. */
 export function parseSyntax(text: string): Syntax {
   const strict = parseOnce(text);
-  if (!strict.error) return strict;
+  if (!strict.error || strict.document.errors.length > FORGIVABLE_ERRORS_MAX) return strict;
   const lenient = parseOnce(indentContinuations(text));
   return lenient.error ? strict : lenient;
 }

@@ -6,6 +6,7 @@ import { DEPTH_MAX, textOf, type Mapping } from './tree.ts';
 import { parseSyntax, strayTabOffset } from './yaml-syntax.ts';
 
 const NODES_MAX = 50_000;
+const PARTS_MAX = 2.5 * NODES_MAX;
 const EXPANDED_CHARS_MAX = 4 * 1024 * 1024;
 const TOO_DEEP = `is nested deeper than ${DEPTH_MAX} levels`;
 const TOO_LARGE = `comes to over ${NODES_MAX} values or 4 MiB once its aliases are written out`;
@@ -43,19 +44,22 @@ const NOTHING: Built = { value: null, nodes: 1, chars: 0, height: 0 };
 /** Reads YAML as PyYAML's safe loader does. A fault never quotes the text, which may be a secret. */
 export function parseHermesYaml(text: string): ParsedYaml {
   const whole = text.replace(/\r\n?/g, '\n');
-  const cutoff = yamlCutoff(whole, 2 * DEPTH_MAX);
+  const cutoff = yamlCutoff(whole, 2 * DEPTH_MAX, PARTS_MAX);
   const { document, source, error: syntax } = parseSyntax(whole.slice(0, cutoff?.offset));
   let first: { reason: string; offset: number } | undefined;
   const fault = (reason: string, offset: number): void => {
     if (!first || offset < first.offset) first = { reason, offset };
   };
-  if (cutoff) fault(cutoff.isTooDeep ? TOO_DEEP : 'is not valid YAML', cutoff.offset);
+  if (cutoff)
+    fault(cutoff.isTooDeep ? TOO_DEEP : cutoff.hasTooManyParts ? TOO_LARGE : 'is not valid YAML', cutoff.offset);
   const unprintable = source.search(/[^\t\n\u0085\P{Cc}]/u);
   if (unprintable >= 0) fault('holds a control character, or is not UTF-8', unprintable);
 
   const tab = strayTabOffset(source);
   if (tab !== undefined) fault('has a tab where Hermes takes only spaces', tab);
-  if (syntax) fault(syntax.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : 'is not valid YAML', syntax.pos[0]);
+  // Brackets that the cut left open are no fault of the file.
+  if (syntax && !cutoff?.hasTooManyParts)
+    fault(syntax.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : 'is not valid YAML', syntax.pos[0]);
   const { value } = build(document.contents, 0, { anchors: new Map(), aliasedNodes: 0, fault });
 
   if (!first) return { value, fault: undefined };

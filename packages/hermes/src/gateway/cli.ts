@@ -34,7 +34,7 @@ export function findHermes(
   return [join(homedir(), '.local/bin/hermes'), join(rootOf(home), 'hermes-agent/venv/bin/hermes')].find(isExecutable);
 }
 
-/** Newest format first. The later ones are shared with every CLI run. */
+/** The best first: an older Hermes has no gateway.log, and every CLI run writes to the other two. */
 export function hermesLogFiles(home: string): string[] {
   return ['gateway.log', 'agent.log', 'errors.log'].map((name) => join(home, 'logs', name));
 }

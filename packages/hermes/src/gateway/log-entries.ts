@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { tailLines } from '@agent-cpr/files';
+import { shortened } from '@agent-cpr/protocol';
 
 const ENTRY_START = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d),(\d+) ([A-Z]+)\b/;
 const LINES_SCANNED = 2000;
+const ERROR_CHARS_MAX = 1000;
 const OUTAGE_RECENT_MS = 3_600_000;
 
 const MODEL_CALL_FAILED = /API call failed after|Non-retryable client error/;
@@ -57,7 +59,8 @@ export async function lastProviderError(
   const last = entries.findLast((entry) => isProviderOutage(entry) || MODEL_CALL_WORKED.test(entry.lines[0] ?? ''));
   if (!last?.isError || nowMs - last.atMs > OUTAGE_RECENT_MS) return undefined;
   const line = last.lines[0] ?? '';
-  return { atMs: last.atMs, text: line.slice(line.search(MODEL_CALL_FAILED)).split(' | ')[0] ?? '' };
+  const [text = ''] = line.slice(line.search(MODEL_CALL_FAILED)).split(' | ');
+  return { atMs: last.atMs, text: shortened(text, ERROR_CHARS_MAX) };
 }
 
 /** The gateway's log with the entries of errors.log that it lacks, in order of time. Model errors go only to the latter. */

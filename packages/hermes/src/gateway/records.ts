@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
-import { isRecord, messageOf, parseJson } from '@agent-cpr/protocol';
+import { isRecord, messageOf, parseJson, shortened } from '@agent-cpr/protocol';
 
 const RECORD_BYTES_MAX = 256 * 1024;
 const PLATFORMS_MAX = 64;
+const TEXT_CHARS_MAX = 1000;
+/** The most that Linux gives out. */
+const PID_MAX = 2 ** 22;
 
 /** A file's claim that some process is the gateway. */
 export interface PidClaim {
@@ -37,12 +40,13 @@ export interface GatewayRecords {
   problems: string[];
 }
 
-const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
+const textOf = (value: unknown): string | undefined =>
+  typeof value === 'string' && value ? shortened(value, TEXT_CHARS_MAX) : undefined;
 
 /** Reads a pid file's content: a bare number, or JSON with `pid` and perhaps `start_time`. */
 export function parsePidClaim(content: unknown, file: string, writtenMs: number): PidClaim | undefined {
   const { pid, start_time: start } = isRecord(content) ? content : { pid: content, start_time: undefined };
-  if (typeof pid !== 'number' || !Number.isInteger(pid) || pid < 1) return undefined;
+  if (typeof pid !== 'number' || !Number.isInteger(pid) || pid < 1 || pid > PID_MAX) return undefined;
   return { file, pid, startTicks: typeof start === 'number' && Number.isInteger(start) ? start : undefined, writtenMs };
 }
 
@@ -54,9 +58,9 @@ function parseState(content: unknown, file: string, writtenMs: number): StateRec
     state: textOf(content.gateway_state),
     exitReason: textOf(content.exit_reason),
     restartRequested: content.restart_requested === true,
-    activeTurns: typeof content.active_agents === 'number' ? content.active_agents : 0,
+    activeTurns: Number.isSafeInteger(content.active_agents) ? Number(content.active_agents) : 0,
     platforms: Object.fromEntries(
-      platforms.map(([name, entry]) => [name, parsePlatform(isRecord(entry) ? entry : {})]),
+      platforms.map(([name, entry]) => [shortened(name, TEXT_CHARS_MAX), parsePlatform(isRecord(entry) ? entry : {})]),
     ),
   };
 }

@@ -1,5 +1,4 @@
-import { isRecord } from '@agent-cpr/protocol';
-import type { McpCheck } from '@agent-cpr/protocol';
+import { isRecord, type McpCheck } from '@agent-cpr/protocol';
 import { createRedactor, secretsInVariables, type Redactor } from '@agent-cpr/redact';
 import { originOf } from '../config/allow-list.ts';
 import { expandReferences, unsetReferences } from '../config/dotenv.ts';

@@ -1,10 +1,10 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import {
+  allPids,
   descendantsOf,
   environmentOf,
   isAlive,
@@ -120,8 +120,8 @@ export class ServerProcess implements Transport {
   /** The mark in the environment finds those that have left both the tree and the process group. */
   async #members(root: ProcessId): Promise<ProcessId[]> {
     const members = isAlive(root) ? [root, ...descendantsOf(root)] : [];
-    for (const name of await readdir('/proc')) {
-      const entry = /^\d+$/.test(name) ? readProcess(Number(name)) : undefined;
+    for (const pid of allPids()) {
+      const entry = readProcess(pid);
       if (entry && entry.startTicks >= root.startTicks && (await environmentOf(entry.pid))?.[MARK] === this.#mark)
         members.push(entry);
     }

@@ -15,7 +15,7 @@ interface SavedFile {
   link_target: string | null;
 }
 
-export function savedFiles(db: Sqlite): SavedFile[] {
+function savedFiles(db: Sqlite): SavedFile[] {
   return db.prepare<[], SavedFile>('SELECT * FROM saved.cpr_files').all();
 }
 

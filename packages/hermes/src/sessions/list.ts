@@ -8,6 +8,8 @@ import { withStore, type Store } from './store.ts';
 /** No index orders sessions by activity, so it is learnt from the newest messages, sessions and chats. */
 const MESSAGES_SCANNED_MAX = 2000;
 const CHATS_MAX = 200;
+/** Of an id or a source. */
+const NAME_CHARS_MAX = 1000;
 const ERROR_WORDS_MAX = 2000;
 /** How many routed sessions, and how many named in errors, are inspected beyond the recent ones. */
 const SUSPECTS_MAX = 20;
@@ -61,9 +63,9 @@ async function routedSessions({ db, folder }: Store): Promise<string[]> {
 /** Those of the ids that are sessions. */
 function byActivity(db: Sqlite, ids: Set<string>): Candidate[] {
   const lookUp = db.prepare<[string], Candidate>(`
-    SELECT id, CAST(source AS TEXT) AS source,
+    SELECT CAST(id AS TEXT) AS id, substr(CAST(source AS TEXT), 1, ${NAME_CHARS_MAX}) AS source,
       CAST(coalesce((SELECT max(timestamp) FROM messages WHERE session_id = sessions.id), started_at) AS REAL) AS activeS
-    FROM sessions WHERE id = ?`);
+    FROM sessions WHERE sessions.id = ? AND length(sessions.id) <= ${NAME_CHARS_MAX}`);
   return [...ids].flatMap((id) => lookUp.get(id) ?? []).sort((a, b) => (b.activeS ?? 0) - (a.activeS ?? 0));
 }
 

@@ -1,3 +1,4 @@
+import { statIfPresent } from '@agent-cpr/files';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import type Database from 'better-sqlite3';
 
@@ -5,6 +6,10 @@ export type Sqlite = Database.Database;
 
 /** Loads the native module on first use, so that nothing else depends on it. */
 export async function openSqlite(path: string, options: Database.Options = {}): Promise<Sqlite> {
+  // SQLite would hang for good on a named pipe.
+  for (const file of ['', '-journal', '-wal', '-shm'].map((ending) => path + ending))
+    if ((await statIfPresent(file))?.isFile() === false)
+      throw new MeshError('failed', `${file} is not a regular file.`, { nextStep: 'Move it away.' });
   let Driver: typeof Database;
   try {
     Driver = (await import('better-sqlite3')).default;

@@ -32,9 +32,6 @@ export async function withStore<T>(
   let db: Sqlite | undefined;
   try {
     const stats = statSync(dbFile, { throwIfNoEntry: false });
-    // Opening a named pipe would hang for good.
-    if (stats && !stats.isFile())
-      throw new MeshError('failed', `${dbFile} is not a regular file.`, { nextStep: 'Move it away.' });
     db = stats
       ? await openSqlite(dbFile, { readonly: access === 'read', fileMustExist: true, timeout: LOCK_WAIT_MS })
       : await emptyDatabase();
@@ -43,7 +40,7 @@ export async function withStore<T>(
     if (access === 'write') db.exec('PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL');
     return await use({ db, dbFile, hasDbFile: stats !== undefined, folder: join(home, 'sessions') });
   } catch (error) {
-    throw explain(error, dbFile);
+    throw storeError(error, dbFile);
   } finally {
     db?.close();
   }
@@ -97,7 +94,7 @@ function cannotUse(message: string, cause: unknown): MeshError {
   });
 }
 
-function explain(cause: unknown, dbFile: string): MeshError {
+function storeError(cause: unknown, dbFile: string): MeshError {
   if (cause instanceof MeshError) return cause;
   const code = systemCodeOf(cause) ?? '';
   if (/^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(code))

@@ -1,6 +1,5 @@
-import { AGENT_NAMES } from '@agent-cpr/calls';
 import { fields } from '@agent-cpr/config';
-import { DURATION_RULE, isRecord, nameSchema, parseDuration } from '@agent-cpr/protocol';
+import { AGENT_NAMES, DURATION_RULE, isRecord, nameSchema, parseDuration } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { lengthMsOf } from '../schedule/phrases.ts';
 
@@ -20,7 +19,7 @@ export function commonFields(): CommonFields {
     length: word.transform(durationOf).refine((typed) => !!parseDuration(typed), `must be ${DURATION_RULE}`),
     variable: z.string().regex(/^[A-Za-z_]\w*$/, 'must be a name of letters, digits and _'),
     dollars: word
-      .regex(/^\$?\d*\.?\d+(e-\d+)?$/, 'must be a number of dollars, such as 5 or 0.25')
+      .regex(/^\$?(\d*\.)?\d+(e-\d+)?$/, 'must be a number of dollars, such as 5 or 0.25')
       .transform((typed) => Number(typed.replace('$', ''))),
     agent: z.unknown().transform((typed, context) => {
       const { data, error } = (isRecord(typed) ? agentCommand : agentName).safeParse(typed);

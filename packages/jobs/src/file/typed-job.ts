@@ -1,4 +1,4 @@
-import { JOB_LIMITS, jobSchema, type Job } from '@agent-cpr/calls';
+import { issueWords, JOB_LIMITS, jobSchema, type Job } from '@agent-cpr/calls';
 import { fields, normalKey } from '@agent-cpr/config';
 import { isRecord } from '@agent-cpr/protocol';
 import * as z from 'zod';
@@ -51,7 +51,7 @@ export function typedJobSchema(): z.ZodType<Job> {
       context.addIssue({ code: 'custom', path, message: why.startsWith('must') ? why : `is refused. ${why}` });
     const json = JSON.stringify(read);
     const { data: job, error } = jobSchema.safeParse(JSON.parse(json));
-    for (const { path, message } of error?.issues ?? []) refuse(path, message);
+    for (const issue of error?.issues ?? []) refuse(issue.path, issueWords(issue));
     for (const { key, within = [], message } of job ? faultsByKey(job) : [])
       refuse(key ? [key, ...within] : [], message);
     if (Buffer.byteLength(json) > JOB_LIMITS.jobBytes)
@@ -62,6 +62,7 @@ export function typedJobSchema(): z.ZodType<Job> {
 
 function typedFields(): Record<keyof Job, z.ZodType> {
   const { list, oneOf, section, text, wholeNumber, yesOrNo } = fields;
+  const stored = jobSchema.shape;
   const common = commonFields();
   const { word, name, length, variable, dollars, agent } = common;
   return {
@@ -81,19 +82,19 @@ function typedFields(): Record<keyof Job, z.ZodType> {
       fields.named(variable, z.string('must be one value, as in NAME: value or NAME=value')),
     ),
     hermes_home: text,
-    script_style: oneOf(['shell', 'hermes']),
+    script_style: oneOf(stored.script_style.unwrap().options),
     after: list(name),
     after_timeout: length,
     max_age: length,
     context_from: list(name),
     deliver: list(word.transform(targetOf)),
     origin: section({ agent: name, platform: word.toLowerCase(), chat: word, thread: word.optional() }),
-    overlap: oneOf(['skip', 'queue', 'replace']),
-    catch_up: oneOf(['once', 'skip', 'all']),
+    overlap: oneOf(stored.overlap.unwrap().options),
+    catch_up: oneOf(stored.catch_up.unwrap().options),
     timeout: length,
-    retries: wholeNumber(0, 10),
+    retries: wholeNumber(0, JOB_LIMITS.retries),
     repeat: wholeNumber(0, 1_000_000),
-    run_as: word.refine((user) => jobSchema.shape.run_as.safeParse(user).success, "must be a user's name"),
+    run_as: word.refine((user) => stored.run_as.safeParse(user).success, "must be a user's name"),
     identity: name,
     budget: section({ usd_per_day: dollars }),
     team: typedTeam(common),

@@ -1,8 +1,8 @@
-import type { Team } from '@agent-cpr/calls';
+import { PUSH_MODES, type Team } from '@agent-cpr/calls';
 import { fields } from '@agent-cpr/config';
 import { isRecord } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { BUILT_IN_ROLES } from '../team/faults.ts';
+import { isBuiltInRole } from '../team/faults.ts';
 import type { CommonFields } from './typed-fields.ts';
 import { mapFields } from './values.ts';
 
@@ -19,7 +19,7 @@ export function typedTeam({ word, name, length, variable, dollars, agent }: Comm
   const model = { model: word, provider: word };
   const perProject = {
     target_commits: wholeNumber(1, 1000),
-    push: oneOf(['branch', 'upstream', 'none']),
+    push: oneOf(PUSH_MODES),
     branch: word,
   };
   const member = block({ agent }, { ...model, role: word.toLowerCase(), task: text, kit: text });
@@ -51,7 +51,7 @@ function withRoles(members: Record<string, Record<string, unknown>>): unknown {
   return Object.fromEntries(
     Object.entries(members).map(([name, member]) => {
       const role = name.toLowerCase();
-      return [name, role !== name && BUILT_IN_ROLES.includes(role) ? { ...member, role: member.role ?? role } : member];
+      return [name, role !== name && isBuiltInRole(role) ? { ...member, role: member.role ?? role } : member];
     }),
   );
 }

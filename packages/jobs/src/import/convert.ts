@@ -24,7 +24,8 @@ export function convertJob(source: HermesJob, setting: Setting): { job: Job; not
   const notes: string[] = [];
   const note: Note = (sentence) => void notes.push(sentence);
   const { times, completed } = isRecord(source.repeat) ? source.repeat : {};
-  const runsLeft = Number(times) > 0 ? Number(times) - (Number(completed) || 0) : undefined;
+  const [runs, runsDone] = [Number(textOf(times)), Number(textOf(completed)) || 0];
+  const runsLeft = runs > 0 ? runs - runsDone : undefined;
   if (source.state === 'completed' || (runsLeft ?? 1) <= 0) return { leftOut: 'It has finished its runs.' };
   const schedule = isRecord(source.schedule) ? source.schedule : {};
   const scheduleText = scheduleTextOf(schedule);

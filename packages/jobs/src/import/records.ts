@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { JOB_LIMITS } from '@agent-cpr/calls';
 import { readText } from '@agent-cpr/files';
 import { isRecord, MeshError } from '@agent-cpr/protocol';
@@ -6,14 +7,24 @@ import { JOB_FILE_BYTES_MAX } from '../file/read.ts';
 /** One entry of Hermes' jobs.json. Any field may be absent, null or edited by hand. */
 export type HermesJob = Record<string, unknown>;
 
+export const jobsFileOf = (home: string): string => join(home, 'cron/jobs.json');
+
 export async function readHermesJobs(file: string): Promise<unknown[]> {
+  return (await readJobsFile(file)).jobs;
+}
+
+/** `jobs` is a part of `content`. `prepare` gets the text once it is JSON. */
+export async function readJobsFile(
+  file: string,
+  prepare: (json: string) => string = (json) => json,
+): Promise<{ text: string; content: unknown; jobs: unknown[] }> {
   const refuse = (what: string, nextStep: string): MeshError =>
     new MeshError('config', `${file} ${what}.`, { nextStep });
   const found = await readText(file, JOB_FILE_BYTES_MAX);
   if (!found) throw refuse('does not exist', 'Name the file cron/jobs.json in a Hermes home.');
   let content: unknown;
   try {
-    content = JSON.parse(withEscapedControls(found.text));
+    content = JSON.parse(prepare(withEscapedControls(found.text)));
   } catch {
     throw refuse(
       'is not valid JSON',
@@ -24,7 +35,7 @@ export async function readHermesJobs(file: string): Promise<unknown[]> {
   if (!Array.isArray(jobs))
     throw refuse("has no list of jobs, so it is not Hermes' jobs.json", 'For a job file, use `cpr cron apply`.');
   if (jobs.length > JOB_LIMITS.jobs) throw refuse(`has over ${JOB_LIMITS.jobs} jobs`, 'Import a part of it.');
-  return jobs as unknown[];
+  return { text: found.text, content, jobs: jobs as unknown[] };
 }
 
 /** Hermes reads line breaks and other control characters inside strings, which JSON forbids. */

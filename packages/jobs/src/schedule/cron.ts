@@ -1,5 +1,5 @@
-import cronstrue from 'cronstrue';
 import { CronLine } from './cron-line.ts';
+import { cronInWords } from './cron-words.ts';
 import { badSchedule, DAY_MS, type Schedule, type Slots } from './types.ts';
 import type { Zone } from './zone.ts';
 
@@ -32,7 +32,7 @@ export class CronSchedule implements Schedule {
   }
 
   get inWords(): string {
-    this.#words ??= `${describe(this.#line.secondsFirst)} (${this.#zone.name})`;
+    this.#words ??= `${cronInWords(this.#line.secondsFirst)} (${this.#zone.name})`;
     return this.#words;
   }
 
@@ -72,15 +72,5 @@ export class CronSchedule implements Schedule {
     if (wallMs === undefined) return undefined;
     const changeMs = this.#zone.changeIn(afterMs + 1, wallMs - offsetMs);
     return changeMs === undefined ? wallMs - offsetMs : this.#nextShown(changeMs - 1);
-  }
-}
-
-function describe(secondsFirst: string): string {
-  try {
-    const words = cronstrue.toString(secondsFirst, { use24HourTimeFormat: true });
-    const daily = /^At [\d:]+(,? (and )?[\d:]+)*$/.test(words) ? ' every day' : '';
-    return `${words.charAt(0).toLowerCase()}${words.slice(1)}${daily}`;
-  } catch {
-    return 'by its cron line';
   }
 }

@@ -21,6 +21,16 @@ export function scheduleOf(job: Pick<Job, 'schedule' | 'timezone'>, anchorMs: nu
   return readings.get(`${zone.name} ${schedule}`, () => read(schedule.trim().replace(/\s+/g, ' '), zone))(anchorMs);
 }
 
+/** For a schedule that is typed now. One that is stored goes on being read as minutes. */
+export function refuseAmbiguous(schedule: string): void {
+  const [, lead, count, unit] = /^(@?every|(?:once\s+)?in)\s+([\d.]+)\s*(m)(?![a-z])/i.exec(schedule.trim()) ?? [];
+  if (unit === 'M')
+    throw badSchedule(
+      `"${schedule.trim()}" could mean minutes or months.`,
+      `Write "${lead ?? ''} ${count ?? ''}m" for minutes. For months, use "@monthly", a cron line such as "0 0 1 */3 *", or a date.`,
+    );
+}
+
 function read(typed: string, zone: Zone): Reading {
   const text = typed.toLowerCase();
   const [, lead, rest = ''] = /^(?:(@?every|(?:once )?in|once at|once on|at) )?(.*)$/.exec(text) ?? [];

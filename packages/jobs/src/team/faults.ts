@@ -1,8 +1,8 @@
-import { TEAM_LIMITS, type Job, type Team } from '@agent-cpr/calls';
+import { BUILT_IN_ROLES, TEAM_LIMITS, type Job, type Team } from '@agent-cpr/calls';
 import type { JobFault } from '../faults.ts';
 import { modelFaults } from './models.ts';
 
-export const BUILT_IN_ROLES = ['builder', 'reviewer'];
+export const isBuiltInRole = (role: string): boolean => BUILT_IN_ROLES.some((known) => known === role);
 
 /** Names that mean everyone or the supervisor on a bus, or that a command line would take for a flag. */
 const TAKEN_NAME = /^(all|broadcast|supervisor|-.*)$/i;
@@ -32,7 +32,7 @@ export function teamFaults(job: Job, team: Team, has: (key: keyof Job) => boolea
   for (const [name, { role = name, task }] of members) {
     if (TAKEN_NAME.test(name))
       add(['members', name], `No member can be named ${name} on the bus. Choose another name.`);
-    if (!BUILT_IN_ROLES.includes(role) && !task?.trim())
+    if (!isBuiltInRole(role) && !task?.trim())
       add(
         ['members', name],
         `The role ${role} has no task of its own. Give ${name} a task, or the role builder or reviewer.`,

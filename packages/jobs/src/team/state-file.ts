@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path';
-import { TEAM_LIMITS, type Job } from '@agent-cpr/calls';
+import { TEAM_LIMITS, type Job, type Team } from '@agent-cpr/calls';
 import { normalKey } from '@agent-cpr/config';
+import { readProcess } from '@agent-cpr/proc';
 import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
 
 const STATE_FILE_BYTES_MAX = 1024 * 1024;
@@ -17,7 +18,7 @@ export interface RotationState {
 }
 
 const PAIR = /["']?(\w{1,40})["']?\s{0,20}:\s{0,200}(\[[^[\]]*\]?|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w-]+(?=\s*[,}\n]))/g;
-const QUOTED = /"(?:[^"\\\n]|\\.)*"|'[^'\n]*'/g;
+const QUOTED = /(?<!\\)"(?:[^"\\\n]|\\.)*"|'[^'\n]*'/g;
 
 /** A model writes that file, so any key may be missing, and the text may be cut short or not quite JSON. */
 export function readRotationState(path: string, text: string): RotationState {
@@ -47,8 +48,15 @@ export function readRotationState(path: string, text: string): RotationState {
   return { project, projects, use_fallback, session, warnings };
 }
 
+/** Those of the session's processes that exist. A pid may have gone to another program since. */
+export function livePidsOf({ session }: RotationState): number[] {
+  return session?.pids.filter((pid) => (readProcess(pid)?.condition ?? 'zombie') !== 'zombie') ?? [];
+}
+
+export const STARTER_NAME = 'hardening';
+
 /** A team like that rotation, for its owner to complete. */
-export function starterJob({ session }: RotationState): Job {
+export function starterJob({ session }: RotationState): Job & { team: Team } {
   return {
     schedule: 'every 30m',
     team: {

@@ -1,10 +1,11 @@
-import { giteaForge, type Forge, type Repo, type TreeFile } from '@agent-cpr/forge';
+import type { Forge, Repo, TreeFile } from '@agent-cpr/forge';
+import { withDeadline } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
-import { readToken } from '../core/settings.ts';
+import { openForge, ownersRepos } from '../core/forge.ts';
+import { ignoreTest } from '../core/ignore.ts';
 import type { OpsContext } from '../core/types.ts';
 import { Definitions, definitionsIn, type Definition } from './definitions.ts';
 import { YAML_BYTES_MAX } from './documents.ts';
-import { ignoreTest } from './ignore.ts';
 
 export const INVENTORY_TIMEOUT_MS = 8 * 60_000;
 const YAML_FILES_MAX = 5000;
@@ -22,31 +23,14 @@ export interface Inventory {
 export const hasRepos = ({ settings }: OpsContext): boolean => (settings.forge?.owners.length ?? 0) > 0;
 
 export async function readInventory({ settings, signal }: OpsContext): Promise<Inventory> {
-  if (!settings.forge) throw new MeshError('config', `${settings.file} names no forge.`);
-  const { url, token_file, owners } = settings.forge;
-  const token = token_file && (await readToken(settings, token_file));
-  const forge = giteaForge({
-    url,
-    token,
-    signal: AbortSignal.any([signal, AbortSignal.timeout(INVENTORY_TIMEOUT_MS)]),
-  });
-  const repos = new Map<string, Repo>();
-  for (const owner of owners) {
-    const owned = await forge.reposOf(owner);
-    // A token that has lost its access gets an empty list, not an error.
-    if (owned.length === 0)
-      throw new MeshError('forbidden', `The forge shows no repo of ${owner}.`, {
-        nextStep: "Give the token's user read access, or correct forge.owners.",
-      });
-    for (const repo of owned) repos.set(repo.fullName, repo);
-  }
+  const forge = await openForge(settings, withDeadline(signal, INVENTORY_TIMEOUT_MS));
+  const repos = await ownersRepos(forge, settings);
+  const names = new Set(repos.map(({ fullName }) => fullName));
   const isIgnored = ignoreTest(settings.compliance.ignore);
   const trees = new Map<Repo, Promise<TreeFile[]>>();
   return {
     forge,
-    repos: [...repos.values()].filter(
-      (repo) => !repo.isArchived && !isIgnored(repo.fullName) && !repos.has(repo.parent ?? ''),
-    ),
+    repos: repos.filter((repo) => !repo.isArchived && !isIgnored(repo.fullName) && !names.has(repo.parent ?? '')),
     filesOf(repo) {
       const tree =
         trees.get(repo) ?? (repo.isEmpty ? Promise.resolve([]) : forge.tree(repo.fullName, repo.defaultBranch));

@@ -2,7 +2,7 @@ import type { Repo } from '@agent-cpr/forge';
 import { messageOf } from '@agent-cpr/protocol';
 import type { Collected, OpsContext } from '../core/types.ts';
 import { readInventory, type Inventory } from './inventory.ts';
-import type { Breach } from './rules.ts';
+import type { Breach } from './topic.ts';
 
 export async function checkRepos(context: OpsContext): Promise<Collected> {
   const inventory = await context.once(readInventory);

@@ -1,15 +1,35 @@
-import type { Found } from '../core/types.ts';
 import type { Container } from '../facts/schema.ts';
 import type { Workload, WorkloadContainer } from '../kubernetes/cluster.ts';
 import type { Definition, Definitions } from './definitions.ts';
+import { readDefinitions } from './inventory.ts';
+import { topic, type Breach, type Topic } from './topic.ts';
+import { zonePolicy, type ZonePolicy } from './zone-policy.ts';
 
-/** What is wrong with one thing. Its source adds the subject. */
-export type Breach = Pick<Found, 'rule' | 'severity' | 'message' | 'key' | 'data'>;
-
-export interface ZonePolicy {
-  zone: string;
-  isWanted: (value: string) => boolean;
-}
+/** Each entry is a report of the compliance agent. The rules on repos are in repos.ts. */
+export const TOPICS: Topic[] = [
+  topic({
+    name: 'timezone',
+    title: 'Time zones',
+    policy: zonePolicy,
+    host: { part: 'timezone', judge: hostZone },
+    container: containerZone,
+    workload: ({ containers }, policy) => containers.flatMap((container) => workloadZone(container, policy)),
+  }),
+  topic({
+    name: 'logging',
+    title: 'Logging',
+    policy: ({ settings }) => settings.compliance.log_drivers,
+    container: containerLogging,
+  }),
+  topic({
+    name: 'provenance',
+    title: 'Provenance',
+    needsRepos: true,
+    policy: (context) => context.once(readDefinitions),
+    container: (container, definitions, host) => containerOrigin(container, definitions.ofContainer(host, container)),
+    workload: workloadOrigin,
+  }),
+];
 
 const warning = (rule: string, message: string, data?: Breach['data']): Breach => ({
   rule,
@@ -18,7 +38,7 @@ const warning = (rule: string, message: string, data?: Breach['data']): Breach =
   data,
 });
 
-export function hostZone(actual: string, { zone, isWanted }: ZonePolicy): Breach[] {
+function hostZone(actual: string, { zone, isWanted }: ZonePolicy): Breach[] {
   return isWanted(actual) ? [] : [warning('host-timezone', `Its time zone is ${actual}, not ${zone}.`)];
 }
 
@@ -28,7 +48,7 @@ function zoneFault(value: string | undefined, hasMount: boolean, { zone, isWante
   return hasMount || isWanted('UTC') ? undefined : `has neither TZ=${zone} nor the host's /etc/localtime.`;
 }
 
-export function containerZone({ timezone, mounts }: Container, policy: ZonePolicy): Breach[] {
+function containerZone({ timezone, mounts }: Container, policy: ZonePolicy): Breach[] {
   const hasMount = mounts.some(({ destination }) => destination === '/etc/localtime');
   const fault = zoneFault(timezone, hasMount, policy);
   return fault ? [warning('container-timezone', `It ${fault}`, { zone: policy.zone })] : [];
@@ -41,7 +61,7 @@ export function workloadZone(container: WorkloadContainer, policy: ZonePolicy): 
   return fault ? [{ ...warning('workload-timezone', `Its container ${name} ${fault}`, data), key: name }] : [];
 }
 
-export function containerLogging({ log_driver, log_max_size }: Container, allowed: string[]): Breach[] {
+function containerLogging({ log_driver, log_max_size }: Container, allowed: string[]): Breach[] {
   if (log_driver === undefined) return [warning('log-driver-unknown', 'Its facts name no log driver.')];
   if (allowed.length > 0 && !allowed.includes(log_driver))
     return [warning('log-driver', `Its log driver is ${log_driver}, not ${allowed.join(' or ')}.`)];
@@ -51,7 +71,7 @@ export function containerLogging({ log_driver, log_max_size }: Container, allowe
 
 const fullImage = (image: string): string => image.replace(/^(docker\.io\/)?(library\/)?/, '').replace(/:latest$/, '');
 
-export function containerOrigin({ compose, image }: Container, matches: Definition[]): Breach[] {
+function containerOrigin({ compose, image }: Container, matches: Definition[]): Breach[] {
   if (!compose) return [warning('not-from-compose', 'Compose did not start it, so no file is known to define it.')];
   const [one] = matches;
   if (!one)

@@ -1,12 +1,12 @@
 import { formatDuration, MeshError } from '@agent-cpr/protocol';
+import { ignoreTest } from '../core/ignore.ts';
 import type { Collected, Found, OpsContext } from '../core/types.ts';
 import { loadFacts, partOf, staleHosts, type PartByHost } from '../facts/load.ts';
-import type { Container, PartName } from '../facts/schema.ts';
-import { readCluster, type Workload } from '../kubernetes/cluster.ts';
+import type { PartName } from '../facts/schema.ts';
+import { readCluster } from '../kubernetes/cluster.ts';
 import { placeOf, type Definition, type Definitions } from './definitions.ts';
-import { ignoreTest } from './ignore.ts';
 import { hasRepos, readDefinitions } from './inventory.ts';
-import type { Breach } from './rules.ts';
+import type { Breach, Topic } from './topic.ts';
 
 const STOPPED_STATES = ['created', 'exited', 'dead', 'removing'];
 
@@ -29,41 +29,57 @@ export async function hostsWith<Name extends PartName>(context: OpsContext, name
 }
 
 /** For findings that only say where to fix. Provenance reports a forge that cannot be read. */
-export async function definitionsIfReadable(context: OpsContext): Promise<Definitions | undefined> {
+async function definitionsIfReadable(context: OpsContext): Promise<Definitions | undefined> {
   return hasRepos(context) ? context.once(readDefinitions).catch(() => undefined) : undefined;
 }
 
 const placed = (breaches: Breach[], subject: string, scope: string, matches?: Definition[]): Found[] =>
   breaches.map((breach) => ({ ...breach, subject, scope, data: { ...breach.data, ...placeOf(matches) } }));
 
-export async function judgeContainers(
-  context: OpsContext,
-  definitions: Definitions | undefined,
-  rule: (container: Container, matches: Definition[]) => Breach[],
-): Promise<Required<Pick<Collected, 'found' | 'failures'>>> {
+type Judged = Required<Pick<Collected, 'found' | 'failures'>>;
+
+/** Holds each host, and each container that runs on one, to a topic's rules. */
+export async function checkHosts(context: OpsContext, topic: Topic): Promise<Collected> {
+  const policy = await topic.policy?.(context);
+  const parts = [await judgeHosts(context, topic, policy), await judgeContainers(context, topic, policy)];
+  return { found: parts.flatMap(({ found }) => found), failures: parts.flatMap(({ failures }) => failures) };
+}
+
+async function judgeHosts(context: OpsContext, { host: rules }: Topic, policy: unknown): Promise<Judged> {
+  if (!rules) return { found: [], failures: [] };
+  const { hosts, failures } = await hostsWith(context, rules.part);
+  const found = hosts.flatMap(({ host, value }) =>
+    rules.judge(value, policy).map((breach) => ({ ...breach, subject: host, scope: host })),
+  );
+  return { found, failures };
+}
+
+async function judgeContainers(context: OpsContext, topic: Topic, policy: unknown): Promise<Judged> {
+  if (!topic.container) return { found: [], failures: [] };
+  const definitions = await definitionsIfReadable(context);
   const { hosts, failures } = await hostsWith(context, 'containers');
   const isIgnored = ignoreTest(context.settings.compliance.ignore);
   const found = hosts.flatMap(({ host, value }) =>
     value.flatMap((container) => {
       const subject = `${host}/${container.name}`;
       if (STOPPED_STATES.includes(container.state) || isIgnored(subject)) return [];
-      const matches = definitions?.ofContainer(host, container) ?? [];
-      return placed(rule(container, matches), subject, host, matches);
+      const breaches = topic.container?.(container, policy, host) ?? [];
+      return placed(breaches, subject, host, definitions?.ofContainer(host, container));
     }),
   );
   return { found, failures };
 }
 
-export async function judgeWorkloads(
-  context: OpsContext,
-  definitions: Definitions | undefined,
-  rule: (workload: Workload) => Breach[],
-): Promise<Collected> {
+/** Holds each workload of the cluster to a topic's rules. */
+export async function checkCluster(context: OpsContext, topic: Topic): Promise<Collected> {
+  const policy = await topic.policy?.(context);
+  const definitions = await definitionsIfReadable(context);
   const { name, workloads } = await context.once(readCluster);
   const isIgnored = ignoreTest(context.settings.compliance.ignore);
   const found = workloads.flatMap((workload) => {
     const subject = [name, workload.namespace, workload.kind, workload.name].join('/');
-    return isIgnored(subject) ? [] : placed(rule(workload), subject, name, definitions?.ofWorkload(workload));
+    if (isIgnored(subject)) return [];
+    return placed(topic.workload?.(workload, policy) ?? [], subject, name, definitions?.ofWorkload(workload));
   });
   return { found };
 }

@@ -27,7 +27,13 @@ export function openContext(
   const loaded = new Map<unknown, Promise<unknown>>();
   const end = new AbortController();
   const context: OpsContext = {
-    ...{ config, settings, nowMs, isDryRun, input, stateFolder: join(folder, agent), signal: end.signal },
+    config,
+    settings,
+    nowMs,
+    isDryRun,
+    input,
+    stateFolder: join(folder, agent),
+    signal: end.signal,
     call: (verb, params) => line.call(verb, params),
     askGate: (gate, request) => line.askGate(gate, request),
     connection: () => line.connection(),

@@ -5,7 +5,7 @@ import type { Collected, Found } from './types.ts';
 const SOURCE_FAILED = 'source-failed';
 
 /** Readable, and the same wherever and whenever it is worked out. */
-export function findingId(source: string, { rule, subject, key = '' }: Found): string {
+function findingId(source: string, { rule, subject, key = '' }: Found): string {
   const digest = createHash('sha256')
     .update(JSON.stringify([source, rule, subject, key]))
     .digest('hex');
@@ -19,7 +19,8 @@ export function inOrder(findings: Iterable<OpsFinding>): OpsFinding[] {
   return [...findings].sort((a, b) => rank(a) - rank(b) || compare(a.subject, b.subject) || compare(a.id, b.id));
 }
 
-export interface Setting {
+/** One run of one source. */
+export interface SourceRun {
   source: string;
   earlier: readonly OpsFinding[];
   /** The day of this run. */
@@ -28,7 +29,7 @@ export interface Setting {
 }
 
 /** The id comes from the text as it was found, so that a change in what is redacted moves none. */
-export function toFindings(all: readonly Found[], { source, earlier, today, redact }: Setting): OpsFinding[] {
+export function toFindings(all: readonly Found[], { source, earlier, today, redact }: SourceRun): OpsFinding[] {
   const firstSeen = new Map(earlier.map(({ id, first_seen }) => [id, first_seen]));
   const fit = (text: string, chars: number): string => redact(text).slice(0, chars);
   const byId = new Map<string, OpsFinding>();
@@ -36,8 +37,15 @@ export function toFindings(all: readonly Found[], { source, earlier, today, reda
     const { rule, subject, severity, message, scope, status, data } = found;
     const id = findingId(source, found);
     const finding: OpsFinding = {
-      ...{ id, rule: rule.slice(0, 64), subject: fit(subject, 500), severity, message: fit(message, 1000), source },
-      ...{ scope: scope?.slice(0, 200), status, first_seen: firstSeen.get(id) ?? today },
+      id,
+      rule: rule.slice(0, 64),
+      subject: fit(subject, 500),
+      severity,
+      message: fit(message, 1000),
+      source,
+      scope: scope?.slice(0, 200),
+      status,
+      first_seen: firstSeen.get(id) ?? today,
       data:
         data &&
         Object.fromEntries(Object.entries(data).map(([key, value]) => [key.slice(0, 64), value.slice(0, 1000)])),
@@ -49,8 +57,8 @@ export function toFindings(all: readonly Found[], { source, earlier, today, reda
 }
 
 /** What was not looked at is not known to be mended, so its earlier findings stay. A string is the failure of the whole. */
-export function settleFindings(outcome: Collected | string, setting: Setting): OpsFinding[] {
-  const { source, earlier } = setting;
+export function settleFindings(outcome: Collected | string, run: SourceRun): OpsFinding[] {
+  const { source, earlier } = run;
   const isDown = typeof outcome === 'string';
   const failures = isDown ? [{ scope: undefined, message: outcome, isQuiet: false }] : (outcome.failures ?? []);
   const failed = failures
@@ -60,7 +68,7 @@ export function settleFindings(outcome: Collected | string, setting: Setting): O
     });
   const unseen = new Set(failures.map(({ scope }) => scope?.slice(0, 200)));
   const kept = earlier.filter(({ rule, scope }) => rule !== SOURCE_FAILED && (isDown || unseen.has(scope)));
-  const fresh = toFindings([...(isDown ? [] : outcome.found), ...failed], setting);
+  const fresh = toFindings([...(isDown ? [] : outcome.found), ...failed], run);
   return inOrder(new Map([...kept, ...fresh].map((finding) => [finding.id, finding])).values());
 }
 

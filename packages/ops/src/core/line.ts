@@ -35,6 +35,7 @@ export class OpsLine {
     return this.connection();
   }
 
+  /** Not the client's `Caller`, which waits for an orchestrator that has gone: a run has its own record to go by. */
   async call<Name extends Verb>(verb: Name, params: CallInput<Name>): Promise<CallResult<Name>> {
     for (let tries = 1; ; tries += 1) {
       try {

@@ -4,6 +4,7 @@ import { RecordFile } from '@agent-cpr/files';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { OpsLine } from './line.ts';
+import { pagesOf } from './pages.ts';
 
 const RESULT_BYTES_MAX = 256 * 1024 * 1024;
 const ACKS_BYTES_MAX = 8 * 1024 * 1024;
@@ -53,11 +54,7 @@ export class OpsMemory {
     );
     const acks = await this.#ask(async () => {
       const all: Ack[] = [];
-      for (let after: string | null | undefined; after !== null;) {
-        const page = await this.#line.call('acks', { after });
-        all.push(...page.acks);
-        after = page.next;
-      }
+      for await (const page of pagesOf((after) => this.#line.call('acks', { after }))) all.push(...page.acks);
       return all;
     });
     if (acks && !this.#isDryRun) await file.write({ acks });

@@ -4,10 +4,10 @@ import { pollUntil, tryLock, type Lock } from '@agent-cpr/proc';
 import { explain, formatDuration, MeshError, messageOf } from '@agent-cpr/protocol';
 import { createRedactor, secretsInEnvironment } from '@agent-cpr/redact';
 import { openContext, type RunOptions } from './context.ts';
-import { acksInForce, inOrder, settleFindings, toFindings, type Setting } from './findings.ts';
-import { renderReport } from './markdown.ts';
+import { acksInForce, inOrder, settleFindings, toFindings, type SourceRun } from './findings.ts';
 import type { OpsMemory } from './memory.ts';
 import { publishReport } from './publish.ts';
+import { renderReport } from './render-report.ts';
 import { tokensRead } from './settings.ts';
 import type { Collected, OpsAgent, OpsContext, Report, Source } from './types.ts';
 
@@ -127,21 +127,20 @@ async function look({ agent, context, memory }: Parts, source: Source): Promise<
     ...secretsInEnvironment(process.env),
     ...tokensRead,
   ]);
-  const setting: Setting = { source: name, earlier: before?.findings ?? [], today: at.slice(0, 10), redact };
-  const findings = settleFindings(outcome, setting);
-  const { failures = [], fixed = [], done = [] }: Partial<Collected> = typeof outcome === 'string' ? {} : outcome;
-  const state = !isSetUp
-    ? 'not_set_up'
-    : typeof outcome === 'string'
-      ? 'failed'
-      : failures.length > 0
-        ? 'partial'
-        : 'ok';
-  if (isSetUp || setting.earlier.length > 0) {
+  const run: SourceRun = { source: name, earlier: before?.findings ?? [], today: at.slice(0, 10), redact };
+  const findings = settleFindings(outcome, run);
+  const { fixed = [], done = [] }: Partial<Collected> = typeof outcome === 'string' ? {} : outcome;
+  const state = isSetUp ? stateOf(outcome) : 'not_set_up';
+  if (isSetUp || run.earlier.length > 0) {
     const is_whole = state !== 'failed' && state !== 'partial';
     await memory.save({ source: name, agent: agent.name, at, is_whole, total: findings.length, findings });
   }
-  return { name, state, findings, fixed: toFindings(fixed, setting), done: done.map(redact) };
+  return { name, state, findings, fixed: toFindings(fixed, run), done: done.map(redact) };
+}
+
+function stateOf(outcome: Collected | string): SourceState {
+  if (typeof outcome === 'string') return 'failed';
+  return outcome.failures?.length ? 'partial' : 'ok';
 }
 
 /** What the source found, or why it could not look. One that ignores its signal is left behind. */

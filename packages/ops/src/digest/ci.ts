@@ -1,19 +1,23 @@
-import { giteaForge, type CiStatus, type Forge, type Repo } from '@agent-cpr/forge';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
-import { readToken } from '../core/settings.ts';
+import type { CiStatus, Forge, Repo } from '@agent-cpr/forge';
+import { messageOf } from '@agent-cpr/protocol';
+import { openForge, ownersRepos } from '../core/forge.ts';
 import type { Collected, Found, Source } from '../core/types.ts';
 
-export function ciFindings({ fullName, defaultBranch }: Repo, { checks }: CiStatus): Found[] {
+function ciFindings({ fullName, defaultBranch }: Repo, { checks }: CiStatus): Found[] {
   return checks
     .filter(({ state }) => state === 'failure')
     .map(({ name }) => ({
-      ...{ rule: 'ci-failed', subject: fullName, key: name, severity: 'warning' },
+      rule: 'ci-failed',
+      subject: fullName,
+      key: name,
+      severity: 'warning',
       message: `${name} fails on ${defaultBranch}.`,
     }));
 }
 
 async function checkRepos(forge: Forge, repos: (Repo | string)[]): Promise<Collected> {
-  const [found, failures]: [Found[], NonNullable<Collected['failures']>] = [[], []];
+  const found: Found[] = [];
+  const failures: Collected['failures'] = [];
   for (const given of repos) {
     const scope = typeof given === 'string' ? given : given.fullName;
     try {
@@ -36,16 +40,8 @@ export const ciSource: Source = {
   timeoutMs: 300_000,
   isConfigured: ({ settings }) => settings.digest.ci.repos.length + (settings.forge?.owners.length ?? 0) > 0,
   async collect({ settings, signal }) {
-    if (!settings.forge)
-      throw new MeshError('config', 'digest.ci names repos, but no forge.', { nextStep: 'Set forge.url in ops.yaml.' });
-    const { url, token_file, owners } = settings.forge;
-    const forge = giteaForge({ url, signal, token: token_file && (await readToken(settings, token_file)) });
+    const forge = await openForge(settings, signal);
     const { repos } = settings.digest.ci;
-    if (repos.length > 0) return checkRepos(forge, repos);
-    const owned = await Promise.all(owners.map((owner) => forge.reposOf(owner)));
-    // A token that has lost its access gets an empty list, not an error.
-    const unseen = owners.find((_, index) => owned[index]?.length === 0);
-    if (unseen !== undefined) throw new MeshError('forbidden', `The forge shows no repo of ${unseen}.`);
-    return checkRepos(forge, owned.flat());
+    return checkRepos(forge, repos.length > 0 ? repos : await ownersRepos(forge, settings));
   },
 };

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { connect } from 'node:tls';
+import { sendRequest, withoutBrackets } from '@agent-cpr/http';
+import { withDeadline } from '@agent-cpr/proc';
 import { dayOf } from '@agent-cpr/protocol';
 import type { OpsSettings } from '../core/settings.ts';
 import type { Collected, Found, Source } from '../core/types.ts';
-import { authorities, causeOf, send } from './http.ts';
+import { authorities, causeOf } from './http.ts';
 
 type Edge = OpsSettings['digest']['edge'];
 
@@ -27,7 +29,7 @@ interface Asking {
 
 /** Takes any certificate, so as to read it, and sends nothing. */
 async function readCertificate(url: URL, { ca, signal }: Asking): Promise<Certificate> {
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = withoutBrackets(url.hostname);
   const servername = isIP(host) ? undefined : host;
   const socket = connect({ host, port: Number(url.port || 443), servername, ca, rejectUnauthorized: false });
   try {
@@ -40,12 +42,12 @@ async function readCertificate(url: URL, { ca, signal }: Asking): Promise<Certif
 }
 
 async function look(url: URL, edge: Edge, { ca, signal }: Asking): Promise<Sight> {
-  const asking = { ca, signal: AbortSignal.any([signal, AbortSignal.timeout(edge.timeout)]) };
+  const asking = { ca, signal: withDeadline(signal, edge.timeout) };
   let certificate: Certificate | undefined;
   try {
     if (url.protocol !== 'http:') certificate = await readCertificate(url, asking);
     if (url.protocol === 'tls:' || certificate?.fault) return { certificate };
-    const { statusCode: status = 0 } = (await send(url, asking)).destroy();
+    const { statusCode: status = 0 } = (await sendRequest(url, asking)).destroy();
     const isUp = status < 400 || edge.ok_statuses.includes(status);
     return { certificate, problem: isUp ? undefined : `It answers with status ${status}.` };
   } catch (error) {
@@ -53,12 +55,7 @@ async function look(url: URL, edge: Edge, { ca, signal }: Asking): Promise<Sight
   }
 }
 
-export function certificateFindings(
-  subject: string,
-  { endsMs, fault }: Certificate,
-  edge: Edge,
-  nowMs: number,
-): Found[] {
+function certificateFindings(subject: string, { endsMs, fault }: Certificate, edge: Edge, nowMs: number): Found[] {
   const found = (rule: string, severity: Found['severity'], message: string): Found[] => [
     { rule, subject, scope: subject, severity, message },
   ];

@@ -2,11 +2,11 @@ import { dayOf } from '@agent-cpr/protocol';
 import type { OpsSettings } from '../core/settings.ts';
 import type { Found, Source } from '../core/types.ts';
 import { loadFacts, partOf, staleHosts, type PartByHost } from '../facts/load.ts';
-import type { PartName, Parts } from '../facts/schema.ts';
-import { diskFindings, judgeContainer } from './host-rules.ts';
+import type { PartName } from '../facts/schema.ts';
+import { HOST_RULES } from './host-rules.ts';
 
 /** These tell of their own failures. */
-const PARTS_WITH_A_SOURCE: string[] = ['disks', 'failed_units', 'containers', 'proxmox'] satisfies PartName[];
+const PARTS_WITH_A_SOURCE: string[] = [...HOST_RULES.map(({ part }) => part), 'proxmox'];
 
 export const factAgeSource: Source = {
   name: 'fact-age',
@@ -51,32 +51,8 @@ export function partSource<Name extends PartName>(
   };
 }
 
-function rowSource<Name extends 'disks' | 'failed_units' | 'containers'>(
-  name: string,
-  part: Name,
-  judge: (host: string, rows: Parts[Name], settings: OpsSettings) => Found[],
-): Source {
-  return partSource(name, part, (hosts, settings) =>
-    hosts.flatMap(({ host, value }) => judge(host, value, settings).map((found) => ({ ...found, scope: host }))),
-  );
-}
-
-export const disksSource = rowSource('disks', 'disks', (host, disks, { digest }) =>
-  disks.flatMap((disk) => diskFindings(host, disk, digest.disks)),
-);
-
-export const unitsSource = rowSource('units', 'failed_units', (host, units) =>
-  units.map((unit) => ({
-    rule: 'unit-failed',
-    subject: `${host}/${unit}`,
-    severity: 'warning',
-    message: 'The unit has failed.',
-  })),
-);
-
-export const containersSource = rowSource('containers', 'containers', (host, containers) =>
-  containers.flatMap((container) => {
-    const verdict = judgeContainer(container);
-    return verdict ? { ...verdict, subject: `${host}/${container.name}` } : [];
-  }),
+export const hostSources: Source[] = HOST_RULES.map((rules) =>
+  partSource(rules.source, rules.part, (hosts, settings) =>
+    hosts.flatMap(({ host, value }) => rules.judge(value, host, settings).map((found) => ({ ...found, scope: host }))),
+  ),
 );

@@ -1,5 +1,6 @@
 import type { JobSummary, RunOutcome } from '@agent-cpr/calls';
 import { dayOf } from '@agent-cpr/protocol';
+import { pagesOf } from '../core/pages.ts';
 import type { Found, Source } from '../core/types.ts';
 
 const BAD_ENDS: Partial<Record<RunOutcome, string>> = {
@@ -37,11 +38,8 @@ export const jobsSource: Source = {
         message,
       }));
     const lateBeforeMs = context.nowMs - context.settings.digest.jobs.late_after;
-    for (let after: string | null | undefined; after !== null;) {
-      const page = await context.call('list', { after });
-      found.push(...page.jobs.flatMap((job) => jobFindings(job, lateBeforeMs)));
-      after = page.next;
-    }
+    for await (const { jobs } of pagesOf((after) => context.call('list', { after })))
+      found.push(...jobs.flatMap((job) => jobFindings(job, lateBeforeMs)));
     return { found };
   },
 };

@@ -1,8 +1,10 @@
-import { formatDuration, MeshError, parseJson } from '@agent-cpr/protocol';
+import { readUpTo } from '@agent-cpr/files';
+import { sendRequest } from '@agent-cpr/http';
+import { checkShape, formatDuration, MeshError, parseJson } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { readToken, type OpsSettings } from '../core/settings.ts';
 import type { Collected, Found, OpsContext, Source } from '../core/types.ts';
-import { authorities, causeOf, send } from './http.ts';
+import { authorities, causeOf } from './http.ts';
 
 type Logs = NonNullable<OpsSettings['digest']['logs']>;
 
@@ -22,11 +24,12 @@ const tableSchema = z.object({
 
 /** How many messages each source has. */
 export function parseCounts(answer: unknown): Map<string, number> {
-  const table = tableSchema.safeParse(answer).data;
+  const table = checkShape(tableSchema, answer).data;
   const column = (type: string): number => table?.schema.findIndex(({ column_type }) => column_type === type) ?? -1;
   const [group, metric] = [column('grouping'), column('metric')];
-  const rows = table?.datarows.map((row) => [row[group], row[metric]]);
-  const counts = z.array(z.tuple([z.string(), z.number()])).safeParse(rows).data;
+  // Graylog writes a dash where a row has no value.
+  const rows = table?.datarows.map((row) => [row[group], row[metric]]).filter(([, count]) => count !== '-');
+  const counts = checkShape(z.array(z.tuple([z.string(), z.number()])), rows).data;
   if (counts && group >= 0 && metric >= 0) return new Map(counts);
   throw new MeshError('failed', "The answer is not Graylog's table of counts.", { nextStep: 'Check digest.logs.url.' });
 }
@@ -37,7 +40,7 @@ async function countBySource(
   query: string,
 ): Promise<Map<string, number>> {
   const url = new URL(`${logs.url.replace(/(\/api)?\/?$/, '')}/api/search/aggregate`);
-  const question = JSON.stringify({
+  const body = JSON.stringify({
     query,
     streams: logs.streams.length > 0 ? logs.streams : undefined,
     timerange: { type: 'relative', range: Math.round(logs.look_back / 1000) },
@@ -47,7 +50,7 @@ async function countBySource(
   const auth = `${await readToken(settings, logs.token_file)}:token`;
   const headers = { accept: 'application/json', 'content-type': 'application/json', 'x-requested-by': 'agent-cpr' };
   const ca = await authorities(settings, logs.ca_file);
-  const answer = await send(url, { method: 'POST', auth, headers, ca, signal }, question).catch((error: unknown) => {
+  const answer = await sendRequest(url, { auth, headers, body, ca, signal }).catch((error: unknown) => {
     throw new MeshError('failed', `No answer from Graylog at ${url.host} (${causeOf(error)}).`);
   });
   const { statusCode: status = 0 } = answer;
@@ -57,13 +60,12 @@ async function countBySource(
       nextStep: NEXT_STEPS[status] ?? 'Check digest.logs.url, and that it is Graylog 5.1 or later.',
     });
   }
-  let text = '';
-  for await (const chunk of answer.setEncoding('utf8') as AsyncIterable<string>)
-    if ((text += chunk).length > ANSWER_BYTES_MAX) throw new MeshError('failed', "Graylog's answer is over 4 MiB.");
-  return parseCounts(parseJson(text));
+  const bytes = await readUpTo(answer, ANSWER_BYTES_MAX);
+  if (!bytes) throw new MeshError('failed', "Graylog's answer is over 4 MiB.");
+  return parseCounts(parseJson(bytes.toString()));
 }
 
-export function triageLogs(errors: Map<string, number>, all: Map<string, number>, logs: Logs): Collected {
+function triageLogs(errors: Map<string, number>, all: Map<string, number>, logs: Logs): Collected {
   const period = formatDuration(logs.look_back);
   if (all.size === 0)
     throw new MeshError('failed', `Graylog has no message at all from the last ${period}.`, {

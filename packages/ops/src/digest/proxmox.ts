@@ -1,6 +1,6 @@
 import type { Found } from '../core/types.ts';
 import { percentUsed, type ProxmoxResource } from '../facts/schema.ts';
-import { fullness, type Thresholds } from './host-rules.ts';
+import { fullness, type Thresholds } from './fullness.ts';
 import { partSource } from './hosts.ts';
 
 interface View {
@@ -14,7 +14,7 @@ function judge(resource: ProxmoxResource, place: string, thresholds: Thresholds)
   const message = `Its status is ${status}.`;
   const subject = { node: place, storage: `${place}/${name}`, qemu: `${place}/${vmid}`, lxc: `${place}/${vmid}` }[type];
   const percent = size_bytes > 0 ? percentUsed(used_bytes, Math.max(0, size_bytes - used_bytes)) : 0;
-  const full = fullness('storage-full', 'space is', percent, thresholds).map((verdict) => ({ ...verdict, subject }));
+  const full = fullness('storage-full', subject, 'space is', percent, thresholds);
   if (type === 'node')
     return status === 'online' ? [] : [{ rule: 'node-down', subject, severity: 'critical', message }];
   if (type === 'storage')

@@ -1,16 +1,26 @@
 import { fields } from '@agent-cpr/config';
+import { isRepoName } from '@agent-cpr/forge';
 import { formatDuration } from '@agent-cpr/protocol';
 import * as z from 'zod';
+import { HOST_RULES } from './host-rules.ts';
 
-const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
 const ENDPOINTS_MAX = 200;
 const SCRIPTS_MAX = 50;
 const { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber } = fields;
 
-const SOURCE_NAMES = [
-  ...['fact-age', 'disks', 'units', 'containers', 'proxmox', 'logs', 'edge', 'ci'],
-  ...['kubescape-summary', 'jobs', 'gateways'],
-] as const;
+const SKIPPABLE_SOURCES: string[] = [
+  'fact-age',
+  ...HOST_RULES.map(({ source }) => source),
+  'proxmox',
+  'logs',
+  'edge',
+  'ci',
+  'kubescape-summary',
+  'jobs',
+  'gateways',
+];
 
 const percent = z.preprocess(
   (typed) => (typeof typed === 'string' ? typed.replace(/%$/, '') : typed),
@@ -68,14 +78,14 @@ const scripts = named(
 
 export const digestSections = {
   digest: section({
-    skip: list(oneOf(SOURCE_NAMES)).default([]),
+    skip: list(oneOf(SKIPPABLE_SOURCES)).default([]),
     /** Subjects, in which * stands for any text. */
     ignore: list(text).default([]),
     disks: disks.prefault({}),
     logs: logs.optional(),
     edge: edge.prefault({}),
     ci: section({
-      repos: list(text.refine((repo) => /^[\w.-]+\/[\w.-]+$/.test(repo), 'must be OWNER/NAME')).default([]),
+      repos: list(text.refine(isRepoName, 'must be OWNER/NAME')).default([]),
     }).prefault({}),
     kubescape: section({ max_age: duration(MINUTE_MS).optional() }).prefault({}),
     jobs: section({ late_after: duration(MINUTE_MS).default(15 * MINUTE_MS) }).prefault({}),

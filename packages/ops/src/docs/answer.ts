@@ -35,7 +35,9 @@ export function proseOf(completion: unknown): string {
 
 function textOf(content: unknown): string {
   if (!Array.isArray(content)) return typeof content === 'string' ? content : '';
-  return content.map((part) => (isRecord(part) && part.type === 'text' ? textOf(part.text) : '')).join('');
+  return content
+    .map((part) => (isRecord(part) && part.type === 'text' && typeof part.text === 'string' ? part.text : ''))
+    .join('');
 }
 
 /** Only reasoning before the prose goes: a post may well be about these tags. */

@@ -7,7 +7,7 @@ export const BRIEF_BYTES_MAX = 32 * 1024;
 const TITLE_CHARS_MAX = 120;
 const IDEA = { linesMax: 3, charsMax: 1000 };
 const HEADING = /^\s*(?:#(?!#)[ \t]*(\S.*)|(\S.*)\n=+[ \t]*$)/my;
-const MARKER = /\n*<!-- cpr-brief:([0-9a-f]{16}) -->\s*$/;
+const MARKER = /(?<!\n)\n*<!-- cpr-brief:([0-9a-f]{16}) -->\s*$/;
 
 export interface Brief {
   /** Stays the same when the text is edited. */

@@ -7,6 +7,8 @@ import { parseDocument } from 'yaml';
 const FRONT_MATTER = /^\s*(---|\+\+\+)[ \t]*\n((?:[^\n]*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|$)/;
 const FIELD = /^[ \t]*([\w-]+)[ \t]*[:=](.*)$/gm;
 const DEPTH_MAX = 16;
+/** Longer front matter is read line by line. */
+const YAML_CHARS_MAX = 16 * 1024;
 
 export interface Markdown {
   /** The front matter's plain values, by key in lower case. */
@@ -37,7 +39,7 @@ function fieldsOf(block: string): [string, string][] {
 }
 
 function yamlOf(block: string): unknown {
-  if (yamlCutoff(block, DEPTH_MAX) || /^[\w-]+[ \t]*=/m.test(block)) return undefined;
+  if (block.length > YAML_CHARS_MAX || yamlCutoff(block, DEPTH_MAX) || /^[\w-]+[ \t]*=/m.test(block)) return undefined;
   const document = parseDocument(block, { schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
   try {
     return document.errors.length > 0 ? undefined : document.toJS();

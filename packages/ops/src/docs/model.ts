@@ -1,14 +1,13 @@
 import { lookup } from 'node:dns/promises';
-import type { LookupAddress } from 'node:dns';
-import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
+import { readUpTo } from '@agent-cpr/files';
+import { sendRequest, withoutBrackets } from '@agent-cpr/http';
 import { formatDuration, isRecord, MeshError, messageOf, parseJson, systemCodeOf } from '@agent-cpr/protocol';
 import ipaddr from 'ipaddr.js';
 import { readToken, type OpsSettings } from '../core/settings.ts';
 import type { OpsContext } from '../core/types.ts';
 import { proseOf } from './answer.ts';
 
-const REPLY_CHARS_MAX = 2 * 1024 * 1024;
+const REPLY_BYTES_MAX = 2 * 1024 * 1024;
 /** Tailscale's addresses are carrier-grade NAT. */
 const LOCAL_RANGES = ['loopback', 'private', 'uniqueLocal', 'carrierGradeNat'];
 
@@ -53,13 +52,10 @@ export async function askModel({ settings, signal }: OpsContext, messages: ChatM
   throw fail(`answered ${status}. ${(token ? said.replaceAll(token, '[token]') : said).slice(0, 200)}`.trim());
 }
 
-async function addressesOf(url: URL, model: ModelSettings): Promise<LookupAddress[]> {
-  const found = await lookup(url.hostname.replace(/^\[|\]$/g, ''), { all: true });
-  const why = whyNotLocal(
-    model.name,
-    found.map(({ address }) => address),
-  );
-  if (!why || model.allow_public) return found;
+async function addressesOf(url: URL, model: ModelSettings): Promise<string[]> {
+  const addresses = (await lookup(withoutBrackets(url.hostname), { all: true })).map(({ address }) => address);
+  const why = whyNotLocal(model.name, addresses);
+  if (!why || model.allow_public) return addresses;
   throw new MeshError('config', `Nothing was sent to the model: ${why}.`, {
     nextStep: 'Name a local model, or set docs.model.allow_public: true.',
   });
@@ -67,26 +63,14 @@ async function addressesOf(url: URL, model: ModelSettings): Promise<LookupAddres
 
 async function post(
   url: URL,
-  addresses: LookupAddress[],
+  addresses: string[],
   { body, token, signal }: { body: string; token: string | undefined; signal: AbortSignal },
 ): Promise<{ status: number; reply: unknown }> {
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  const outgoing = request(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
-    signal,
-    // An agent of its own takes no proxy from the environment, and it connects to the very addresses that were checked.
-    agent: false,
-    lookup: (_host, { all }, give) =>
-      all ? give(null, addresses) : give(null, addresses[0]?.address ?? '', addresses[0]?.family),
-  });
-  // Once there is a response, its reader gets the error.
-  outgoing.on('error', () => undefined);
-  const [response] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
-  let text = '';
-  for await (const piece of response.setEncoding('utf8') as AsyncIterable<string>)
-    if ((text += piece).length > REPLY_CHARS_MAX) throw new Error('its reply is over 2 MiB');
-  return { status: response.statusCode ?? 0, reply: parseJson(text) };
+  const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
+  const response = await sendRequest(url, { headers, body, addresses, signal });
+  const bytes = await readUpTo(response, REPLY_BYTES_MAX);
+  if (!bytes) throw new Error('its reply is over 2 MiB');
+  return { status: response.statusCode ?? 0, reply: parseJson(bytes.toString()) };
 }
 
 function complaintIn(reply: unknown): string {

@@ -1,4 +1,5 @@
 import { fields } from '@agent-cpr/config';
+import { isRepoName } from '@agent-cpr/forge';
 
 const { duration, httpUrl, list, section, text, wholeNumber, yesOrNo } = fields;
 
@@ -32,7 +33,7 @@ export const docsSections = {
   }).prefault({}),
   drift: section({
     folder: text.optional(),
-    repo: text.refine((typed) => /^[\w.-]+\/[\w.-]+$/.test(typed), 'must be OWNER/NAME').optional(),
+    repo: text.refine(isRepoName, 'must be OWNER/NAME').optional(),
     /** The posts' folder in the repo. */
     path: text.optional(),
     /** Hosts that are known to be gone. */

@@ -8,7 +8,7 @@ import type { FactsFailure, KnownHost, LoadedFacts } from './types.ts';
 
 const FILES_AT_ONCE = 16;
 
-function parseJson(bytes: Uint8Array, text: string): unknown {
+function decodeJson(bytes: Uint8Array, text: string): unknown {
   // A redirect in Windows PowerShell writes UTF-16.
   const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
   try {
@@ -24,7 +24,7 @@ async function readHost(folder: string, name: string): Promise<KnownHost | Facts
   try {
     const file = await readText(join(folder, name), OPS_LIMITS.factsBytes);
     if (!file) throw new Error('It is a link to nothing.');
-    const facts = parseFacts(parseJson(file.bytes, file.text));
+    const facts = parseFacts(decodeJson(file.bytes, file.text));
     if (facts.host.toLowerCase() !== host.toLowerCase())
       throw new Error(`It holds the facts of ${facts.host}, so name it ${facts.host}.json.`);
     const atMs = Math.min(Date.parse(facts.collected_at), file.modifiedMs);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { RecordFile } from '@agent-cpr/files';
 import { messageOf } from '@agent-cpr/protocol';
 import * as z from 'zod';
+import { pagesOf } from '../core/pages.ts';
 import { settingsPath } from '../core/settings.ts';
 import type { OpsContext } from '../core/types.ts';
 import { readFactsFolder } from './folder.ts';
@@ -13,9 +14,7 @@ export type FactsContext = Pick<OpsContext, 'settings' | 'call'>;
 
 async function readPushed(context: FactsContext): Promise<LoadedFacts> {
   const loaded: LoadedFacts = { hosts: [], failures: [] };
-  let after: string | undefined;
-  do {
-    const page = await context.call('facts', { after });
+  for await (const page of pagesOf((after) => context.call('facts', { after })))
     for (const { host, received_at, facts: pushed } of page.hosts)
       try {
         // The subject that they came on names the host, whatever they say themselves.
@@ -25,13 +24,11 @@ async function readPushed(context: FactsContext): Promise<LoadedFacts> {
       } catch (error) {
         loaded.failures.push({ scope: host, message: `Cannot use what ${host} pushed. ${messageOf(error)}` });
       }
-    after = page.next ?? undefined;
-  } while (after !== undefined);
   return loaded;
 }
 
 /** The newer facts of each host. Names match whatever their letter case. */
-export function mergeFacts(all: LoadedFacts[], expected: string[]): LoadedFacts {
+function mergeFacts(all: LoadedFacts[], expected: string[]): LoadedFacts {
   const newest = new Map<string, KnownHost>();
   for (const one of all.flatMap(({ hosts }) => hosts)) {
     const key = one.host.toLowerCase();

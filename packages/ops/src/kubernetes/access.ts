@@ -1,4 +1,4 @@
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { explain, MeshError } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Collected, Found, OpsContext } from '../core/types.ts';
 import { listAll, openApi } from './list.ts';
@@ -45,8 +45,7 @@ export async function checkAccess(context: OpsContext): Promise<Collected> {
         if (!everywhere.has(excess)) found.push(finding(excess, metadata.name));
     return { found };
   } catch (error) {
-    const nextStep = (error instanceof MeshError && error.nextStep) || '';
-    return { found, failures: [{ scope: 'namespaces', message: `${messageOf(error)} ${nextStep}`.trim() }] };
+    return { found, failures: [{ scope: 'namespaces', message: explain(error) }] };
   }
 }
 

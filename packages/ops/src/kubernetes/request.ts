@@ -1,16 +1,20 @@
 import type { IncomingMessage } from 'node:http';
-import { request } from 'node:https';
-import { isRecord, MeshError, messageOf, parseJson, systemCodeOf } from '@agent-cpr/protocol';
-import type * as z from 'zod';
 import { readUpTo } from '@agent-cpr/files';
+import { sendRequest } from '@agent-cpr/http';
+import { sleep, withDeadline } from '@agent-cpr/proc';
+import { checkShape, isRecord, MeshError, messageOf, parseJson, systemCodeOf } from '@agent-cpr/protocol';
+import type * as z from 'zod';
 import type { Login } from './login.ts';
 
 const ANSWER_MIB_MAX = 32;
 const REQUEST_MS_MAX = 30_000;
+const ATTEMPTS_MAX = 5;
+const WAIT_SECONDS_MAX = 32;
 
 const NEXT_STEPS: Record<number, string> = {
   401: 'The token has expired or is wrong. Give the account a new one.',
   403: 'Apply examples/kubernetes-reader.yaml, which grants what is read.',
+  429: 'The API server is overloaded, or still starting. Try again later.',
 };
 
 export interface Api extends Login {
@@ -23,31 +27,50 @@ export interface Answer {
   status: number;
   bytes: number;
   body: unknown;
+  /** NaN unless the server asks for a wait. */
+  retryAfterSeconds: number;
 }
 
 /** A GET, or with a question a POST. No redirect is followed, so the token goes to one address only. */
 export async function send(api: Api, target: string, question?: object): Promise<Answer> {
+  for (let attempt = 1; ; attempt++) {
+    const answer = await sendOnce(api, target, question);
+    // The server sheds load, and turns lists away while it fills its caches, and expects its clients to come back.
+    const isPassing = (answer.status === 429 || answer.status >= 500) && answer.retryAfterSeconds <= WAIT_SECONDS_MAX;
+    if (!isPassing || attempt === ATTEMPTS_MAX) return answer;
+    await sleep(answer.retryAfterSeconds * 1000, undefined, { signal: api.signal }).catch(() => undefined);
+    if (api.signal.aborted) return answer;
+  }
+}
+
+async function sendOnce(api: Api, target: string, question?: object): Promise<Answer> {
   const path = target.replace(/\?.*/, '');
-  // Held by name, since Node 20 collects a timeout that only AbortSignal.any refers to.
-  const deadline = AbortSignal.timeout(REQUEST_MS_MAX);
-  const signal = AbortSignal.any([api.signal, deadline]);
+  const signal = withDeadline(api.signal, REQUEST_MS_MAX);
   const headers = {
     authorization: `Bearer ${api.token}`,
     accept: 'application/json',
     'content-type': 'application/json',
   };
   try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { method: question ? 'POST' : 'GET', ca: api.ca, rejectUnauthorized: true, headers, signal };
-      request(api.url.replace(/\/+$/, '') + target, options, resolve)
-        .on('error', reject)
-        .end(question && JSON.stringify(question));
+    const response = await sendRequest(new URL(api.url.replace(/\/+$/, '') + target), {
+      headers,
+      body: question && JSON.stringify(question),
+      ca: api.ca,
+      rejectUnauthorized: true,
+      keepsAlive: true,
+      signal,
     });
     const bytes = await readBody(response, path);
-    return { path, status: response.statusCode ?? 0, bytes: bytes.length, body: parseJson(bytes.toString()) };
+    return {
+      path,
+      status: response.statusCode ?? 0,
+      bytes: bytes.length,
+      body: parseJson(bytes.toString()),
+      retryAfterSeconds: Number(response.headers['retry-after']),
+    };
   } catch (error) {
     if (error instanceof MeshError) throw error;
-    const cause = deadline.aborted || signal.aborted ? 'it took too long' : (systemCodeOf(error) ?? messageOf(error));
+    const cause = signal.aborted ? 'it took too long' : (systemCodeOf(error) ?? messageOf(error));
     throw new MeshError('failed', `No answer from Kubernetes at ${new URL(api.url).host} (${cause}).`, {
       nextStep: /CERT|SIGNATURE/.test(cause)
         ? "Give the cluster's own CA certificate, and an address that its certificate names."
@@ -73,7 +96,7 @@ export function valueOf<Value>({ path, status, body }: Answer, schema: z.ZodType
       nextStep: NEXT_STEPS[status] ?? "Check the address, and the API server's log.",
     });
   }
-  const parsed = schema.safeParse(body);
+  const parsed = checkShape(schema, body);
   if (parsed.success) return parsed.data;
   throw new MeshError('failed', `The answer for ${path} is not what Kubernetes sends.`, {
     nextStep: 'Check that the address is that of the API server.',

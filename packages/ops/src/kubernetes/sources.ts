@@ -31,6 +31,7 @@ function healthSource(name: string, find: (context: OpsContext, policy: Policy) 
   };
 }
 
+/** The digest's sources on the cluster. Each kind that they list must be granted in examples/kubernetes-reader.yaml. */
 export const kubernetesSources: Source[] = [
   healthSource('kubernetes-nodes', async (context) => (await context.once(readNodes)).flatMap(judgeNode)),
   healthSource('kubernetes-workloads', async (context, policy) => {

@@ -26,12 +26,18 @@ const OWN_REPLY = /^\*\*→\sreply:\*\*\s?/;
 const PEER_REPLY = /^\*\*←\s(.{0,300}?):\*\*\s?/;
 /** An id is stored unchecked, so a header may run over several lines. */
 const HEADER_LINES_MAX = 6;
+const LINES_MAX = 1_000_000;
 
 const isBlank = (line: string): boolean => line.trim() === '';
 
 /** Bodies are not escaped, so an entry starts only at a whole header that follows a rule and leads to a label. */
 export function parsePluginFile(text: string): PluginFile {
-  const lines = text.split(text.includes('\n') ? '\n' : '\r').map(stripEscapes);
+  const lines = text.split(text.includes('\n') ? '\n' : '\r', LINES_MAX + 1).map(stripEscapes);
+  if (lines.length > LINES_MAX)
+    return {
+      entries: [],
+      problems: [{ line: LINES_MAX, message: `It has over ${LINES_MAX} lines, and was left out.` }],
+    };
   const file: PluginFile = { entries: [], problems: [] };
   const starts: { header: number; label: number }[] = [];
   let isAfterRule = true;

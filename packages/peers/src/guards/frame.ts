@@ -48,7 +48,7 @@ function shownPart({ text, data, raw, url, filename, media_type }: TaskPart, ind
   return `${title}\n${isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : `(${bytes.length} bytes, not text)`}`;
 }
 
-function shownData(data: unknown): string {
+export function shownData(data: unknown): string {
   try {
     return JSON.stringify(data ?? null);
   } catch {

@@ -1,5 +1,5 @@
 export { defuse } from './defuse.ts';
-export * from './frame.ts';
+export { framePeerTurn, PRIVACY_WARNING } from './frame.ts';
 export * from './outbound.ts';
 export type { Outbound } from './parts.ts';
 export * from './screen.ts';

@@ -4,7 +4,7 @@ import { messageOf } from '@agent-cpr/protocol';
 import { REDACTED } from '@agent-cpr/redact';
 import { loadBridgeSettings, type BridgeSettings } from '../settings/load.ts';
 import { stringsOf, type Outbound } from './parts.ts';
-import { quotationFinder, type Strictness } from './passages.ts';
+import { quotationFinder, type Strictness } from './quotations.ts';
 import { PrivateFiles } from './private-files.ts';
 import { redactOutbound } from './redact-outbound.ts';
 import { redactorSource, type MessageRedactor } from './secrets.ts';
@@ -45,7 +45,10 @@ export function createOutboundGuard(config: Config | WithBridge): OutboundGuard 
       } catch (error) {
         return withhold('unchecked', `The private files cannot be checked. ${messageOf(error)}`);
       }
-      const safe = redactOutbound(outbound, await sources.redactor());
+      const redactor = await sources.redactor();
+      if (redactor.blindSpot)
+        return withhold('unchecked', `The secrets to look for are not all known. ${redactor.blindSpot}`);
+      const safe = redactOutbound(outbound, redactor);
       return { ...safe, flags: marksIn(safe) === marksIn(outbound) ? [] : ['redacted'] };
     },
   };

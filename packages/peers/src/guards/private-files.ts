@@ -3,9 +3,9 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isMissing, readText } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
-import { privateText, type PrivateText, type Strictness } from './passages.ts';
+import { privateText, type PrivateText, type Strictness } from './quotations.ts';
 
-export const PRIVATE_LIMITS = { entries: 5000, bytes: 16 * 1024 * 1024 } as const;
+const PRIVATE_LIMITS = { entries: 5000, bytes: 16 * 1024 * 1024 } as const;
 
 export interface PrivatePath {
   path: string;

@@ -17,6 +17,8 @@ import { isHarmless } from './harmless.ts';
 export interface MessageRedactor extends Pick<Redactor, 'text' | 'value'> {
   /** Whether the text holds a secret, and not just escapes. */
   finds: (text: string) => boolean;
+  /** Why it may not know every secret of the Hermes home. */
+  blindSpot?: string;
 }
 
 export function messageRedactor(secrets: readonly string[]): MessageRedactor {
@@ -46,9 +48,10 @@ export function redactorSource({
   return async () => {
     if (gateway.kind !== 'hermes') return (last ??= { signature: '', redactor: messageRedactor([...known]) }).redactor;
     const signature = await signatureOf(hermesConfigFiles(gateway.home));
-    if (last?.signature !== signature) {
-      for (const secret of (await readHermesConfig(gateway.home)).secrets) known.add(secret);
-      last = { signature, redactor: messageRedactor([...known]) };
+    if (last?.signature !== signature || last.redactor.blindSpot) {
+      const hermes = await readHermesConfig(gateway.home);
+      for (const secret of hermes.secrets) known.add(secret);
+      last = { signature, redactor: { ...messageRedactor([...known]), blindSpot: hermes.unreadable } };
     }
     return last.redactor;
   };

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
-export const URL_CHARS_MAX = 2048;
+const URL_CHARS_MAX = 2048;
 
 /**
  * The operator's exceptions. Each is a host (`hooks.lan`), a host and port (`localhost:9000`), a URL of which only the
@@ -44,10 +44,6 @@ export function addressRefusal(url: URL, addresses: readonly string[], allow: Al
   const kind = unlisted.map(kindOf).find((found) => found !== 'public');
   if (kind) return `its address is ${kind}`;
   return unlisted.length > 0 && url.protocol !== 'https:' ? 'it is not https' : undefined;
-}
-
-export function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, '');
 }
 
 function kindOf(address: string): string {

@@ -1,9 +1,9 @@
 import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
 import type { Target } from './directory.ts';
 import { checkUrl } from './guarded-request.ts';
-import { listOf, recordOf, stringOf } from './reply.ts';
+import { listOf, recordOf, stringOf } from './loose-json.ts';
 import type { Dialect, RemoteCard } from './types.ts';
-import { foreignReply, requestTo, statusError, type Patience } from './wire.ts';
+import { foreignReply, requestTo, statusError, type Patience } from './rpc.ts';
 
 const CARD_FILES = ['agent-card.json', 'agent.json'];
 const SKILLS_MAX = 50;
@@ -23,7 +23,7 @@ export async function fetchCard(target: Target, patience: Patience): Promise<Car
   let fault = foreignReply(target);
   for (const file of CARD_FILES) {
     const url = new URL(target.url);
-    url.pathname = `${url.pathname.replace(/\/+$/, '')}/.well-known/${file}`;
+    url.pathname = `${url.pathname.replace(/(?<!\/)\/+$/, '')}/.well-known/${file}`;
     const { status, text } = await requestTo(target, { ...patience, url: url.href, headers: { 'a2a-version': '1.0' } });
     const card = parseJson(text);
     if (status === 200 && isRecord(card) && typeof card.name === 'string') return card;

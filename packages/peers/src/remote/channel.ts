@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Route } from './card.ts';
 import type { Target } from './directory.ts';
 import { readReply, type Reply } from './reply.ts';
-import { foreignReply, postRpc, type Patience } from './wire.ts';
+import { foreignReply, postRpc, type Patience } from './rpc.ts';
 
 export interface Outgoing {
   messageId: string;

@@ -64,7 +64,11 @@ export function composeCall(desk: Desk, target: Target, route: Route, { text, fl
   const open = earlier && earlier.task === options.task && earlier.state === 'input-required' ? earlier : undefined;
   const task = open?.task ?? newTaskId();
   const call: Call = {
-    ...{ task, route, sender: desk.sender, peer: target.name, url: target.url },
+    task,
+    route,
+    sender: desk.sender,
+    peer: target.name,
+    url: target.url,
     context: earlier?.context ?? options.context ?? task,
     turn: (earlier?.turn ?? 0) + 1,
     theirs: open?.theirs ?? { context: earlier?.theirs.context },
@@ -73,9 +77,16 @@ export function composeCall(desk: Desk, target: Target, route: Route, { text, fl
     reply_to_task_id: options.reply_to_task_id,
     messages: open?.messages ?? [],
     flags: [...new Set([...(open?.flags ?? []), ...flags])],
-    ...{ state: 'submitted', answer: null, reason: null, contact_at: null },
-    ...{ created_at: open?.created_at ?? at, updated_at: at },
-    ...{ sending_until_ms: 0, waiting_until_ms: 0, is_seen: false, is_kept: false },
+    state: 'submitted',
+    answer: null,
+    reason: null,
+    contact_at: null,
+    created_at: open?.created_at ?? at,
+    updated_at: at,
+    sending_until_ms: 0,
+    waiting_until_ms: 0,
+    is_seen: false,
+    is_kept: false,
   };
   return withMessage(call, { id: randomUUID(), role: 'user', text, at });
 }

@@ -5,7 +5,7 @@ import { loadBridgeSettings } from '../settings/load.ts';
 import { CallStore } from './call-store.ts';
 import { readDirectory, targetOf, type Directory, type Target } from './directory.ts';
 import type { AskMesh } from './mesh-link.ts';
-import { RpcError } from './wire.ts';
+import { RpcError } from './rpc.ts';
 
 export interface Screened {
   text: string;
@@ -34,7 +34,10 @@ export async function openDesk(config: Config, sender: string, askMesh: AskMesh)
   const { gateway } = config;
   const redactor = await redactorSource({ gateway, secrets })();
   return {
-    ...{ config, sender, askMesh, directory },
+    config,
+    sender,
+    askMesh,
+    directory,
     ownName: settings.card_name,
     store: new CallStore(config),
     target: (peer) => targetOf(directory, settings, peer),

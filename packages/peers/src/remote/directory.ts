@@ -2,7 +2,7 @@ import { expandReferences, gatewayVariables, readHermesConfig } from '@agent-cpr
 import { isRecord, MeshError } from '@agent-cpr/protocol';
 import type { BridgeSettings } from '../settings/load.ts';
 import { urlRefusal, type AllowList } from './address-rules.ts';
-import { listOf, recordOf } from './reply.ts';
+import { listOf, recordOf } from './loose-json.ts';
 import { isUrl } from './types.ts';
 
 const PEERS_MAX = 500;
@@ -83,7 +83,7 @@ export function findEntry(entries: readonly Entry[], peer: string): Entry | unde
   const wanted = peer.trim();
   const named = entries.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
   if (named || urlRefusal(wanted)) return named;
-  const bare = (url: string): string => url.replace(/\/+$/, '');
+  const bare = (url: string): string => url.replace(/(?<!\/)\/+$/, '');
   return entries.find(({ url }) => bare(url) === bare(baseOf(wanted)));
 }
 

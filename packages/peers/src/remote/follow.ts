@@ -8,7 +8,7 @@ import { keepOnMesh } from './mesh-link.ts';
 import { failed, withReply } from './progress.ts';
 import type { Reply } from './reply.ts';
 import type { WaitOptions } from './types.ts';
-import { isRpcError, RPC } from './wire.ts';
+import { isRpcError, RPC } from './rpc.ts';
 
 const POLL_MS = { first: 50, firstLegacy: 1000, last: 5000 };
 const REQUEST_MS = 10_000;

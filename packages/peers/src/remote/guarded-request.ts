@@ -1,8 +1,9 @@
-import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { isIP, type LookupFunction } from 'node:net';
-import { formatDuration, MeshError, systemCodeOf, VERSION } from '@agent-cpr/protocol';
+import type { IncomingHttpHeaders } from 'node:http';
+import { isIP } from 'node:net';
 import { readUpTo } from '@agent-cpr/files';
-import { addressRefusal, hostOf, urlRefusal, type AllowList } from './address-rules.ts';
+import { sendRequest, withoutBrackets } from '@agent-cpr/http';
+import { formatDuration, MeshError, systemCodeOf } from '@agent-cpr/protocol';
+import { addressRefusal, urlRefusal, type AllowList } from './address-rules.ts';
 
 const USUAL_TIMEOUT_MS = 10_000;
 const USUAL_BYTES_MAX = 1024 * 1024;
@@ -36,7 +37,7 @@ export async function checkUrl(text: string, check: UrlCheck): Promise<string[]>
   const fault = urlRefusal(text);
   if (fault) throw new MeshError('forbidden', `That URL is not called: ${fault}.`);
   const url = new URL(text);
-  const host = hostOf(url);
+  const host = withoutBrackets(url.hostname);
   const { allow, resolve = resolveHost } = check;
   const addresses = isIP(host) ? [host] : await bounded(url, check, () => resolve(host));
   const refusal = addressRefusal(url, addresses, allow);
@@ -95,27 +96,12 @@ async function exchange(
   { headers, body, bytesMax = USUAL_BYTES_MAX }: GuardedRequest,
   signal: AbortSignal,
 ): Promise<GuardedResponse> {
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  // Asked a second time, the name's owner could answer with another address.
-  const lookup: LookupFunction = (_, { all }, found) => {
-    const checked = addresses.map((address) => ({ address, family: isIP(address) }));
-    process.nextTick(() => (all ? found(null, checked) : found(null, checked[0]?.address ?? '', checked[0]?.family)));
-  };
-  const outgoing = request(url, {
-    method: body === undefined ? 'GET' : 'POST',
-    headers: { 'user-agent': `agent-cpr/${VERSION}`, ...headers },
-    agent: false,
-    lookup,
-    signal,
-  });
+  const incoming = await sendRequest(url, { headers, body, addresses, signal });
   try {
-    const incoming = await new Promise<IncomingMessage>((resolve, reject) =>
-      outgoing.on('response', resolve).on('error', reject).end(body),
-    );
     const text = bytesMax === 0 ? '' : await readBody(url, incoming, bytesMax);
     return { status: incoming.statusCode ?? 0, headers: incoming.headers, text };
   } finally {
-    outgoing.destroy();
+    incoming.destroy();
   }
 }
 

@@ -24,16 +24,21 @@ export async function collectLateAnswers(
   const due = (await new CallStore(config).list('due')).filter((call) => call.waiting_until_ms < nowMs);
   if (due.length === 0) return;
   const desk = await openDesk(config, config.name, askMesh);
-  const chosen = [...new Set(due.map(({ url }) => url))].map((url) => {
+  const chosen = [...new Set(due.map(({ url }) => url))].flatMap((url) => {
     const calls = due.filter((call) => call.url === url);
-    const open = calls.filter(({ state }) => !isFinal(state));
-    const start = (round * POLLS_PER_PEER) % Math.max(open.length, 1);
-    const skipped = [...open.slice(start), ...open.slice(0, start)].slice(POLLS_PER_PEER);
-    return calls.filter((call) => !skipped.includes(call));
+    return takenInRound(calls, round);
   });
-  const outcomes = await Promise.allSettled(chosen.flat().map(({ task }) => collect(desk, task)));
+  const outcomes = await Promise.allSettled(chosen.map(({ task }) => collect(desk, task)));
   const failure = outcomes.find((outcome) => outcome.status === 'rejected');
   if (failure) throw failure.reason;
+}
+
+/** Of one peer's calls, all that have ended, which cost no request, and the next few that are open. */
+function takenInRound(calls: Call[], round: number): Call[] {
+  const open = calls.filter(({ state }) => !isFinal(state));
+  const start = (round * POLLS_PER_PEER) % Math.max(open.length, 1);
+  const skipped = [...open.slice(start), ...open.slice(0, start)].slice(POLLS_PER_PEER);
+  return calls.filter((call) => !skipped.includes(call));
 }
 
 async function collect(desk: Desk, id: string): Promise<void> {

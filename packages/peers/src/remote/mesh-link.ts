@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { connectBus } from '@agent-cpr/bus';
 import { outsider, type CallInput, type CallResult, type Verb } from '@agent-cpr/calls';
 import { callOrchestrator } from '@agent-cpr/client';
-import { callerSettings, type Config } from '@agent-cpr/config';
+import { callerSettings, haltFile, type Config } from '@agent-cpr/config';
 import { statIfPresent } from '@agent-cpr/files';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Call } from './call-store.ts';
@@ -21,7 +20,7 @@ export function dialMesh(config: Config, sender: string): AskMesh {
 
 /** With no orchestrator to ask, only a halt of this host is known. */
 export async function refuseWhileHalted(config: Config, askMesh: AskMesh): Promise<void> {
-  const isHostHalted = (await statIfPresent(join(config.paths.stateDir, 'halted.json'))) !== undefined;
+  const isHostHalted = (await statIfPresent(haltFile(config.paths.stateDir))) !== undefined;
   if (!isHostHalted && !(await askMesh('status', {}).catch(() => undefined))?.halt) return;
   throw new MeshError('forbidden', `${isHostHalted ? 'This host' : 'The mesh'} is halted. Nothing was sent.`, {
     nextStep: `The operator ends the halt with \`cpr resume${isHostHalted ? ' --local' : ''}\`.`,

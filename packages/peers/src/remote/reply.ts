@@ -1,5 +1,7 @@
 import { isAtRest, TASK_STATES, type TaskState } from '@agent-cpr/calls';
 import { isRecord } from '@agent-cpr/protocol';
+import { shownData } from '../guards/frame.ts';
+import { listOf, recordOf, stringOf } from './loose-json.ts';
 
 const ID_CHARS_MAX = 1024;
 
@@ -15,12 +17,6 @@ export interface Reply {
   /** Tells one question of the peer's from the next. */
   question?: string;
 }
-
-type Json = Record<string, unknown>;
-
-export const recordOf = (value: unknown): Json => (isRecord(value) ? value : {});
-export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const stringOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 /** Reads a task or a message, as JSON, in any dialect. */
 export function readReply(result: unknown): Reply | undefined {
@@ -60,9 +56,9 @@ function textOf(holder: unknown): string {
 }
 
 /** A file is named, and never fetched or decoded. */
-function partText(part: Json): string {
+function partText(part: Record<string, unknown>): string {
   if (typeof part.text === 'string') return part.text;
-  if (part.data !== undefined) return JSON.stringify(part.data);
+  if (part.data !== undefined) return shownData(part.data);
   const file = recordOf(part.file);
   if (!(part.file ?? part.raw ?? part.url)) return '';
   const words = [part.filename ?? file.name, part.url ?? file.uri].map(stringOf).filter(Boolean);

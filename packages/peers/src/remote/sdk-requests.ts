@@ -4,8 +4,8 @@ import { MeshError } from '@agent-cpr/protocol';
 import type { Route } from './card.ts';
 import type { Requests } from './channel.ts';
 import type { Target } from './directory.ts';
-import { stringOf } from './reply.ts';
-import { foreignReply, postRpc, type Patience } from './wire.ts';
+import { stringOf } from './loose-json.ts';
+import { foreignReply, postRpc, type Patience } from './rpc.ts';
 
 /** A2A 0.3 and 1.0. The SDK writes and reads the messages; the guarded request carries them. */
 export async function sdkRequests(target: Target, route: Route, patience: Patience): Promise<Requests> {

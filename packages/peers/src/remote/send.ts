@@ -9,7 +9,7 @@ import { follow, refresh } from './follow.ts';
 import { refuseWhileHalted } from './mesh-link.ts';
 import { failed, withReply } from './progress.ts';
 import type { Dialect, RemoteCallOptions } from './types.ts';
-import { isInDoubt, isRpcError, RPC, type Patience } from './wire.ts';
+import { isInDoubt, isRpcError, RPC, type Patience } from './rpc.ts';
 
 const CALLS_PER_MINUTE = 30;
 const DIALECTS: Dialect[] = ['0.3', '1.0', 'legacy'];

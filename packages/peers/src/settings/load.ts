@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
 import { expandPath, loadSection, type CommandLine, type Config, type Variables } from '@agent-cpr/config';
-import { gatewayVariables, readHermesConfig } from '@agent-cpr/hermes';
+import { gatewayVariables, loadsA2aPlugin, readHermesConfig } from '@agent-cpr/hermes';
 import { MeshError } from '@agent-cpr/protocol';
 import { bridgeSchema, DESCRIPTION_CHARS_MAX, type BridgeBlock } from './schema.ts';
 
 const PLUGIN_PORT = 8081;
 /** The caller that stands for all who hold A2A_AUTH_TOKEN. */
-export const SHARED_CALLER = 'a2a';
+const SHARED_CALLER = 'a2a';
 
 export interface CommandSettings {
   kind: 'command';
@@ -49,14 +49,16 @@ export async function loadBridgeSettings(config: Config, env: Variables = proces
     ...(sharedToken && !isTokenNamed && { [SHARED_CALLER]: { token: sharedToken } }),
     ...block.callers,
   };
-  const isPortInherited = block.port === undefined && isOn('ENABLED');
+  // A bridge starts sooner than a gateway, and would take the port from under the plugin.
+  const isPluginLoaded = hermes !== undefined && hermesHome !== undefined && loadsA2aPlugin(hermesHome, hermes);
+  const isPortInherited = block.port === undefined && isOn('ENABLED') && !isPluginLoaded;
   return {
     ...block,
     backend: backend?.command
       ? { ...backend, kind: 'command', command: backend.command, workdir: path(backend.workdir ?? '.') }
       : { kind: 'hermes' },
     isPortInherited,
-    port: isPortInherited ? portOf(plugin('PORT')) : block.port,
+    port: isPortInherited ? pluginPort(plugin('PORT')) : block.port,
     host: block.host ?? plugin('HOST') ?? '127.0.0.1',
     public_url: block.public_url ?? plugin('PUBLIC_URL'),
     card_name: block.card_name ?? plugin('AGENT_NAME') ?? config.name,
@@ -73,7 +75,7 @@ export async function loadBridgeSettings(config: Config, env: Variables = proces
   };
 }
 
-function portOf(typed: string | undefined): number {
+export function pluginPort(typed: string | undefined): number {
   if (typed === undefined) return PLUGIN_PORT;
   if (/^\d+$/.test(typed) && Number(typed) <= 65_535) return Number(typed);
   throw new MeshError('config', 'A2A_PORT must be a whole number from 0 to 65535.', {

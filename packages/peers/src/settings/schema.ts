@@ -5,7 +5,7 @@ import { hermesBackendSchema } from './hermes.ts';
 
 const { commandLine, duration, httpUrl, list, named, oneOf, section, text, wholeNumber, yesOrNo } = fields;
 
-export const SKILLS_MAX = 50;
+const SKILLS_MAX = 50;
 export const DESCRIPTION_CHARS_MAX = 1000;
 
 const name = text.pipe(nameSchema);

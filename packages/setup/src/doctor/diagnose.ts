@@ -1,3 +1,4 @@
+import { adoptionCheck } from './checks/adoption.ts';
 import { bridgeCheck } from './checks/bridge.ts';
 import { configCheck } from './checks/config.ts';
 import {
@@ -34,6 +35,7 @@ export const CHECKS = {
   teams: teamsCheck,
   bridge: bridgeCheck,
   ops: opsCheck,
+  adoption: adoptionCheck,
   versions: versionsCheck,
   clocks: clocksCheck,
   'health-signal': healthSignalCheck,

@@ -12,6 +12,8 @@ import {
   type ConfigFlags,
 } from '@agent-cpr/config';
 import { VERSION } from '@agent-cpr/protocol';
+import { hasGateway } from '../gateway.ts';
+import { findInstallation } from '../install/installation.ts';
 import { isLingering } from '../install/manager.ts';
 import { splitWords } from '../install/unit-syntax.ts';
 import { homeUrls } from '../mesh/addresses.ts';
@@ -19,6 +21,7 @@ import { ownServerConfig, refusedReads } from '../mesh/permissions.ts';
 import { withCurrentPermissions } from '../mesh/server-config.ts';
 import { diagnose, type Diagnosis } from './diagnose.ts';
 import type { Facts } from './facts.ts';
+import { probeAdoption } from './probes/adoption.ts';
 import { probeBridge } from './probes/bridge.ts';
 import { readConfig } from './probes/config.ts';
 import { certificates, privateFiles, trySqlite } from './probes/files.ts';
@@ -27,7 +30,7 @@ import { NO_MESH, probeMesh } from './probes/mesh.ts';
 import { observe } from './probes/observe.ts';
 import { probeOps } from './probes/ops.ts';
 import { probeTeams } from './probes/teams.ts';
-import { findInstallation, probeUnits } from './probes/units.ts';
+import { probeUnits } from './probes/units.ts';
 
 export type { Diagnosis } from './diagnose.ts';
 
@@ -62,7 +65,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
   const expectsDaemon = unit !== undefined || (hasPatient(config) && !onlyGivesOrders(config));
   // A unit whose files are gone is another check's finding.
   const command = unit?.command.slice(0, 2).every(existsSync) ? unit.command : [];
-  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls, bridge, ops] = await Promise.all([
+  const [mesh, units, files, certificateFiles, sqlite, jobs, refusedCalls, bridge, ops, adoption] = await Promise.all([
     knowsServer
       ? probeMesh(config, operator, expectsDaemon ? ['daemon', 'operator'] : ['operator'], timeoutMs)
       : NO_MESH,
@@ -74,6 +77,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
     knowsServer ? observe(timeoutMs, () => refusedReads(config, timeoutMs)) : { failure: 'config' as const },
     env && probeBridge(config, env, timeoutMs),
     env && probeOps(config, timeoutMs),
+    probeAdoption(config, knowsServer, timeoutMs),
   ]);
   const serverConfig = await ownServerConfig(config);
   return {
@@ -91,6 +95,7 @@ async function gatherFacts(flags: DoctorOptions, timeoutMs: number): Promise<Fac
         ? await observe(TEAMS_DEADLINE_MS + timeoutMs, () => probeTeams(config, timeoutMs, flags.timeoutMs))
         : { failure: 'no_daemon' },
     refusedCalls,
+    ...adoption,
     isServerConfigStale: serverConfig && withCurrentPermissions(serverConfig.text) !== serverConfig.text,
     record: await recordOf(config),
     isServedElsewhere: isServedElsewhere(operator),
@@ -113,7 +118,6 @@ function onlyGivesOrders(config: Config): boolean {
   return existsSync(meshFiles(config).membership) && config.operator !== undefined && !hasLogin(config.nats);
 }
 
-function hasPatient({ name, paths, gateway, namesGateway, watch }: Config): boolean {
-  const hasHome = gateway.kind === 'hermes' && existsSync(gateway.home);
-  return namesGateway || watch.heal || hasHome || existsSync(agentStateFolder(paths.stateDir, name));
+function hasPatient(config: Config): boolean {
+  return hasGateway(config) || config.watch.heal || existsSync(agentStateFolder(config.paths.stateDir, config.name));
 }

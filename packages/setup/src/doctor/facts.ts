@@ -37,6 +37,8 @@ export interface UnitFacts {
   isActive: boolean;
   missingFiles: string[];
   isOutdated: boolean;
+  /** Whether its process was started from another copy of the package, or from files that were replaced since. */
+  runsOtherCode?: boolean;
 }
 
 export interface JobFacts {
@@ -45,6 +47,7 @@ export interface JobFacts {
   /** Whether this host's daemon has ever heard an orchestrator. */
   hasHadLeader: boolean;
   hasJetStream: boolean;
+  isStoreDiskFull: boolean;
   status: Seen<CallResult<'status'>>;
 }
 
@@ -103,6 +106,10 @@ export interface Facts {
   isServerConfigStale?: boolean;
   /** The reading calls that the server refuses, where the login is one that should have them all. */
   refusedCalls: Seen<Verb[] | undefined>;
+  /** True also when its record cannot be read. */
+  isAdoptionUnfinished?: boolean;
+  /** One for each adopted job that runs in Hermes too. */
+  doubleRuns?: string[];
   /** False on a host that only gives orders. */
   expectsDaemon: boolean;
   units: Seen<UnitFacts[]>;

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { basename, dirname, join } from 'node:path';
+import { isLoopbackUrl } from '@agent-cpr/http';
 import { shellQuote } from '@agent-cpr/proc';
 import { isName } from '@agent-cpr/protocol';
 import { createRedactor, stripEscapes } from '@agent-cpr/redact';
@@ -34,11 +35,6 @@ export interface Wording {
 
 const hostOf = (url: string): string => new URL(url).hostname.replace(/[[\]]/g, '').toLowerCase();
 
-export function isLoopback(url: string): boolean {
-  const host = hostOf(url);
-  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
-}
-
 export function wordingFor(facts: Facts, asker: Asker): Wording {
   const { config } = facts;
   const redact = createRedactor(config.secrets).text;
@@ -67,7 +63,7 @@ export function wordingFor(facts: Facts, asker: Asker): Wording {
         .replace(hosts, '<host>')
         .replace(/\s+/g, ' '),
     editConfig: `${prepare}${edit(configFile)}${runsUnit ? ' && systemctl --user reload agent-cpr' : ''}`,
-    server: (url) => (isLoopback(url) ? url : `remote server ${config.nats.servers.indexOf(url) + 1}`),
+    server: (url) => (isLoopbackUrl(url) ? url : `remote server ${config.nats.servers.indexOf(url) + 1}`),
     name: (name) => (isName(name) && redact(name) === name ? name.replace(hosts, '<host>') : '<hidden>'),
     version: (version) => /^v?\d{1,4}\.\d{1,4}\.\d{1,4}(?![\d.])/.exec(version)?.[0] ?? 'unknown',
     cpr: (words) => [...asker.program.map(path), words].join(' '),
@@ -78,7 +74,7 @@ export function wordingFor(facts: Facts, asker: Asker): Wording {
 function hostPattern({ config, fleet }: Facts, asker: Asker): RegExp {
   const whole = [
     asker.hostname,
-    ...config.nats.servers.filter((url) => !isLoopback(url)).map(hostOf),
+    ...config.nats.servers.filter((url) => !isLoopbackUrl(url)).map(hostOf),
     ...(fleet.value ?? []).flatMap(({ host }) => host ?? []),
   ];
   const names = new Set([...whole, ...whole.flatMap((host) => (isIP(host) ? [] : host.split('.', 1)))]);

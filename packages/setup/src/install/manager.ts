@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
@@ -10,9 +11,9 @@ import { splitWords } from './unit-syntax.ts';
 const JOB_TIMEOUT_MS = 200_000;
 const UNIT_BYTES_MAX = 1024 * 1024;
 const OWN_HEADING = '# Written by `cpr install`';
+const OWN_NAME = /^agent-cpr[\w.-]*\.(service|target|timer|socket|path)$/;
 
 export const DAEMON_UNIT = 'agent-cpr.service';
-export const SERVER_UNIT = 'agent-cpr-nats.service';
 export const jobUnitName = (kind: 'orchestrator' | 'worker' | 'bridge' | 'web'): string => `agent-cpr-${kind}.service`;
 export const TARGET_UNIT = 'agent-cpr.target';
 
@@ -87,4 +88,18 @@ export async function readUnit({ folder, name }: UnitPlace): Promise<string | un
 
 export async function isOwnUnit(place: UnitPlace): Promise<boolean> {
   return (await readUnit(place))?.includes(OWN_HEADING) ?? false;
+}
+
+/**
+ * Every unit that `cpr install` wrote there, be it of a version that has more kinds than this one.
+ * The heading ends with the unit's name, so a copy that the user keeps under another name is not among them.
+ */
+export async function ownUnitsIn(folder: string): Promise<UnitPlace[]> {
+  const places: UnitPlace[] = [];
+  for (const name of (await readdir(folder).catch(() => [])).filter((entry) => OWN_NAME.test(entry)).sort()) {
+    const heading = (await readUnit({ folder, name }))?.split('\n').find((line) => line.includes(OWN_HEADING));
+    const lastWord = heading?.trim().split(' ').at(-1) ?? '';
+    if (name === lastWord || name === `${lastWord}.service`) places.push({ folder, name });
+  }
+  return places;
 }

@@ -1,4 +1,3 @@
-import { readdir } from 'node:fs/promises';
 import { hostname, userInfo } from 'node:os';
 import { join } from 'node:path';
 import type { ConfigFlags, Variables } from '@agent-cpr/config';
@@ -7,6 +6,7 @@ import { commandLineOf, controlGroupOf, serviceAround, type UnitStatus } from '@
 import { MeshError } from '@agent-cpr/protocol';
 import { definedOnly } from '../variables.ts';
 import { control, type Manager } from './manager.ts';
+import { otherPids } from './own-processes.ts';
 import { expandCommand, lastSetting, parseEnvironmentFile, splitWords } from './unit-syntax.ts';
 
 const ENVIRONMENT_BYTES_MAX = 1024 * 1024;
@@ -93,7 +93,7 @@ export async function requireSafeToStop({ name, mainPid }: UnitStatus): Promise<
     });
   const group = mainPid && (await controlGroupOf(mainPid));
   if (!group) return;
-  for (const pid of (await readdir('/proc')).map(Number).filter(Boolean))
+  for (const pid of await otherPids())
     if ((await controlGroupOf(pid)) === group && / gateway (run|restart)\b/.test((await commandLineOf(pid)).join(' ')))
       throw new MeshError(
         'failed',

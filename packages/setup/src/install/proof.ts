@@ -17,6 +17,10 @@ export interface Patience {
   signal: AbortSignal;
 }
 
+export function requireUninterrupted(signal: AbortSignal): void {
+  if (signal.aborted) throw new MeshError('failed', 'The install was interrupted.');
+}
+
 /** Asks about the unit's process until the answer is no error. It gives up at once when the unit ends. */
 export async function awaitUnit<Seen>(
   place: UnitPlace,
@@ -25,7 +29,7 @@ export async function awaitUnit<Seen>(
 ): Promise<Seen> {
   let problem = new MeshError('failed', 'It did not become ready.');
   const ask = async (): Promise<{ seen: Seen } | undefined> => {
-    if (signal.aborted) throw new MeshError('failed', 'The install was interrupted.');
+    requireUninterrupted(signal);
     const { activeState, subState, mainPid } = await statusOf(place);
     if (activeState === 'failed' || subState.includes('auto-restart'))
       throw new MeshError('failed', 'It ended at its start.');
@@ -45,7 +49,17 @@ export function awaitDaemon(place: UnitPlace, config: Config, mustAnswer: boolea
     const found = await pingProblem(config, pid);
     if (!found) return { pid, verified: 'ping' };
     if (found.code === 'no_server' && !mustAnswer) return { pid, verified: 'ready' };
-    if (found.code === 'forbidden' || found.code === 'config') throw found;
-    return found;
+    const problem = withRenaming(found, config);
+    if (found.code === 'forbidden' || found.code === 'config') throw problem;
+    return problem;
+  });
+}
+
+/** The server lets a sender's key serve under no other name, and the daemon then only seems to be absent. */
+function withRenaming(problem: MeshError, { name, nats, paths }: Config): MeshError {
+  if (nats.sender === undefined || nats.sender === name || !['no_daemon', 'forbidden'].includes(problem.code))
+    return problem;
+  return new MeshError(problem.code, `${problem.message} Its login is that of ${nats.sender}, and not of ${name}.`, {
+    nextStep: `Set name to ${nats.sender} in ${paths.configFile}, and run \`cpr install\` again.`,
   });
 }

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { readdir } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { basename } from 'node:path';
 import { commandLineOf, listensOn, readProcess } from '@agent-cpr/proc';
-import { MeshError, systemCodeOf } from '@agent-cpr/protocol';
+import { MeshError } from '@agent-cpr/protocol';
+import { tryListening } from '../mesh/listening.ts';
+import { otherPids, readOwnProcess } from './own-processes.ts';
 
 export interface Listener {
   host: string;
@@ -21,33 +20,24 @@ export function listenersIn(serverConfig: string): Listener[] {
 
 /** Throws when the server could not listen there. `ownPid` is the server that is being replaced. */
 export async function requireFree({ host, port }: Listener, ownPid: number | undefined, file: string): Promise<void> {
-  if (ownPid && (await listensOn(ownPid, port))) return;
-  const probe = createServer();
-  try {
-    await once(probe.listen(port, host), 'listening');
-    await once(probe.close(), 'close');
-  } catch (error) {
-    const code = systemCodeOf(error) ?? 'unknown error';
-    if (code !== 'EADDRINUSE')
-      throw new MeshError(
-        'failed',
-        `The NATS server cannot listen on ${host}:${port} (${code}). Nothing was changed.`,
-        {
-          nextStep: `Correct the address in ${file}.`,
-        },
-      );
+  // That server will give up the port, but the address may be a new one.
+  const isOwnPort = ownPid !== undefined && (await listensOn(ownPid, port));
+  const { code } = await tryListening(host, isOwnPort ? 0 : port);
+  if (code === 'EADDRINUSE')
     throw new MeshError('busy', `Port ${port} is taken by ${await holderOf(port)}. Nothing was changed.`, {
-      nextStep: 'Stop that, and run `cpr install` again.',
+      nextStep: 'Stop that, or move the mesh with `cpr init --port N`. Then run `cpr install` again.',
     });
-  }
+  if (code)
+    throw new MeshError('failed', `The NATS server cannot listen on ${host}:${port} (${code}). Nothing was changed.`, {
+      nextStep: `Run \`cpr init --listen ADDRESS\` with one that \`hostname -I\` lists. If you set it yourself, correct ${file}.`,
+    });
 }
 
 async function holderOf(port: number): Promise<string> {
-  for (const pid of (await readdir('/proc')).map(Number).filter(Boolean)) {
+  for (const pid of await otherPids()) {
     if (!(await listensOn(pid, port))) continue;
     const parentPid = readProcess(pid)?.parentPid ?? 0;
-    if (/\bcpr(\.cjs)? (.* )?up\b/.test((await commandLineOf(parentPid)).join(' ')))
-      return `a running \`cpr up\` (pid ${parentPid})`;
+    if ((await readOwnProcess(parentPid))?.program === 'cpr up') return `a running \`cpr up\` (pid ${parentPid})`;
     return `${basename((await commandLineOf(pid))[0] ?? 'a program')} (pid ${pid})`;
   }
   return `a program of another user${port === 4222 ? ", such as the service of Debian's nats-server package" : ''}`;

@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
-import { meshFiles, readMesh, type Config } from '@agent-cpr/config';
+import { meshFiles, readMesh, SERVER_UNIT, type Config } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { findSystemProgram, foreignEnvironment, isExecutable, listensOn, run } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { createRedactor } from '@agent-cpr/redact';
 import { needsRestart } from '../mesh/running-server.ts';
 import { ensureNatsServer } from '../nats-server.ts';
-import { SERVER_UNIT } from './manager.ts';
 import { listenersIn, requireFree } from './server-ports.ts';
 import { unitText } from './template.ts';
 import type { PlanContext, UnitPlan } from './units.ts';

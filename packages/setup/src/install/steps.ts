@@ -1,12 +1,22 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { meshFiles, readMesh, type Config } from '@agent-cpr/config';
 import type { UnitStatus } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
+import { readMembership } from '../mesh/invitation.ts';
 import type { DaemonUnit } from './daemon-unit.ts';
 import { control, DAEMON_UNIT, isOwnUnit, isTarget, readUnit, statusOf, stopUnit, type UnitPlace } from './manager.ts';
 import { requireSafeToStop } from './old-unit.ts';
-import { backupFolder, isPresent, loginFile, removeCompanions, removeLinks, replaceFile } from './unit-files.ts';
-import { UNITS, type UnitPlan } from './units.ts';
+import {
+  backupFolder,
+  isPresent,
+  loginFile,
+  previousFolder,
+  removeCompanions,
+  removeLinks,
+  replaceFile,
+} from './unit-files.ts';
+import { UNITS, unknownUnitsIn, type UnitPlan } from './units.ts';
 
 /** What an install does to one unit. */
 export interface Step {
@@ -38,7 +48,7 @@ export async function planSteps(folder: string, daemon: DaemonUnit, say: (line: 
     const place = { folder, name: kind.name };
     const before = await statusOf(place);
     const isForeign = await isForeignUnit(place, before);
-    const copy = isForeign ? backupFolder(place) : join(folder, `${place.name}.previous`);
+    const copy = isForeign ? backupFolder(place) : previousFolder(place);
     const common = { place, label: kind.label, before, isForeign, copy };
     if (!(await kind.isNeeded(daemon.config))) {
       if (await isOwnUnit(place)) steps.push({ ...common, action: 'removed', plan: undefined });
@@ -53,9 +63,21 @@ export async function planSteps(folder: string, daemon: DaemonUnit, say: (line: 
     const isSame = plan.mayKeepRunning && (await readUnit(place)) === plan.text;
     steps.push({ ...common, action: isSame ? 'unchanged' : 'written', plan });
   }
+  if (steps.some(({ plan }) => !plan)) await requireReadableRecords(daemon.config);
+  for (const place of await unknownUnitsIn(folder)) {
+    const [before, copy] = [await statusOf(place), previousFolder(place)];
+    steps.push({ place, label: place.name, before, isForeign: false, copy, action: 'removed', plan: undefined });
+  }
   for (const { action, before } of steps) if (action !== 'unchanged') await requireSafeToStop(before);
   // Removals come last: a server whose config is gone could not be started again by an undo.
   return [...steps.filter(({ plan }) => plan), ...steps.filter(({ plan }) => !plan)];
+}
+
+/** They say which services belong here. One that is damaged, or of a later format, must not cost the host its worker. */
+async function requireReadableRecords(config: Config): Promise<void> {
+  const { record, membership } = meshFiles(config);
+  await readMesh(record);
+  await readMembership(membership);
 }
 
 export async function carryOut({ place, action, plan, isForeign }: Step): Promise<void> {
@@ -65,6 +87,7 @@ export async function carryOut({ place, action, plan, isForeign }: Step): Promis
   if (!isTarget(place)) await stopUnit(place);
   if (!plan) {
     await removeLinks(place);
+    await rm(loginFile(place), { force: true });
     await rm(file);
     await control('daemon-reload');
     return;

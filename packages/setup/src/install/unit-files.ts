@@ -10,6 +10,7 @@ const stateFile = (copy: string): RecordFile<{ was_running: boolean }> =>
   new RecordFile(join(copy, 'state.json'), z.object({ was_running: z.boolean() }));
 
 export const backupFolder = ({ folder, name }: UnitPlace): string => join(folder, `${name}.backup`);
+export const previousFolder = ({ folder, name }: UnitPlace): string => join(folder, `${name}.previous`);
 export const loginFile = ({ folder, name }: UnitPlace): string => join(folder, `${name}.env`);
 
 export async function isPresent(path: string): Promise<boolean> {
@@ -48,6 +49,12 @@ export async function setAside(path: string): Promise<string> {
   return aside;
 }
 
+/** An install that was killed leaves its copies behind. That of a unit which did not exist holds nothing to keep. */
+export async function dropIfEmpty(copy: string): Promise<void> {
+  const entries = await readdir(copy).catch(() => undefined);
+  if (entries?.every((entry) => entry === 'state.json')) await rm(copy, { recursive: true });
+}
+
 /** Copies a unit as it stands into a private folder, which appears whole or not at all. */
 export async function saveUnit(place: UnitPlace, copy: string, wasRunning: boolean): Promise<void> {
   const partial = `${copy}.partial`;
@@ -57,6 +64,7 @@ export async function saveUnit(place: UnitPlace, copy: string, wasRunning: boole
     if (await isPresent(join(place.folder, entry))) await copyEntry(join(place.folder, entry), join(partial, entry));
   const state = stateFile(partial);
   if (!(await state.write({ was_running: wasRunning }))) throw new MeshError('failed', state.problem ?? '');
+  await dropIfEmpty(copy);
   if (await isPresent(copy)) await setAside(copy);
   await rename(partial, copy);
   await syncToDisk(place.folder);

@@ -1,12 +1,10 @@
-import type { Config } from '@agent-cpr/config';
+import { SERVER_UNIT, type Config } from '@agent-cpr/config';
 import type { UnitStatus } from '@agent-cpr/proc';
-import { bridgeUnit } from './bridge-unit.ts';
 import type { DaemonUnit } from './daemon-unit.ts';
-import { jobUnit } from './job-units.ts';
-import { DAEMON_UNIT, SERVER_UNIT, TARGET_UNIT } from './manager.ts';
+import { DAEMON_UNIT, ownUnitsIn, TARGET_UNIT, type UnitPlace } from './manager.ts';
 import { planServerUnit, runsServer, serverUnitText } from './server-unit.ts';
+import { SERVICE_UNITS } from './service-units.ts';
 import { unitText } from './template.ts';
-import { webUnit } from './web-unit.ts';
 
 export interface PlanContext {
   daemon: DaemonUnit;
@@ -21,6 +19,8 @@ export interface UnitPlan {
   login?: string;
   /** Whether the running process may stay, if the text is the same too. */
   mayKeepRunning: boolean;
+  /** What stopping the running process would cut short, in words. */
+  workInHand?(): Promise<string | undefined>;
   /** Puts in place what the unit needs, and returns how to undo that. */
   prepare?(): Promise<() => Promise<void>>;
   /** Whether this process of the unit does its job. */
@@ -62,8 +62,10 @@ export const UNITS: readonly UnitKind[] = [
     plan: ({ daemon: { text, login } }) => Promise.resolve({ text, login, mayKeepRunning: false }),
     text: ({ text }) => Promise.resolve(text),
   },
-  jobUnit('orchestrator'),
-  jobUnit('worker'),
-  bridgeUnit(),
-  webUnit(),
+  ...SERVICE_UNITS,
 ];
+
+/** The units that a later version has left in this folder. */
+export async function unknownUnitsIn(folder: string): Promise<UnitPlace[]> {
+  return (await ownUnitsIn(folder)).filter(({ name }) => !UNITS.some((kind) => kind.name === name));
+}

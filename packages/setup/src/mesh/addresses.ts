@@ -1,6 +1,7 @@
 import { isIP, isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import type { Mesh, MeshServer } from '@agent-cpr/config';
+import { isLoopback } from '@agent-cpr/http';
 import { MeshError } from '@agent-cpr/protocol';
 
 export const LOOPBACK = '127.0.0.1';
@@ -16,7 +17,6 @@ export interface Layout {
   cluster?: string;
 }
 
-export const isLoopback = (host: string): boolean => /^(127(\.\d+){3}|::1|localhost)$/.test(host);
 export const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
 export const hostAndPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 
@@ -36,6 +36,12 @@ export function serverUrls({ servers, tls }: Pick<Mesh, 'servers' | 'tls'>, here
 /** The URLs for the host that keeps the record. */
 export function homeUrls(mesh: Pick<Mesh, 'servers' | 'tls'>): string[] {
   return serverUrls(mesh, mesh.servers[0]?.name);
+}
+
+/** The port at which these URLs expect a server on this host, or else the usual one. */
+export function localPortIn(urls: readonly string[]): number {
+  const local = urls.map((url) => new URL(url)).find(({ hostname }) => isLoopback(hostname));
+  return Number(local?.port ?? DEFAULT_PORT);
 }
 
 export function parseAddress(typed: string, flag: string): { host: string; port: number | undefined } {

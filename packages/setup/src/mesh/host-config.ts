@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import {
   agentStateFolder,
   loadConfig,
@@ -104,7 +105,10 @@ export function setUpAgent(edit: ConfigEdit, config: Config, members: readonly M
 export function requireSameName(edit: ConfigEdit, saved: Config, name: string): void {
   if (edit.has(['name']) && saved.name !== name)
     throw new MeshError('config', `${edit.path} is the config of ${saved.name}, not of ${name}. Nothing was changed.`, {
-      nextStep: `Change its name, or give ${name} a CPR_HOME of its own.`,
+      // A sender's key works under no other name.
+      nextStep: edit.has(['nats', 'sender'])
+        ? `To start over as ${name}, with new keys, run \`cpr uninstall\` and move ${dirname(edit.path)} away. For a second agent, give ${name} a CPR_HOME of its own.`
+        : `Change its name, or give ${name} a CPR_HOME of its own.`,
     });
 }
 

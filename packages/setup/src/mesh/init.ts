@@ -11,8 +11,11 @@ import {
   type Mesh,
   type MeshFiles,
 } from '@agent-cpr/config';
-import { MeshError, type Role } from '@agent-cpr/protocol';
-import { DEFAULT_PORT, homeUrls, isLoopback, planServers, type Layout } from './addresses.ts';
+import { isLoopback } from '@agent-cpr/http';
+import { findServer } from '@agent-cpr/proc';
+import { explain, MeshError, type Role } from '@agent-cpr/protocol';
+import { gatewayWarnings } from '../gateway.ts';
+import { homeUrls, localPortIn, planServers, type Layout } from './addresses.ts';
 import { ensureCertificates } from './certificates.ts';
 import { ConfigEdit } from './config-edit.ts';
 import {
@@ -25,7 +28,8 @@ import {
   setUpAgent,
 } from './host-config.ts';
 import { HOST_ROLES, keepAgentsToRecovery, predatesJobs, withJobRoles } from './job-roles.ts';
-import { findServer, reloadDaemon, reloadServer } from './reload.ts';
+import { listenProblem, loopbackNameWarnings } from './listening.ts';
+import { reloadDaemon, reloadServer } from './reload.ts';
 import { needsRestart, restartAdvice } from './running-server.ts';
 import { readServerConfig } from './server-config.ts';
 import { emptyMesh, memberFolder, saveMesh, serverConfigOf, withMeshLock, withOwnIdentity } from './store.ts';
@@ -47,6 +51,8 @@ export interface Initialised {
   /** The other servers of a cluster, each with the folder that holds its config. */
   members: { name: string; address: string; folder: string }[];
   notes: string[];
+  /** What will keep the mesh from working, until it is mended. */
+  warnings: string[];
 }
 
 /** Makes a mesh, or completes and adjusts the one that is here. Keys that exist are kept. */
@@ -56,6 +62,10 @@ export async function init(options: InitOptions): Promise<Initialised> {
       nextStep: 'To keep the server that you have, see `cpr init --print-permissions`.',
     });
   const files = meshFiles(await savedConfig(options));
+  if (existsSync(files.membership))
+    throw new MeshError('config', "This host has joined another host's mesh. Nothing was changed.", {
+      nextStep: 'For a second mesh, set CPR_HOME to a new folder.',
+    });
   return withMeshLock(files, async () => {
     const config = await savedConfig(options);
     const edit = await ConfigEdit.open(config.paths.configFile);
@@ -81,6 +91,7 @@ export async function init(options: InitOptions): Promise<Initialised> {
     mesh = await saveMesh(config, mesh);
     if ((await edit.save()) && established) await reloadDaemon(config);
     if (earlier) notes.push(...(await applyToRunningServer(config, earlier, mesh)));
+    const warnings = [...(await serverWarnings(config, earlier, mesh)), ...gatewayWarnings(config)];
     return {
       created: !established,
       agent: config.name,
@@ -94,14 +105,14 @@ export async function init(options: InitOptions): Promise<Initialised> {
         .slice(1)
         .map((one) => ({ name: one.name, address: one.address, folder: memberFolder(files, one) })),
       notes,
+      warnings,
     };
   });
 }
 
 function planMesh(options: InitOptions, config: Config, earlier: Mesh | undefined): Mesh {
   const established = earlier?.made_by === 'init' ? earlier : undefined;
-  const configured = config.nats.servers.map((url) => new URL(url)).find(({ hostname }) => isLoopback(hostname));
-  const servers = planServers(options, established?.servers ?? [], Number(configured?.port ?? DEFAULT_PORT));
+  const servers = planServers(options, established?.servers ?? [], localPortIn(config.nats.servers));
   const isPublic = servers.length > 1 || servers.some(({ listen }) => !isLoopback(listen));
   return {
     ...(earlier ?? emptyMesh(servers)),
@@ -124,10 +135,6 @@ async function requireRoom(
   if ([OPERATOR, ORCHESTRATOR].includes(config.name))
     throw new MeshError('usage', `The agent cannot be named ${config.name}.`, {
       nextStep: 'Choose a name with --name.',
-    });
-  if (existsSync(files.membership))
-    throw new MeshError('config', "This host has joined another host's mesh. Nothing was changed.", {
-      nextStep: 'For a second mesh, set CPR_HOME to a new folder.',
     });
   await readServerConfig(files.serverConfig);
   if (established) return;
@@ -159,6 +166,16 @@ async function applyToRunningServer(config: Config, earlier: Mesh, mesh: Mesh): 
       : []),
     ...(hasMoved && invited.length > 0 ? [`Invite ${invited.join(', ')} again, to pass on the new address.`] : []),
   ];
+}
+
+/** No error, since the address may come to this host, or the port be freed, before the server starts. */
+async function serverWarnings(config: Config, earlier: Mesh | undefined, { servers: [own] }: Mesh): Promise<string[]> {
+  if (!own) return [];
+  const isRunning =
+    earlier?.servers[0]?.port === own.port && (await findServer(serverConfigOf(config, earlier.made_by)));
+  // A server that runs already holds its port.
+  const problem = await listenProblem(own.listen, isRunning ? 0 : own.port, 'init');
+  return problem ? [explain(problem)] : loopbackNameWarnings(own);
 }
 
 export interface Grant {

@@ -57,7 +57,9 @@ function invitationSchema(): z.ZodType<Invitation> {
 export async function readInvitation(path: string): Promise<Invitation> {
   const invitation = await readVersioned(path, invitationSchema(), AGAIN);
   if (invitation) return invitation;
-  throw new MeshError('usage', `There is no invitation at ${path}.`, { nextStep: AGAIN });
+  throw new MeshError('usage', `There is no invitation at ${path}.`, {
+    nextStep: 'Give the path of the file NAME.invite, which `cpr invite NAME` writes on the host that made the mesh.',
+  });
 }
 
 /** Throws unless the path is free, or holds an earlier invitation of the same identity. */

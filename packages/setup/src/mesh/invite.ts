@@ -3,23 +3,23 @@ import {
   membersOf,
   meshFiles,
   readUserKey,
-  type Config,
   type ConfigFlags,
   type Identity,
   type Mesh,
   type MeshFiles,
   type UserKey,
 } from '@agent-cpr/config';
+import { isLoopback } from '@agent-cpr/http';
 import { isName, MeshError, NAME_RULE, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
-import { homeUrls, isLoopback, serverUrls } from './addresses.ts';
+import { serverUrls } from './addresses.ts';
 import { certificateFiles, readPem } from './certificates.ts';
 import { ConfigEdit } from './config-edit.ts';
 import { addMembers, mayEdit, savedConfig } from './host-config.ts';
 import { requireRoomFor, writeVersioned, type Invitation } from './invitation.ts';
 import { HOST_ROLES, isSideKey, standbyOf, withStandby } from './job-roles.ts';
-import { tryLogins, type Verdict } from './probe.ts';
-import { reloadDaemon, reloadServer } from './reload.ts';
-import { ensureKey, requireMesh, saveMesh, serverConfigOf, withIdentity, withMeshLock } from './store.ts';
+import type { Verdict } from './probe.ts';
+import { reloadAndTry, reloadDaemon } from './reload.ts';
+import { ensureKey, requireMesh, saveMesh, withIdentity, withMeshLock } from './store.ts';
 import { serversToUpdate, type StaleServer } from './stale-servers.ts';
 
 export interface InviteOptions extends Pick<ConfigFlags, 'config'> {
@@ -69,7 +69,11 @@ export async function invite(name: string, options: InviteOptions): Promise<Invi
     const mesh = await saveMesh(config, standsBy ? await withStandby(files, listed, name) : listed);
     await writeVersioned(file, await invitationFor(files, mesh, identity, key));
     const isEdited = await edit.save();
-    const logins = await admit(config, mesh, name, options.timeoutMs);
+    const logins = await reloadAndTry(config, mesh, {
+      nkey: files.key(name),
+      wanted: 'accepted',
+      timeoutMs: options.timeoutMs,
+    });
     return {
       name,
       roles,
@@ -162,14 +166,6 @@ async function invitationFor(
   };
 }
 
-async function admit(config: Config, mesh: Mesh, name: string, timeoutMs: number | undefined): Promise<Verdict[]> {
-  const files = meshFiles(config);
-  const urls = homeUrls(mesh);
-  const isRunning = await reloadServer(serverConfigOf(config, mesh.made_by));
-  const probe = { nkey: files.key(name), ca: mesh.tls ? files.ca : undefined, timeoutMs };
-  return tryLogins(urls, probe, { server: isRunning ? urls[0] : undefined, wanted: 'accepted' });
-}
-
 function notesOn(mesh: Mesh, name: string, roles: Role[]): string[] {
   const verbs = roles.includes('agent') ? 'allow and watch' : 'allow';
   const others = membersOf(mesh).filter(
@@ -183,6 +179,9 @@ function notesOn(mesh: Mesh, name: string, roles: Role[]): string[] {
   return [
     ...(mesh.servers.every(({ address }) => isLoopback(address))
       ? ['The mesh is on loopback, so only this machine can join. `cpr init --listen ADDRESS` opens it to others.']
+      : []),
+    ...(mesh.identities.some((one) => one.origin === 'practice' && one.name === name)
+      ? [`A practice agent of \`cpr up\` also answers as ${name}. End it with Ctrl-C before the real one joins.`]
       : []),
     ...(names && !isSideKey(roles)
       ? [`For ${names} to ${verbs} ${name}, invite and join them again; their keys stay.`]

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { meshFiles, readMesh, readUserKey, type Config, type ConfigFlags, type MeshFiles } from '@agent-cpr/config';
 import { writeAtomically } from '@agent-cpr/files';
 import { MeshError, type Role } from '@agent-cpr/protocol';
+import { gatewayWarnings } from '../gateway.ts';
 import { certificateFiles } from './certificates.ts';
 import { ConfigEdit } from './config-edit.ts';
 import {
@@ -37,6 +38,7 @@ export interface Joined {
   verified: boolean;
   logins: Verdict[];
   notes: string[];
+  warnings: string[];
 }
 
 /** Sets this host up from an invitation, and tries the login. Nothing is written unless all of it can be. */
@@ -82,6 +84,7 @@ export async function joinMesh(path: string, options: JoinOptions): Promise<Join
       verified: logins.some(({ login }) => login === 'accepted'),
       logins,
       notes,
+      warnings: isAgent ? gatewayWarnings(config) : [],
     };
   });
 }
@@ -124,6 +127,7 @@ async function keepBeside(
     verified: logins.some(({ login }) => login === 'accepted'),
     logins,
     notes: [...notes, `This host keeps its own login. ${use}`],
+    warnings: [],
   };
 }
 
@@ -136,9 +140,13 @@ async function requireRoom(
 ): Promise<void> {
   const elsewhere = 'To join as well, set CPR_HOME to a new folder.';
   const made = await readMesh(files.record);
-  if (made?.made_by === 'init' || made?.id === invitation.mesh || (earlier && earlier.mesh !== invitation.mesh))
+  if (made?.id === invitation.mesh)
+    throw new MeshError('config', `This host made this invitation: ${files.folder} has a mesh of its own.`, {
+      nextStep: `Copy it to ${invitation.name}'s host or account, and join there. ${elsewhere}`,
+    });
+  if (made?.made_by === 'init' || (earlier && earlier.mesh !== invitation.mesh))
     throw new MeshError('config', `${files.folder} ${earlier ? 'has joined another mesh' : 'has a mesh of its own'}.`, {
-      nextStep: `Join on the invited host. ${elsewhere}`,
+      nextStep: `If this is the invited host, leave that mesh: run \`cpr uninstall\`, move that folder away, and join again. ${elsewhere}`,
     });
   if (earlier && earlier.revision > invitation.revision)
     throw new MeshError('config', 'This invitation is older than one that this host has used. Nothing was changed.', {

@@ -25,7 +25,9 @@ export interface PermissionsUpdate {
 }
 
 /** The config that cpr wrote for this host's server, if there is one. */
-export async function ownServerConfig(config: Config): Promise<{ file: string; text: string } | undefined> {
+export async function ownServerConfig(
+  config: Pick<Config, 'paths'>,
+): Promise<{ file: string; text: string } | undefined> {
   const files = meshFiles(config);
   const mesh = await readMesh(files.record).catch(() => undefined);
   for (const file of new Set([files.serverConfig, serverConfigOf(config, mesh?.made_by ?? 'init')])) {

@@ -1,36 +1,10 @@
-import { readdir, readFile, readlink, realpath } from 'node:fs/promises';
-import { basename, resolve } from 'node:path';
-import { agentStateFolder, type Config } from '@agent-cpr/config';
-import { commandLineOf, readProcess, signalProcess, workingFolderOf, type ProcessId } from '@agent-cpr/proc';
-
-// A pid file can be stale, or overwritten by a second start that failed. So a process is known by what it runs.
-
-type Test = (pid: number, words: string[]) => Promise<boolean>;
-
-const real = (path: string): Promise<string> => realpath(path).catch(() => path);
-
-async function findProcess(isIt: Test): Promise<ProcessId | undefined> {
-  for (const pid of (await readdir('/proc')).map(Number).filter(Boolean)) {
-    const id = readProcess(pid);
-    if (id && (await isIt(pid, await commandLineOf(pid))) && (await catchesHangUp(pid))) return id;
-  }
-  return undefined;
-}
-
-/** Until a program has set its handler, SIGHUP would end it. */
-async function catchesHangUp(pid: number): Promise<boolean> {
-  return /^SigCgt:\s*\w*[13579bdf]$/m.test(await readFile(`/proc/${pid}/status`, 'utf8').catch(() => ''));
-}
-
-/** The nats-server that runs from this file. */
-export async function findServer(configFile: string): Promise<ProcessId | undefined> {
-  const wanted = await real(configFile);
-  return findProcess(async (pid, [program = '', ...args]) => {
-    if (!basename(program).startsWith('nats-server')) return false;
-    const given = /(?:^|\0)--?c(?:onfig)?[=\0]([^\0]+)/.exec(args.join('\0'))?.[1];
-    return given !== undefined && (await real(resolve((await workingFolderOf(pid)) ?? '/', given))) === wanted;
-  });
-}
+import { readdir, readlink, realpath } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { agentStateFolder, meshFiles, type Config, type Mesh } from '@agent-cpr/config';
+import { findProcess, findServer, signalProcess } from '@agent-cpr/proc';
+import { homeUrls } from './addresses.ts';
+import { tryLogins, type Verdict } from './probe.ts';
+import { serverConfigOf } from './store.ts';
 
 /** Returns whether such a server runs and was told. Only a login shows whether it took the file. */
 export async function reloadServer(configFile: string): Promise<boolean> {
@@ -38,9 +12,22 @@ export async function reloadServer(configFile: string): Promise<boolean> {
   return server !== undefined && signalProcess(server, 'SIGHUP');
 }
 
+/** Has this host's server reload, and tries the key in `nkey` on each server of the mesh. */
+export async function reloadAndTry(
+  config: Config,
+  mesh: Mesh,
+  { nkey, wanted, timeoutMs }: { nkey: string; wanted: Verdict['login']; timeoutMs?: number },
+): Promise<Verdict[]> {
+  const urls = homeUrls(mesh);
+  const isRunning = await reloadServer(serverConfigOf(config, mesh.made_by));
+  const probe = { nkey, ca: mesh.tls ? meshFiles(config).ca : undefined, timeoutMs };
+  return tryLogins(urls, probe, { server: isRunning ? urls[0] : undefined, wanted });
+}
+
 /** Tells the daemon that holds this agent's state folder to read its config again. */
 export async function reloadDaemon({ paths, name }: Config): Promise<boolean> {
-  const folder = await real(agentStateFolder(paths.stateDir, name));
+  const folder = await realpath(agentStateFolder(paths.stateDir, name)).catch(() => undefined);
+  if (folder === undefined) return false;
   const daemon = await findProcess(async (pid, words) => {
     if (!words.some((word) => basename(word).startsWith('agent-cpr')) || words.includes('--once')) return false;
     const descriptors = await readdir(`/proc/${pid}/fd`).catch(() => []);

@@ -20,8 +20,8 @@ import { ConfigEdit } from './config-edit.ts';
 import { mayEdit, savedConfig } from './host-config.ts';
 import { requireName } from './invite.ts';
 import { standbyOf } from './job-roles.ts';
-import { tryLogins, type Verdict } from './probe.ts';
-import { reloadDaemon, reloadServer } from './reload.ts';
+import type { Verdict } from './probe.ts';
+import { reloadAndTry, reloadDaemon, reloadServer } from './reload.ts';
 import { serversToUpdate, type StaleServer } from './stale-servers.ts';
 import { requireMesh, saveMesh, serverConfigOf, withMeshLock } from './store.ts';
 
@@ -128,16 +128,14 @@ async function retireKey(files: MeshFiles, { name, public_key }: Identity): Prom
 
 /** Reloads this host's server while the key is logged in, to see that an open connection ends too. */
 async function cutOff(config: Config, mesh: Mesh, nkey: string | undefined, timeoutMs?: number): Promise<Verdict[]> {
-  const urls = homeUrls(mesh);
-  const probe = { nkey, ca: mesh.tls ? meshFiles(config).ca : undefined, timeoutMs };
-  const dialling = nkey
-    ? connectBus({ ...probe, servers: urls.slice(0, 1) }, { label: 'cpr revoke', timeoutMs })
-    : undefined;
-  const held = await dialling?.catch(() => undefined);
+  if (!nkey) {
+    await reloadServer(serverConfigOf(config, mesh.made_by));
+    return [];
+  }
+  const login = { servers: homeUrls(mesh).slice(0, 1), nkey, ca: mesh.tls ? meshFiles(config).ca : undefined };
+  const held = await connectBus(login, { label: 'cpr revoke', timeoutMs }).catch(() => undefined);
   try {
-    const isRunning = await reloadServer(serverConfigOf(config, mesh.made_by));
-    if (!nkey) return [];
-    const logins = await tryLogins(urls, probe, { server: isRunning ? urls[0] : undefined, wanted: 'refused' });
+    const logins = await reloadAndTry(config, mesh, { nkey, wanted: 'refused', timeoutMs });
     if (held && logins[0]?.login === 'refused' && !(await pollUntil(() => held.isClosed(), CUT_WAIT_MS)))
       logins[0].login = 'accepted';
     return logins;
@@ -151,7 +149,7 @@ function notesOn({ servers, guest }: Mesh, name: string): string[] {
   return [
     ...(server
       ? [
-          `Its host still has the certificate of the server ${server.address}, which opens the cluster's routes. docs/security.md shows how to replace the authority.`,
+          `Its host still has the certificate of the server ${server.address}, which opens the cluster's routes. docs/cluster.md shows how to replace the authority.`,
         ]
       : []),
     ...(guest ? ['Guests are on, so without its key it can still do what any guest may.'] : []),

@@ -1,6 +1,5 @@
 import { permissionsOf } from '@agent-cpr/calls';
-import type { Mesh, MeshServer } from '@agent-cpr/config';
-import { MESH_BYTES_MAX } from '@agent-cpr/config';
+import { MESH_BYTES_MAX, type Mesh, type MeshServer } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import { isRecord, MeshError, parseJson, ROLE_NAMES, type Role } from '@agent-cpr/protocol';
 import { hostAndPort, routePort } from './addresses.ts';
@@ -16,6 +15,27 @@ const CONFIG_BYTES_MAX = 4 * MESH_BYTES_MAX;
 /** With this, a write that was acknowledged survives a power cut. */
 export const SYNC_ALWAYS = 'sync_interval: always';
 
+/**
+ * Left to itself, the server allows three quarters of the disk that is free at its start, and leaves out each stream
+ * whose size limit that does not cover. This reserves nothing on the disk.
+ */
+const STORE_LIMIT = 'max_file_store: 8G';
+const JETSTREAM = /^jetstream \{ store_dir: "(?:[^"\\]|\\.)*"(?:, (.*))? \}/m;
+
+export function storeSettings(syncsAlways: boolean): string[] {
+  return syncsAlways ? [STORE_LIMIT, SYNC_ALWAYS] : [STORE_LIMIT];
+}
+
+export function storeSettingsIn(text: string): string[] {
+  return JETSTREAM.exec(text)?.[1]?.split(', ') ?? [];
+}
+
+/** Where clients reach the server of a config that cpr wrote. */
+export function listenAddressIn(text: string): { host: string; port: number } | undefined {
+  const [, host, port] = /^listen: "\[?(.+?)\]?:(\d+)"/m.exec(text) ?? [];
+  return host ? { host, port: Number(port) } : undefined;
+}
+
 export interface ServerPaths {
   pidFile: string;
   storeFolder: string;
@@ -30,7 +50,7 @@ export function renderServerConfig(
   mesh: Mesh,
   server: MeshServer,
   paths: ServerPaths,
-  syncsAlways: boolean = false,
+  store: string[] = storeSettings(false),
 ): string {
   const users = [
     ...mesh.identities
@@ -63,7 +83,10 @@ export function renderServerConfig(
     `server_name: ${quote(server.name)}`,
     `listen: ${quote(hostAndPort(server.listen, server.port))}`,
     `pid_file: ${quote(paths.pidFile)}`,
-    `jetstream { store_dir: ${quote(paths.storeFolder)}${syncsAlways ? `, ${SYNC_ALWAYS}` : ''} }`,
+    `jetstream { store_dir: ${[quote(paths.storeFolder), ...store].join(', ')} }`,
+    '# A host that has gone silent gets its share of the messages until it is dropped.',
+    'ping_interval: "10s"',
+    'ping_max: 3',
     ...(mesh.tls ? [`tls { ${certificate} }`] : []),
     ...(routes.length > 0 ? cluster : []),
     ...(mesh.guest ? ['no_auth_user: guest'] : []),

@@ -18,12 +18,17 @@ import {
   type UserKey,
 } from '@agent-cpr/config';
 import { makePrivateFolder, writeAtomically } from '@agent-cpr/files';
-import { pollUntil, tryLock } from '@agent-cpr/proc';
+import { findServer, pollUntil, tryLock } from '@agent-cpr/proc';
 import { MeshError, type Role } from '@agent-cpr/protocol';
 import { canSyncAlways } from '../nats-server.ts';
 import { certificateFiles, readPem } from './certificates.ts';
-import { findServer } from './reload.ts';
-import { readServerConfig, renderServerConfig, SYNC_ALWAYS, writeServerConfig } from './server-config.ts';
+import {
+  readServerConfig,
+  renderServerConfig,
+  storeSettings,
+  storeSettingsIn,
+  writeServerConfig,
+} from './server-config.ts';
 
 const LOCK_WAIT_MS = 60_000;
 const IDENTITIES_MAX = 5000;
@@ -109,12 +114,12 @@ export async function writeOwnServerConfig(config: Config, mesh: Mesh, server: M
   const files = meshFiles(config);
   await makePrivateFolder(files.storeFolder);
   const file = serverConfigOf(config, mesh.made_by);
-  // A running server would refuse a whole reload that changes this.
-  const syncsAlways = (await findServer(file))
-    ? ((await readServerConfig(file))?.includes(`, ${SYNC_ALWAYS} }`) ?? false)
-    : await canSyncAlways(config.paths.cacheDir);
+  // A running server would refuse a whole reload that changes these.
+  const store = (await findServer(file))
+    ? storeSettingsIn((await readServerConfig(file)) ?? '')
+    : storeSettings(await canSyncAlways(config.paths.cacheDir));
   const paths = { ...files, ...certificateFiles(files, server.name) };
-  await writeServerConfig(file, renderServerConfig(mesh, server, paths, syncsAlways));
+  await writeServerConfig(file, renderServerConfig(mesh, server, paths, store));
 }
 
 /** Stores the record, and then every server config that follows from it. */

@@ -3,9 +3,8 @@ import { membersOf, meshFiles, type Config, type Mesh } from '@agent-cpr/config'
 import { GATE_KINDS } from '@agent-cpr/gates';
 import { OPS_AGENTS, type OpsSettings } from '@agent-cpr/ops';
 import { isName, MeshError } from '@agent-cpr/protocol';
-import { homeUrls } from '../mesh/addresses.ts';
-import { tryLogins, type Verdict } from '../mesh/probe.ts';
-import { reloadServer } from '../mesh/reload.ts';
+import type { Verdict } from '../mesh/probe.ts';
+import { reloadAndTry, reloadServer } from '../mesh/reload.ts';
 import { requireMesh, saveMesh, serverConfigOf, withMeshLock, withOwnIdentity } from '../mesh/store.ts';
 
 export interface CrewIdentity {
@@ -62,16 +61,15 @@ export function admitIdentities(
     for (const { name, role } of wanted)
       changed = await withOwnIdentity(files, changed, { name, roles: [role], origin: 'init' });
     const mesh = await saveMesh(config, changed);
-    const urls = homeUrls(mesh);
-    const isRunning = await reloadServer(serverConfigOf(config, mesh.made_by));
     const newest = membersOf(mesh).findLast(
       ({ name, origin }) => origin === 'init' && wanted.some((one) => one.name === name),
     );
-    if (!newest) return { mesh, logins: [] };
-    const probe = { nkey: files.key(newest.name), ca: mesh.tls ? files.ca : undefined, timeoutMs };
-    return {
-      mesh,
-      logins: await tryLogins(urls, probe, { server: isRunning ? urls[0] : undefined, wanted: 'accepted' }),
-    };
+    if (newest)
+      return {
+        mesh,
+        logins: await reloadAndTry(config, mesh, { nkey: files.key(newest.name), wanted: 'accepted', timeoutMs }),
+      };
+    await reloadServer(serverConfigOf(config, mesh.made_by));
+    return { mesh, logins: [] };
   });
 }

@@ -1,14 +1,15 @@
 import { rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { loadConfig } from '@agent-cpr/config';
+import { haltFile, loadConfig } from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { loadBridgeSettings } from '@agent-cpr/peers';
 import { ownProgram, type Environment } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { askAboutBridge, hasBridgeStarted } from '../bridge.ts';
-import type { Child } from './children.ts';
-import { serviceEnvironment, warningsIn } from './jobs.ts';
+import { warningsIn } from '../daemon-log.ts';
+import { allStarted, type Child } from './children.ts';
 import { PRACTICE_AGENTS, practiceEnvironment } from './practice.ts';
+import { serviceEnvironment } from './service-settings.ts';
 import type { Stage } from './stage.ts';
 
 /** A bridge first ends its turn, and hands in the result. */
@@ -25,9 +26,7 @@ export async function startBridges(stage: Stage): Promise<Child[]> {
     stage.say(`The bridge of ${config.name} is no practice: your config's bridge block answers for that name.`);
   const starts = practice.map((name) => startPracticeBridge(stage, name));
   if (hasOwn) starts.push(startBridge(stage, serviceEnvironment(stage), flags.config && config.paths.configFile));
-  // After one fails, the others must not go on starting processes behind the stop.
-  await Promise.allSettled(starts);
-  return Promise.all(starts);
+  return allStarted(starts);
 }
 
 /** A fault in the block must not cost the user the other services, unless the bridge was asked for by name. */
@@ -47,8 +46,8 @@ async function startPracticeBridge(stage: Stage, name: string): Promise<Child> {
   const { stateDir } = (await loadConfig({}, env)).paths;
   // So that `cpr halt --local` halts the practice agents too.
   await makePrivateFolder(stateDir);
-  await rm(join(stateDir, 'halted.json'), { force: true });
-  await symlink(join(stage.config.paths.stateDir, 'halted.json'), join(stateDir, 'halted.json'));
+  await rm(haltFile(stateDir), { force: true });
+  await symlink(haltFile(stage.config.paths.stateDir), haltFile(stateDir));
   return startBridge(stage, env, undefined);
 }
 

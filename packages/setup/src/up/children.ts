@@ -126,3 +126,9 @@ export async function failureOf(child: Child, what: string): Promise<MeshError> 
     nextStep: `Its whole log is in ${child.logFile}.`,
   });
 }
+
+/** Fails only once all have ended, so that none goes on starting processes behind the stop. */
+export async function allStarted(starts: Promise<Child>[]): Promise<Child[]> {
+  await Promise.allSettled(starts);
+  return Promise.all(starts);
+}

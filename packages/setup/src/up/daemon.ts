@@ -3,11 +3,12 @@ import { callerSettings, loadConfig, type Config } from '@agent-cpr/config';
 import { childEnvironment, ownProgram, withoutVariables, type Environment } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { pingProblem } from '../ask.ts';
-import { loginVariables } from '../variables.ts';
+import { LOGIN_VARIABLES, loginVariables } from '../variables.ts';
 import type { Child } from './children.ts';
 import type { Stage } from './stage.ts';
 
-export const LOGIN_VARIABLES = /^NATS_(CREDS|NKEY|USER|PASSWORD|TOKEN|CA|CERT|KEY)$/;
+const useOrStop = (name: string): string =>
+  `Use it: \`cpr status ${name}\`. Or stop it first; if it is installed, with \`systemctl --user stop agent-cpr.target\`.`;
 
 /** The daemon for this user's own gateway. Starting and stopping it does nothing to the gateway. */
 export async function startDaemon(stage: Stage): Promise<Child> {
@@ -29,7 +30,10 @@ export async function runDaemon(stage: Stage, config: Config, args: string[], en
   // On a shared server, a namesake would take requests that are meant for the one that is there.
   if (!own && (await pingProblem(caller, 0))?.code === 'busy')
     throw new MeshError('busy', `A daemon named ${name} already runs, and answers at ${servers.join(', ')}.`, {
-      nextStep: 'Use that one, or leave out --only and choose a free --port.',
+      nextStep:
+        stage.flags.only === undefined
+          ? useOrStop(name)
+          : 'Use that one, or leave out --only and choose a free --port.',
     });
   const daemon = await stage.children.start({
     label: `the daemon for ${name}`,
@@ -47,7 +51,7 @@ export async function runDaemon(stage: Stage, config: Config, args: string[], en
   } catch (error) {
     if (!(error instanceof MeshError) || !error.log?.some((line) => /already run/i.test(line))) throw error;
     throw new MeshError('busy', `A daemon named ${name} already runs on this host.`, {
-      nextStep: `Use it: \`cpr status ${name}\`. Or stop it first; if it is installed, with \`systemctl --user stop agent-cpr\`.`,
+      nextStep: useOrStop(name),
     });
   }
   return daemon;

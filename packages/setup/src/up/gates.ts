@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import { loadConfig } from '@agent-cpr/config';
 import { ownProgram } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { warningsIn } from '../daemon-log.ts';
 import { doesGateAnswer, gatesHere, settingsOfGate } from '../ops/gates.ts';
 import { admitIdentities } from '../ops/identities.ts';
 import type { Child } from './children.ts';
-import { serviceEnvironment, warningsIn } from './jobs.ts';
+import { serviceEnvironment, serviceFlags } from './service-settings.ts';
 import type { Stage } from './stage.ts';
 
 const ASK_TIMEOUT_MS = 3000;
@@ -32,10 +33,9 @@ async function startGate(stage: Stage, name: string): Promise<Child> {
   if (venue.mesh) await admitIdentities(config, [{ name, role: 'gate' }]);
   const servers = venue.servers.join(',');
   const env = serviceEnvironment(stage);
-  const configFlag = flags.config ? ['--config', config.paths.configFile] : [];
   const child = await stage.children.start({
     label: `the gate ${name}`,
-    command: [...ownProgram('gate'), '--name', name, '--nats', servers, ...configFlag],
+    command: [...ownProgram('gate'), '--name', name, ...serviceFlags(stage)],
     env,
     logFile: join(stage.folder, `${name}.log`),
   });

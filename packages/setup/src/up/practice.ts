@@ -16,11 +16,11 @@ import {
 } from '@agent-cpr/proc';
 import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
 import { tryLogins } from '../mesh/probe.ts';
-import { loginVariables } from '../variables.ts';
-import type { Child } from './children.ts';
-import { LOGIN_VARIABLES, runDaemon } from './daemon.ts';
-import { setPracticeAgents } from './mesh.ts';
-import { serviceFolder, type Stage } from './stage.ts';
+import { LOGIN_VARIABLES, loginVariables } from '../variables.ts';
+import { allStarted, type Child } from './children.ts';
+import { runDaemon } from './daemon.ts';
+import { setPracticeAgents } from './practice-keys.ts';
+import { serviceFolder, type Shared, type Stage } from './stage.ts';
 
 export const PRACTICE_AGENTS = ['rune', 'clomp'] as const;
 
@@ -48,14 +48,17 @@ export function practiceGatewayLabel(name: string): string {
   return `the practice gateway of ${name}`;
 }
 
+/** `cpr init` has promised that `cpr up` runs the agent that it named, so that one runs beside the practice agents. */
+export function runsOwnAgentToo({ config, flags, venue }: Shared): boolean {
+  const isNamesake = PRACTICE_AGENTS.some((name) => name === config.name);
+  return !flags.practice && !isNamesake && venue.own !== undefined && venue.mesh?.made_by === 'init';
+}
+
 /** Real daemons over practice gateways, made anew each time, with nothing of the user's but the server. */
 export async function startPractice(stage: Stage): Promise<Child[]> {
   await rm(join(stage.folder, 'practice'), { recursive: true, force: true });
   if (stage.venue.mesh) await admitPracticeAgents(stage);
-  const starts = PRACTICE_AGENTS.map((name) => startAgent(stage, name));
-  // After one fails, the other must not go on starting processes behind the stop.
-  await Promise.allSettled(starts);
-  return Promise.all(starts);
+  return allStarted(PRACTICE_AGENTS.map((name) => startAgent(stage, name)));
 }
 
 function practiceLogin({ config, venue }: Stage, name: string): NatsSettings {

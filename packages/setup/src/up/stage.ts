@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Config, ConfigFlags } from '@agent-cpr/config';
 import type { Child, Children } from './children.ts';
-import type { Venue } from './mesh.ts';
+import type { Venue } from './venue.ts';
 
 /** What one service of `cpr up` is started with. */
 export interface Stage {
@@ -17,6 +17,9 @@ export interface Stage {
   signal: AbortSignal;
   say(line: string): void;
 }
+
+/** What all services of one `cpr up` have in common. */
+export type Shared = Omit<Stage, 'folder'>;
 
 export interface Service {
   /** Resolves once the service answers, with the children whose end is a failure. */

@@ -1,29 +1,22 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import {
-  loadConfig,
-  membersOf,
-  meshFiles,
-  readMesh,
-  type Config,
-  type ConfigFlags,
-  type WebRecord,
-} from '@agent-cpr/config';
+import { loadConfig, membersOf, meshFiles, readMesh, type Config, type ConfigFlags } from '@agent-cpr/config';
 import { makePrivateFolder } from '@agent-cpr/files';
 import { tryLock, type Lock } from '@agent-cpr/proc';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import { needsBridge } from '../bridge.ts';
+import { hasGateway } from '../gateway.ts';
 import { interruptibly } from '../interruption.ts';
 import { jobServicesOf } from '../mesh/job-roles.ts';
 import { gatesHere } from '../ops/gates.ts';
 import { ensureNatsServer, type FetchOptions } from '../nats-server.ts';
 import { Children, failureOf, type Child } from './children.ts';
-import { foreignServer, memberServer, prepareServer, setPracticeAgents, type Venue } from './mesh.ts';
-import { PRACTICE_AGENTS, practiceGatewayLabel } from './practice.ts';
+import { setPracticeAgents } from './practice-keys.ts';
+import { PRACTICE_AGENTS } from './practice.ts';
+import { readinessOf, type Readiness } from './readiness.ts';
 import { chooseServices, SERVICES, type ServiceName } from './services.ts';
-import { serviceFolder, type Stage } from './stage.ts';
-import { commandWriter, jobTour, peerTour, practiceTour, realTour, webTour } from './tour.ts';
+import { serviceFolder, type Shared } from './stage.ts';
+import { foreignServer, memberServer, prepareServer, type Venue } from './venue.ts';
 import { pageAmong } from './web.ts';
 
 export interface UpOptions extends ConfigFlags {
@@ -35,22 +28,10 @@ export interface UpOptions extends ConfigFlags {
   only?: string;
 }
 
-export interface Readiness {
-  servers: string[];
-  agents: string[];
-  practice: boolean;
-  /** The address of the page, if it runs. */
-  web?: string;
-  /** The same for people, with what to try next. The first starts with "ready". */
-  lines: string[];
-}
-
 export interface UpEvents {
   say: (line: string) => void;
   ready: (readiness: Readiness) => void;
 }
-
-type Shared = Omit<Stage, 'folder'>;
 
 /** Runs the services in the foreground. Returns after Ctrl-C, and throws when one fails; either way all have ended. */
 export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<void> {
@@ -71,7 +52,7 @@ export async function up(options: UpOptions, { say, ready }: UpEvents): Promise<
         await SERVICES[name].sweep?.(serviceFolder(config, name));
         vital.push(...(await SERVICES[name].start({ ...shared, folder: serviceFolder(config, name) })));
       }
-      ready(await readiness(shared, names, options, await pageAmong(config, vital)));
+      ready(await readinessOf(shared, options.program, await pageAmong(config, vital)));
       await supervise(vital, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -129,10 +110,6 @@ async function choosePractice(config: Config, { practice }: UpOptions, hasJoined
   return practice ?? !(namesake ?? (hasJoined || isCluster || hasGateway(config)));
 }
 
-function hasGateway({ namesGateway, gateway }: Config): boolean {
-  return namesGateway || (gateway.kind === 'hermes' && existsSync(gateway.home));
-}
-
 async function lockService(config: Config, name: ServiceName): Promise<Lock> {
   await makePrivateFolder(serviceFolder(config, name));
   const lock = await tryLock(serviceFolder(config, name));
@@ -140,45 +117,6 @@ async function lockService(config: Config, name: ServiceName): Promise<Lock> {
   throw new MeshError('busy', `Another \`cpr up\` already runs ${name} from ${config.paths.stateDir}.`, {
     nextStep: 'Use that one, stop it with Ctrl-C, or give this one a CPR_HOME and a --port of its own.',
   });
-}
-
-async function readiness(
-  shared: Shared,
-  names: ServiceName[],
-  options: UpOptions,
-  page: WebRecord | undefined,
-): Promise<Readiness> {
-  const { config, venue, isPractice, children } = shared;
-  const { servers } = venue;
-  const closing = `Logs are in ${join(config.paths.stateDir, 'up')}. Ctrl-C stops what was started here.`;
-  const cpr = await commandWriter(options.program, options, servers);
-  const jobs = names.includes('orchestrator') && names.includes('worker') ? jobTour(cpr) : [];
-  if (!names.includes('cpr')) {
-    const parts = names
-      .map((name) => (name === 'nats' ? 'a NATS server' : `the ${name === 'web' ? 'web page' : name}`))
-      .join(', ');
-    return {
-      servers,
-      agents: [],
-      practice: false,
-      web: page?.url,
-      lines: [`ready: ${parts} at ${servers.join()}`, ...webTour(page), ...jobs, closing],
-    };
-  }
-  const guests = venue.mesh?.guest ? ['Clients without a key are admitted as guests, on the plain subject.'] : [];
-  const tour = isPractice
-    ? practiceTour(cpr, children.pidOf(practiceGatewayLabel('rune')), options.practice === true)
-    : realTour(cpr, config);
-  const agents = isPractice ? [...PRACTICE_AGENTS] : [config.name];
-  const peers = isPractice && names.includes('orchestrator') && names.includes('bridge') ? peerTour(cpr) : [];
-  const heading = `ready: ${agents.join(' and ')}${isPractice ? ' (practice)' : ''} at ${servers.join(', ')}`;
-  return {
-    servers,
-    agents,
-    practice: isPractice,
-    web: page?.url,
-    lines: [heading, ...webTour(page), '', ...tour, ...jobs, ...peers, '', ...guests, closing],
-  };
 }
 
 async function supervise(vital: Child[], signal: AbortSignal): Promise<void> {

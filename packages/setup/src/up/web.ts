@@ -3,7 +3,7 @@ import { loadWebSettings, readWebRecord, type Config, type WebRecord } from '@ag
 import { ownProgram } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Child } from './children.ts';
-import { serviceEnvironment } from './jobs.ts';
+import { serviceEnvironment, serviceFlags } from './service-settings.ts';
 import type { Stage } from './stage.ts';
 
 /** A page that cannot start must not cost the user the other services, unless it was asked for by name. */
@@ -29,12 +29,7 @@ async function startPage(stage: Stage): Promise<Child> {
   const hasActions = flags.practice === true && venue.mesh !== undefined && !config.namesWeb;
   const child = await stage.children.start({
     label: 'the web page',
-    command: [
-      ...ownProgram('web'),
-      ...['--nats', venue.servers.join(','), '--any-port'],
-      ...(flags.config ? ['--config', config.paths.configFile] : []),
-      ...(hasActions ? ['--actions'] : []),
-    ],
+    command: [...ownProgram('web'), ...serviceFlags(stage), '--any-port', ...(hasActions ? ['--actions'] : [])],
     env: serviceEnvironment(stage),
     logFile: join(stage.folder, 'web.log'),
   });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isRecord, parseJson } from '@agent-cpr/protocol';
-import { BUS_LIMITS, type BusOp, type BusParams, type BusReply, type BusResult } from '../bus/wire.ts';
-import type { Cursor, Page } from '../bus/wire.ts';
+import { BUS_LIMITS } from '../bus/limits.ts';
+import type { BusOp, BusParams, BusReply, BusResult, Cursor, Page } from '../bus/wire.ts';
 import { Failure } from './failure.ts';
 import type { Route } from './route.ts';
 

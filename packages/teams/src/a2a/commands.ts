@@ -1,4 +1,5 @@
-import { BUS_LIMITS, PRIORITY_LABELS } from '../bus/wire.ts';
+import { BUS_LIMITS } from '../bus/limits.ts';
+import { PRIORITY_LABELS } from '../bus/rows.ts';
 import { allPages, type Ask } from './bus-client.ts';
 import { Failure } from './failure.ts';
 import type { Given } from './given.ts';
@@ -28,8 +29,13 @@ async function send(ask: Ask, given: Given): Promise<string> {
   const body = typed === '-' ? await readStdin(BUS_LIMITS.bodyChars * UTF8_BYTES_MAX) : typed;
   if (body === undefined) throw new Failure(`message body too long (max ${BUS_LIMITS.bodyChars} chars)`);
   const { id, sender, recipient, priority } = await ask('send', {
-    ...{ from: given.required('from'), to: given.required('to'), body, thread: given.text('thread') },
-    ...{ ttl: given.number('ttl'), priority: given.number('priority'), require_ack: given.has('require-ack') },
+    from: given.required('from'),
+    to: given.required('to'),
+    body,
+    thread: given.text('thread'),
+    ttl: given.number('ttl'),
+    priority: given.number('priority'),
+    require_ack: given.has('require-ack'),
   });
   if (body.trim() === '') await warn('a2a', 'warning: sending empty message body');
   const sent = { id, sender, recipient: recipient ?? 'ALL', priority: PRIORITY_LABELS[priority] };
@@ -102,8 +108,10 @@ export const HANDLERS: Record<CommandName, Handler> = {
   },
   async 'task-create'(ask, given) {
     const task = await ask('task-create', {
-      ...{ title: given.required('title'), description: given.text('description') },
-      ...{ assigned_to: given.filled('assigned-to'), priority: given.number('priority') },
+      title: given.required('title'),
+      description: given.text('description'),
+      assigned_to: given.filled('assigned-to'),
+      priority: given.number('priority'),
       depends_on: given.numbers('depends-on'),
     });
     return either(given, task, [`task #${task.id} created: ${task.title} (${task.status})`]);

@@ -1,6 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import { messageOf, systemCodeOf } from '@agent-cpr/protocol';
-import { BUS_LIMITS, DOOR_VARIABLE, parseDoor } from '../bus/wire.ts';
+import { DOOR_VARIABLE, parseDoor } from '../bus/addresses.ts';
+import { BUS_LIMITS } from '../bus/limits.ts';
 import { Failure } from './failure.ts';
 import type { Attempt, Route } from './route.ts';
 

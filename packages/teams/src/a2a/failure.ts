@@ -10,3 +10,5 @@ export class Failure extends Error {
     this.status = status;
   }
 }
+
+export const wrongUse = (message: string): Failure => new Failure(message, STATUS.usage);

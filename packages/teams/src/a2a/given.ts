@@ -2,18 +2,18 @@ import type { Values } from './parse.ts';
 
 /** The arguments of one command, by name. The parser has checked their kinds, and that the required ones are there. */
 export class Given {
-  private readonly values: Values;
+  readonly #values: Values;
 
   constructor(values: Values) {
-    this.values = values;
+    this.#values = values;
   }
 
   has(name: string): boolean {
-    return this.values[name] !== undefined;
+    return this.#values[name] !== undefined;
   }
 
   text(name: string): string | undefined {
-    return this.values[name]?.toString();
+    return this.#values[name]?.toString();
   }
 
   /** Scripts pass `--role "$ROLE"` whether or not it is set, and mean "none" by the empty text. */
@@ -26,11 +26,11 @@ export class Given {
   }
 
   number(name: string): number | undefined {
-    return this.has(name) ? Number(this.values[name]) : undefined;
+    return this.has(name) ? Number(this.#values[name]) : undefined;
   }
 
   numbers(name: string): number[] | undefined {
-    const value = this.values[name];
+    const value = this.#values[name];
     return Array.isArray(value) && value.length > 0 ? value : undefined;
   }
 }

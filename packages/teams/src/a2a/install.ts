@@ -64,7 +64,11 @@ async function tryTools(place: string, runAs: string | undefined): Promise<strin
   const said = { stdout: '', stderr: '' };
   const result = await runTree({
     command: ['/bin/sh', '-c', 'for tool; do "$tool" --version; done', 'sh', ...TOOLS.map((name) => join(place, name))],
-    ...{ env: { PATH: SYSTEM_PATH }, cwd: '/', runAs, marker: randomUUID(), timeoutMs: TRIAL_TIMEOUT_MS },
+    env: { PATH: SYSTEM_PATH },
+    cwd: '/',
+    runAs,
+    marker: randomUUID(),
+    timeoutMs: TRIAL_TIMEOUT_MS,
     onStdout: (text) => (said.stdout += text),
     onStderr: (text) => (said.stderr += text),
   });

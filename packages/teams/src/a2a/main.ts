@@ -1,5 +1,5 @@
 import { VERSION } from '@agent-cpr/protocol';
-import { DOOR_VARIABLE } from '../bus/wire.ts';
+import { DOOR_VARIABLE } from '../bus/addresses.ts';
 import { askerOn, type Ask } from './bus-client.ts';
 import { checkValues } from './checks.ts';
 import { HANDLERS } from './commands.ts';

@@ -1,13 +1,15 @@
 import { connectBus, exchange, newInbox, type Exchange } from '@agent-cpr/bus';
 import { callerSettings, loadConfig, OPERATOR, type ConfigFlags } from '@agent-cpr/config';
+import { letReadsBlock } from '@agent-cpr/files';
 import { explain, isName, MeshError, NAME_RULE, subjects, teamSubjects } from '@agent-cpr/protocol';
-import { projectKey } from '../bus/wire.ts';
+import { projectKey } from '../bus/addresses.ts';
 import { Failure } from './failure.ts';
 import type { Attempt, Route } from './route.ts';
 
 /** Asks the worker that keeps the project. When there is none, asks `worker`, or whichever is free. */
 export async function natsRoute(flags: ConfigFlags, project: string, worker: string | undefined): Promise<Route> {
   if (worker !== undefined && !isName(worker)) throw new Failure(`A2A_WORKER must be a name: ${NAME_RULE}`);
+  letReadsBlock();
   const settings = callerSettings(await loadConfig(flags));
   const sender = settings.sender ?? OPERATOR;
   const dial = (): ReturnType<typeof connectBus> => connectBus(settings, { label: 'a2a' });

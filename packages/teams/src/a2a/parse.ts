@@ -1,4 +1,4 @@
-import { Failure, STATUS } from './failure.ts';
+import { Failure, wrongUse } from './failure.ts';
 import { COMMON_FLAGS, isCommand, SYNTAX, usageOf, type CommandName, type Kind, type Syntax } from './syntax.ts';
 
 export type Values = Record<string, string | number | true | number[] | undefined>;
@@ -10,10 +10,10 @@ const FLAG = /^--([A-Za-z][\w-]*)(?:=(.*))?$/s;
 const INTEGER = /^\s*#?([+-]?\d{1,15})\s*$/;
 const INTEGERS = /^#?\d+([,\s]+#?\d+)*$/;
 /** An `s` may follow, as in `--wait 30s`. */
-const NUMBER = /^\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)s?\s*$/i;
+const NUMBER = /^\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)s?\s*$/i;
 
 const isHelp = (word: string): boolean => word === '-h' || word === '--help';
-const wrongUse = (message: string): Failure => new Failure(message, STATUS.usage);
+const shown = (word: string): string => (word.length > 200 ? `${word.slice(0, 200)}…` : word);
 
 /** Throws a Failure that shows the right form. Ranges and lengths are checked later. */
 export function parseArguments(args: readonly string[]): Parsed {
@@ -23,7 +23,8 @@ export function parseArguments(args: readonly string[]): Parsed {
     if (isHelp(word) || word === 'help') return { kind: 'help', command: rest.find(isCommand) };
     if (['version', '--version', '-v'].includes(word)) return { kind: 'version' };
     if (isCommand(word)) return parseCommand(word, [...leading, ...rest]);
-    if (!FLAG.test(word)) throw wrongUse(`unknown command '${word}' — one of: ${Object.keys(SYNTAX).join(', ')}`);
+    if (!FLAG.test(word))
+      throw wrongUse(`unknown command '${shown(word)}' — one of: ${Object.keys(SYNTAX).join(', ')}`);
     leading.push(word, ...(word.includes('=') || '--json'.startsWith(word) ? [] : rest.splice(0, 1)));
   }
   throw wrongUse('a command is required — see: a2a --help');
@@ -57,7 +58,7 @@ function readFlags(syntax: Syntax, rest: string[]): { words: string[]; values: V
     const name = exact(typed.replaceAll('_', '-')) ?? completion(typed, own) ?? completion(typed, COMMON_FLAGS);
     const kind = kinds.get(name ?? '');
     if (name === undefined || kind === undefined) {
-      if (!/\s/.test(word)) throw wrongUse(`unknown flag --${typed}`);
+      if (!/\s/.test(word)) throw wrongUse(`unknown flag --${shown(typed)}`);
       words.push(word);
     } else if (kind === 'switch') {
       if (attached !== undefined) throw wrongUse(`--${name} takes no value`);
@@ -99,20 +100,20 @@ function placeWords(syntax: Syntax, words: string[], flags: Values): Values {
   }
   // `recv bob --as bob` says one thing twice.
   const surplus = words.find((word) => word !== (values.as ?? values.id));
-  if (surplus !== undefined) throw wrongUse(`unexpected argument '${surplus}'`);
+  if (surplus !== undefined) throw wrongUse(`unexpected argument '${shown(surplus)}'`);
   if (syntax.actor && values[syntax.actor] === undefined) throw wrongUse(`--${syntax.actor} <agent-id> is required`);
   return values;
 }
 
 function convert(label: string, kind: Kind, text: string): Values[string] {
   if (typeof kind === 'object') {
-    if (!kind.includes(text)) throw wrongUse(`invalid ${label} '${text}' — must be one of: ${kind.join(', ')}`);
+    if (!kind.includes(text)) throw wrongUse(`invalid ${label} '${shown(text)}' — must be one of: ${kind.join(', ')}`);
     return text;
   }
   if (kind === 'integers') return (text.match(/[^,\s]+/g) ?? []).map((part) => Number(convert(label, 'integer', part)));
   if (kind !== 'integer' && kind !== 'number') return text;
   const value = Number((kind === 'integer' ? INTEGER : NUMBER).exec(text)?.[1]);
   if (!Number.isFinite(value))
-    throw wrongUse(`${label} must be ${kind === 'integer' ? 'an integer' : 'a finite number'}, not '${text}'`);
+    throw wrongUse(`${label} must be ${kind === 'integer' ? 'an integer' : 'a finite number'}, not '${shown(text)}'`);
   return value;
 }

@@ -1,4 +1,5 @@
-import type { BusAgent, BusMessage, BusResult, BusStats, BusTask } from '../bus/wire.ts';
+import type { BusAgent, BusMessage, BusStats, BusTask } from '../bus/rows.ts';
+import type { BusResult } from '../bus/wire.ts';
 
 // Scripts read all of this, down to the padding.
 

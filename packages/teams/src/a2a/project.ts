@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { projectNameFault } from '../bus/wire.ts';
+import { projectNameFault } from '../bus/addresses.ts';
 import { Failure } from './failure.ts';
 
 /** The flag, else A2A_PROJECT. */

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '@agent-cpr/protocol';
-import { BUS_LIMITS, type BusMessage, type RecvParams } from '../bus/wire.ts';
+import { BUS_LIMITS } from '../bus/limits.ts';
+import type { BusMessage } from '../bus/rows.ts';
+import type { RecvParams } from '../bus/wire.ts';
 import type { Ask } from './bus-client.ts';
 import { Failure, STATUS } from './failure.ts';
 import type { Given } from './given.ts';

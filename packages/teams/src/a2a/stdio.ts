@@ -1,5 +1,6 @@
 import { write as writeBytes } from 'node:fs';
 import { promisify } from 'node:util';
+import { readUpTo } from '@agent-cpr/files';
 import { explain, messageOf, systemCodeOf } from '@agent-cpr/protocol';
 import { Failure, STATUS } from './failure.ts';
 
@@ -36,14 +37,7 @@ export async function warn(program: string, text: string): Promise<void> {
 
 /** All of stdin, or nothing when it holds more than `bytesMax`. */
 export async function readStdin(bytesMax: number): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > bytesMax) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  return (await readUpTo(process.stdin, bytesMax))?.toString();
 }
 
 /** Does a program's work, and exits. */

@@ -1,3 +1,5 @@
+import { AGENT_STATES, HEARTBEAT_STATES, TASK_STATES } from '../bus/rows.ts';
+
 /** What a flag or an argument holds. A list of words is a choice among them. */
 export type Kind = 'switch' | 'text' | 'integer' | 'number' | 'integers' | readonly string[];
 
@@ -15,7 +17,7 @@ export interface Syntax {
 }
 
 const PRIORITY = ['1', '2', '3', '4'];
-const TASK_STATE = ['approved', 'blocked', 'done', 'in_progress', 'planned', 'review_pending'];
+const TASK_STATE = TASK_STATES.toSorted();
 const json = 'switch';
 
 /** Taken by every command. `--json` and `--as` do nothing where the command does not list them. */
@@ -34,7 +36,7 @@ export const SYNTAX = {
   list: { summary: 'list the agents', flags: { json } },
   status: {
     summary: "set an agent's status",
-    words: { state: ['active', 'idle', 'done', 'blocked'] },
+    words: { state: AGENT_STATES },
     actor: 'as',
     flags: { json },
   },
@@ -81,7 +83,7 @@ export const SYNTAX = {
   heartbeat: {
     summary: 'say that you are alive',
     actor: 'as',
-    flags: { status: ['active', 'working', 'idle', 'error'] },
+    flags: { status: HEARTBEAT_STATES },
   },
   'heartbeat-check': { summary: 'list the agents not seen lately', flags: { grace: 'number', json } },
   'task-create': {

@@ -1,8 +1,9 @@
 import { MeshError } from '@agent-cpr/protocol';
 import { actAs, checkOwner, DOOR_LOGIN, ownerOf, SUPERVISOR_LOGIN } from './logins.ts';
+import type { BusAgent } from './rows.ts';
 import { pageOf, type Context, type Placed } from './store.ts';
 import { releaseAllOf } from './tasks.ts';
-import type { BusAgent, BusParams, BusResult } from './wire.ts';
+import type { BusParams, BusResult } from './wire.ts';
 
 export const SUPERVISOR = 'supervisor';
 

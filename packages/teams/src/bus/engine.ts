@@ -2,13 +2,14 @@ import { openSqlite } from '@agent-cpr/hermes';
 import { MeshError } from '@agent-cpr/protocol';
 import { meansEveryone, touch } from './agents.ts';
 import { countUnread, readInbox } from './inbox.ts';
+import { BUS_LIMITS } from './limits.ts';
 import { dropExpired } from './messages.ts';
-import { OPERATIONS, type ProjectOp, type PromptOp } from './operations.ts';
+import { OPERATIONS, type ImmediateOp, type ProjectOp } from './operations.ts';
 import { readBusParams } from './params.ts';
 import { Readers } from './readers.ts';
 import { search } from './search.ts';
 import { Store, type Context } from './store.ts';
-import { BUS_LIMITS, type BusOp, type BusParams, type BusResult } from './wire.ts';
+import type { BusOp, BusParams, BusResult } from './wire.ts';
 
 const ANSWERS_KEPT = 50_000;
 const SEARCHES_MAX = 4;
@@ -28,7 +29,6 @@ export class BusEngine {
   readonly #store: Store;
   readonly #nowMs: () => number;
   readonly #readers = new Readers();
-  readonly #listeners = new Set<() => void>();
   #searches = 0;
 
   private constructor(store: Store, project: string, nowMs: () => number) {
@@ -54,11 +54,11 @@ export class BusEngine {
     if (op === 'search') return this.#search(readBusParams(op, params), caller);
     if (op === 'renew') this.#readers.renew(readBusParams(op, params).reader);
     else if (op === 'give-back') this.#readers.takeBack(readBusParams(op, params).reader);
-    else return this.run(op, params as BusParams<PromptOp>, caller);
+    else return this.run(op, params as BusParams<ImmediateOp>, caller);
     return {};
   }
 
-  run<Name extends PromptOp>(op: Name, given: BusParams<Name>, { login, requestId }: BusCaller): BusResult<Name> {
+  run<Name extends ImmediateOp>(op: Name, given: BusParams<Name>, { login, requestId }: BusCaller): BusResult<Name> {
     const params = readBusParams(op, given);
     const context = this.context(login);
     const { changes, run } = OPERATIONS[op];
@@ -66,7 +66,7 @@ export class BusEngine {
     if (!changes) return act();
     const isRepeatable = requestId === undefined || op === 'confirm';
     const result = this.#store.atomically(isRepeatable ? act : () => this.#once(`${login} ${op} ${requestId}`, act));
-    this.#changed(op, params);
+    this.#tellReaders(op, params);
     return result;
   }
 
@@ -75,11 +75,6 @@ export class BusEngine {
     const context = { store: this.#store, login, now: this.#nowMs() / 1000 };
     dropExpired(context);
     return context;
-  }
-
-  onChange(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
   }
 
   close(): void {
@@ -100,12 +95,10 @@ export class BusEngine {
     return result;
   }
 
-  #changed(op: PromptOp, params: BusParams<PromptOp>): void {
+  #tellReaders(op: ImmediateOp, params: BusParams<ImmediateOp>): void {
     if ('to' in params) this.#readers.wake(meansEveryone(params.to) ? null : params.to);
     else if ('ids' in params) this.#readers.takeBack(params.reader, params.ids);
     else if (op === 'unregister') this.#readers.wake(null);
-    // Later, so that a listener neither delays the reply nor fails it.
-    for (const listener of this.#listeners) setImmediate(() => this.#listeners.has(listener) && listener());
   }
 
   async #recv(params: BusParams<'recv'>, caller: BusCaller): Promise<BusResult<'recv'>> {

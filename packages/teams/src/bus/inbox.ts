@@ -1,14 +1,13 @@
 import { touch } from './agents.ts';
+import { BUS_LIMITS } from './limits.ts';
 import { actAs, checkRegistered } from './logins.ts';
 import { MESSAGE_COLUMNS } from './messages.ts';
-import { pageOf, type Context, type Placed } from './store.ts';
-import { BUS_LIMITS, type BusMessage, type BusParams, type Page } from './wire.ts';
-
-/** A place in an inbox is priority * SPAN + id. */
-const SPAN = 2 ** 40;
+import type { BusMessage } from './rows.ts';
+import { pageOf, PRIORITY_SPAN, type Context, type Placed } from './store.ts';
+import type { BusParams, Page } from './wire.ts';
 
 function inboxSql({ all, include_self }: BusParams<'recv'>): string {
-  const select = `SELECT messages.priority * ${SPAN} + id AS place, ${MESSAGE_COLUMNS}`;
+  const select = `SELECT messages.priority * ${PRIORITY_SPAN} + id AS place, ${MESSAGE_COLUMNS}`;
   if (all)
     return `${select} FROM messages WHERE id IN (
       SELECT id FROM messages WHERE recipient = @agent AND priority = @level AND id > @from
@@ -24,7 +23,12 @@ function* inboxRows({ store }: Context, params: BusParams<'recv'>): Generator<Pl
   const { as: agent, since = -Infinity, priority_min = 4, cursor } = params;
   const sql = inboxSql(params);
   for (let level = 1; level <= priority_min; level += 1)
-    yield* store.each<Placed<BusMessage>>(sql, { agent, since, level, from: (cursor?.after ?? 0) - level * SPAN });
+    yield* store.each<Placed<BusMessage>>(sql, {
+      agent,
+      since,
+      level,
+      from: (cursor?.after ?? 0) - level * PRIORITY_SPAN,
+    });
 }
 
 /** A page of an agent's inbox, less the messages that are out with another reader. */

@@ -1,8 +1,10 @@
 import { MeshError } from '@agent-cpr/protocol';
 import { meansEveryone, touch } from './agents.ts';
+import { BUS_LIMITS } from './limits.ts';
 import { actAs, checkRegistered, DOOR_LOGIN } from './logins.ts';
+import type { BusMessage } from './rows.ts';
 import { pageOf, type Context, type Placed } from './store.ts';
-import { BUS_LIMITS, type BusMessage, type BusParams, type BusResult, type Cursor, type Page } from './wire.ts';
+import type { BusParams, BusResult, Cursor, Page } from './wire.ts';
 
 export const MESSAGE_COLUMNS = 'id, sender, recipient, body, thread_id, messages.priority, requires_ack, created_at';
 export const UNACKED = 'requires_ack AND NOT EXISTS (SELECT 1 FROM acks WHERE message = id AND agent = recipient)';

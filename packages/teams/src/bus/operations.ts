@@ -9,10 +9,10 @@ import type { BusOp, BusParams, BusResult } from './wire.ts';
 /** The operations on a project as a whole, which are its keeper's to answer. */
 export type ProjectOp = 'init' | 'project' | 'clear';
 /** The operations that need only the file, and end at once. */
-export type PromptOp = Exclude<BusOp, ProjectOp | 'recv' | 'wait' | 'search' | 'renew' | 'give-back'>;
+export type ImmediateOp = Exclude<BusOp, ProjectOp | 'recv' | 'wait' | 'search' | 'renew' | 'give-back'>;
 
 type Operations = {
-  [Name in PromptOp]: {
+  [Name in ImmediateOp]: {
     changes: boolean;
     run: (context: Context, params: BusParams<Name>, project: string) => BusResult<Name>;
   };

@@ -1,6 +1,8 @@
-import { MeshError } from '@agent-cpr/protocol';
+import { checkShape, MeshError } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { AGENT_STATES, BUS_LIMITS, HEARTBEAT_STATES, TASK_STATES, type BusOp, type BusParams } from './wire.ts';
+import { BUS_LIMITS } from './limits.ts';
+import { AGENT_STATES, HEARTBEAT_STATES, TASK_STATES } from './rows.ts';
+import type { BusOp, BusParams } from './wire.ts';
 
 type Schemas = { [Name in BusOp]: z.ZodType<BusParams<Name>> };
 
@@ -85,14 +87,15 @@ function buildSchemas(): Schemas {
 }
 
 let schemas: Schemas | undefined;
+export const busSchemas = (): Schemas => (schemas ??= buildSchemas());
 
 export function isBusOp(name: string): name is BusOp {
-  return Object.hasOwn((schemas ??= buildSchemas()), name);
+  return Object.hasOwn(busSchemas(), name);
 }
 
 /** The params of an operation, checked and trimmed. */
 export function readBusParams<Name extends BusOp>(op: Name, params: unknown): BusParams<Name> {
-  const parsed = (schemas ??= buildSchemas())[op].safeParse(params ?? {});
+  const parsed = checkShape<BusParams<Name>>(busSchemas()[op], params ?? {});
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.')} ${message}`.trim());
   throw new MeshError('bad_request', `${op}: ${faults.join('; ')}`);

@@ -1,5 +1,5 @@
 import { MeshError } from '@agent-cpr/protocol';
-import { BUS_LIMITS } from './wire.ts';
+import { BUS_LIMITS } from './limits.ts';
 
 interface Loan {
   agent: string;

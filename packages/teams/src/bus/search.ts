@@ -1,8 +1,10 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { MeshError, systemCodeOf } from '@agent-cpr/protocol';
+import { BUS_LIMITS } from './limits.ts';
 import { MESSAGE_COLUMNS } from './messages.ts';
+import type { BusMessage } from './rows.ts';
 import { pageOf, type Placed, type Store } from './store.ts';
-import { BUS_LIMITS, type BusMessage, type BusParams, type BusResult } from './wire.ts';
+import type { BusParams, BusResult } from './wire.ts';
 
 // SQLite cannot be interrupted here, so a query only ever meets a slice of the history, and has few words.
 const SLICE_CHARS = 100_000;

@@ -1,6 +1,6 @@
 import { UNACKED } from './messages.ts';
+import { PRIORITY_LABELS, type BusStats } from './rows.ts';
 import type { Context } from './store.ts';
-import { PRIORITY_LABELS, type BusStats } from './wire.ts';
 
 export function statsOf({ store }: Context, project: string): BusStats {
   const count = (rows: string): number => store.number(`SELECT count(*) FROM ${rows}`);

@@ -1,6 +1,7 @@
 import { MeshError } from '@agent-cpr/protocol';
 import type Database from 'better-sqlite3';
-import { BUS_LIMITS, type Cursor, type Page } from './wire.ts';
+import { BUS_LIMITS } from './limits.ts';
+import type { Cursor, Page } from './wire.ts';
 
 const FILE_VERSION = 1;
 
@@ -101,6 +102,9 @@ export class Store {
 
 /** A row's place in a list, which rises from row to row. */
 export type Placed<Row> = Row & { place: number };
+
+/** More than any id. In a list that goes by priority first, a place is priority * PRIORITY_SPAN and then the id. */
+export const PRIORITY_SPAN = 2 ** 40;
 
 /** Takes rows that follow the cursor, until the page is full or the list has `limit` items. */
 export function pageOf<Row>(rows: Iterable<Placed<Row>>, cursor?: Cursor, limit: number = Infinity): Page<Row> {

@@ -1,7 +1,8 @@
 import { MeshError } from '@agent-cpr/protocol';
 import { actAs, mayDoAnything } from './logins.ts';
-import { pageOf, type Context, type Placed } from './store.ts';
-import type { BusParams, BusResult, BusTask, TaskState } from './wire.ts';
+import type { BusTask, TaskState } from './rows.ts';
+import { pageOf, PRIORITY_SPAN, type Context, type Placed } from './store.ts';
+import type { BusParams, BusResult } from './wire.ts';
 
 /** How long a task's holder must be silent before the task can be released by force, and before a claim takes it. */
 const FORCE_AFTER_S = 5 * 60;
@@ -80,7 +81,7 @@ export function createTask(context: Context, params: BusParams<'task-create'>): 
 export function listTasks(context: Context, params: BusParams<'task-list'>): BusResult<'task-list'> {
   const { status = null, assigned_to = null, cursor } = params;
   const places = context.store.all<Placed<{ id: number }>>(
-    `SELECT priority * ${2 ** 40} - id AS place, id FROM tasks WHERE place > @after
+    `SELECT priority * ${PRIORITY_SPAN} - id AS place, id FROM tasks WHERE place > @after
       AND (@status IS NULL OR status = @status) AND (@assigned_to IS NULL OR assigned_to = @assigned_to) ORDER BY place`,
     { after: cursor?.after ?? 0, status, assigned_to },
   );

@@ -1,4 +1,5 @@
-// What `a2a` and a worker say to each other. `a2a` loads this file at each start, so it imports no library.
+// What `a2a` and a worker say to each other. `a2a` loads limits.ts, rows.ts and addresses.ts at each start, so they
+// import no library.
 //
 // Routes. With A2A_DOOR set, a request is one line of JSON on that socket, and its reply is one line back; a
 // connection carries one request at a time. Otherwise it is a NATS request to teamSubjects.bus(projectKey(project),
@@ -16,104 +17,8 @@
 // Reading. `recv` lends messages to its `reader` for `leaseMs`, or until its door connection closes. The reader
 // prints them, then sends `confirm`, which marks them read. While printing is slow it sends `renew`; if printing
 // fails, `give-back`. A reader that dies has marked nothing.
-import { createHash } from 'node:crypto';
 import type { ErrorBody } from '@agent-cpr/protocol';
-
-export const BUS_LIMITS = {
-  projectChars: 255,
-  idChars: 256,
-  threadChars: 256,
-  roleChars: 512,
-  cliChars: 128,
-  bodyChars: 100_000,
-  titleChars: 1000,
-  /** A task's description, and its result. */
-  taskTextChars: 50_000,
-  dependencies: 100,
-  queryChars: 500,
-  peekMax: 1000,
-  searchMax: 200,
-  /** The most that one `recv` gives, over all its pages. The rest stay unread. */
-  recvMax: 10_000,
-  agents: 1000,
-  tasks: 10_000,
-  messages: 200_000,
-  fileBytes: 1024 ** 3,
-  requestBytes: 1_000_000,
-  pageBytes: 900_000,
-  holdMs: 5000,
-  leaseMs: 3000,
-  /** Requests held at once, on one project. */
-  waiters: 500,
-  /** For one sender, or one door. */
-  requestsPerSecond: 2000,
-  projects: 2000,
-} as const;
-
-export const AGENT_STATES = ['active', 'idle', 'done', 'blocked'] as const;
-export const HEARTBEAT_STATES = ['active', 'working', 'idle', 'error'] as const;
-export const TASK_STATES = ['planned', 'in_progress', 'review_pending', 'approved', 'blocked', 'done'] as const;
-export type TaskState = (typeof TASK_STATES)[number];
-export const PRIORITY_LABELS: Readonly<Record<number, string>> = { 1: 'URGENT', 2: 'HIGH', 3: 'NORMAL', 4: 'LOW' };
-
-// Rows have the keys of the JSON output, in its order. Times are Unix seconds with a fraction.
-export interface BusMessage {
-  id: number;
-  sender: string;
-  /** Null for a broadcast. */
-  recipient: string | null;
-  body: string;
-  thread_id: string | null;
-  priority: number;
-  requires_ack: 0 | 1;
-  created_at: number;
-}
-
-export interface BusAgent {
-  id: string;
-  role: string | null;
-  prompt: string | null;
-  cli: string | null;
-  status: string;
-  pid: number | null;
-  created_at: number;
-  last_seen: number;
-}
-
-export interface BusTask {
-  id: number;
-  title: string;
-  description: string | null;
-  assigned_to: string | null;
-  status: TaskState;
-  priority: number;
-  dependencies: number[] | null;
-  result: string | null;
-  claimed_at: number | null;
-  completed_at: number | null;
-  created_at: number;
-  updated_at: number;
-}
-
-export interface BusStats {
-  project: string;
-  messages: number;
-  direct_messages: number;
-  broadcasts: number;
-  threads: number;
-  /** By label, LOW first. */
-  priority_distribution: Record<string, number>;
-  acks_required: number;
-  acks_sent: number;
-  pending_acks: number;
-  agents_active: number;
-  agents_done: number;
-  tasks_total: number;
-  tasks_blocked: number;
-  tasks_done: number;
-  tasks_by_status: Record<string, number>;
-  top_senders: { agent: string; count: number }[];
-}
+import type { BusAgent, BusMessage, BusStats, BusTask, TaskState } from './rows.ts';
 
 /** Part of a list. While there is a `next`, ask again with the same params and `cursor: next`. */
 export interface Page<Item> {
@@ -147,7 +52,7 @@ export interface RecvParams {
   priority_min?: number;
 }
 
-export interface SendParams {
+interface SendParams {
   from: string;
   /** `all`, `*` and `broadcast`, in any case, mean everyone. */
   to: string;
@@ -217,26 +122,3 @@ export interface BusRequest<Name extends BusOp = BusOp> {
 /** An error's message is complete as it stands after `a2a: `. */
 export type BusReply<Name extends BusOp = BusOp> =
   { ok: true; result: BusResult<Name> } | { ok: false; error: ErrorBody };
-
-/** A project's name as it goes into a subject or a file name. */
-export function projectKey(project: string): string {
-  return createHash('sha256').update(project).digest('hex').slice(0, 32);
-}
-
-/** Why this is no project name, if it is none. */
-export function projectNameFault(project: string): string | undefined {
-  if (project.trim() === '') return 'the project name is blank';
-  if (project.length > BUS_LIMITS.projectChars) return `the project name is over ${BUS_LIMITS.projectChars} characters`;
-  if (/[/\\]|^\./.test(project))
-    return `invalid project name '${project}' — it may not contain / or \\, or start with .`;
-  return undefined;
-}
-
-export const DOOR_VARIABLE = 'A2A_DOOR';
-
-/** Reads NAME:TOKEN. `path` is that of an abstract Unix socket, for net.connect. */
-export function parseDoor(value: string): { path: string; token: string } | undefined {
-  const [, name, token] = /^([\w-]{1,100}):([\w-]{1,100})$/.exec(value) ?? [];
-  // Node versions differ in whether they pad a short name, so it fills the address.
-  return name && token ? { path: `\0${name}`.padEnd(108, '_'), token } : undefined;
-}

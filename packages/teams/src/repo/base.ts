@@ -23,14 +23,18 @@ then echo yes; fi`;
 const isMerged = async (mirror: Actor, tip: string, upstream: string): Promise<boolean> =>
   (await sh(mirror, IS_MERGED, [tip, upstream])) === 'yes';
 
-const join = (mirror: Actor, tree: string, [first, second]: [string, string], message: string): Promise<string> =>
-  git(mirror, ...AS_OURSELVES, 'commit-tree', '-p', first, '-p', second, '-m', message, tree);
+const commitMerge = (
+  mirror: Actor,
+  tree: string,
+  [first, second]: [string, string],
+  message: string,
+): Promise<string> => git(mirror, ...AS_OURSELVES, 'commit-tree', '-p', first, '-p', second, '-m', message, tree);
 
 /** A commit that holds both. Undefined when they conflict, or git is too old to merge without a work tree. */
 async function merge(mirror: Actor, ours: string, theirs: string): Promise<string | undefined> {
   if (await isAncestor(mirror, theirs, ours)) return ours;
   const tree = await git(mirror, 'merge-tree', '--write-tree', ours, theirs).catch(() => undefined);
-  return tree && join(mirror, tree, [ours, theirs], "Merge the remote's new commits");
+  return tree && commitMerge(mirror, tree, [ours, theirs], "Merge the remote's new commits");
 }
 
 /** Where a session would start if nothing had been kept. */
@@ -38,7 +42,7 @@ async function publishedBase(mirror: Actor, { upstreamTip, remoteTip }: Fetched)
   if (!remoteTip || (await isAncestor(mirror, remoteTip, upstreamTip))) return upstreamTip;
   if (!(await isMerged(mirror, remoteTip, upstreamTip))) return remoteTip;
   // The upstream's files, with the old branch as a second parent, so that the next push needs no force.
-  return join(mirror, `${upstreamTip}^{tree}`, [upstreamTip, remoteTip], 'Start again from the merged upstream');
+  return commitMerge(mirror, `${upstreamTip}^{tree}`, [upstreamTip, remoteTip], 'Start again from the merged upstream');
 }
 
 /** How the mirror's own branch goes on: from a commit, or not at all, with the reason if a person should know it. */

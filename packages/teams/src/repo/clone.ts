@@ -1,5 +1,5 @@
-import { IDENTITY, git, linesOf, outside, setRefs, sh, type Actor } from './shell.ts';
-import { transfer, unstoppable } from './transfer.ts';
+import { git, IDENTITY, linesOf, outside, setRefs, sh, unstoppable, type Actor } from './shell.ts';
+import { transfer } from './transfer.ts';
 import type { Workspace } from './types.ts';
 
 const PROJECT_MIB_MAX = 4096;

@@ -8,8 +8,7 @@ import { decidePush } from './decide.ts';
 import { inClone, inMirror, refs } from './places.ts';
 import { runCommand } from './project-commands.ts';
 import { pushCommit } from './remote.ts';
-import { commitAt, setRefs, type Actor } from './shell.ts';
-import { unstoppable } from './transfer.ts';
+import { commitAt, setRefs, unstoppable, type Actor } from './shell.ts';
 import type { CommandResult, Conclusion, RepoContext, TestOutcome, Workspace } from './types.ts';
 import { fetchCommand, presentable } from './wording.ts';
 
@@ -122,7 +121,10 @@ function present(
 ): Conclusion {
   const show = (text: string): string => presentable(context, text);
   return {
-    ...{ commits, commit_lines, deleted_files, notes: notes.slice(0, TEAM_LIMITS.listed).map(show) },
+    commits,
+    commit_lines,
+    deleted_files,
+    notes: notes.slice(0, TEAM_LIMITS.listed).map(show),
     ...(tests && { tests: { ...tests, command: tests.command && show(tests.command) } }),
     ...(work && { work: { ...work, where: show(work.where), ...(work.fault && { fault: show(work.fault) }) } }),
   };

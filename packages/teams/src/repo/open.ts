@@ -23,7 +23,10 @@ export async function openWorkspace(context: RepoContext, { project, id, team }:
   const override = team.overrides?.[project.name];
   const ownership = await ownerOf(context, project);
   const place = {
-    ...{ id, project: project.name, checkout: project.path, ...ownership },
+    id,
+    project: project.name,
+    checkout: project.path,
+    ...ownership,
     branch: override?.branch ?? team.branch ?? TEAM_DEFAULTS.branch,
     push: override?.push ?? team.push ?? TEAM_DEFAULTS.push,
     mirror: await mirrorPath(context, project, ownership.owner),
@@ -45,7 +48,10 @@ export async function openWorkspace(context: RepoContext, { project, id, team }:
   const fetched = await step('fetch', checkRemote, fetchUpstream(context, place));
   const start = await step('choose a branch for', checkMirror, chooseBase(mirror, place, fetched));
   const workspace: Workspace = {
-    ...{ ...place, ...start, upstream: fetched.upstream, upstreamTip: fetched.upstreamTip },
+    ...place,
+    ...start,
+    upstream: fetched.upstream,
+    upstreamTip: fetched.upstreamTip,
     commands: await step('read', checkMirror, commandsAt(mirror, start.base, override)),
   };
   const checkClone = `Check that ${userWords(context.runAs)} can write to ${place.path}.`;

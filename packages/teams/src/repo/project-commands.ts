@@ -30,7 +30,13 @@ export async function runCommand(
     signal: killedBy,
     error,
   } = await runTree({
-    ...{ marker, runAs, signal, timeoutMs, cwd: path, onStdout: onOutput, onStderr: onOutput },
+    marker,
+    runAs,
+    signal,
+    timeoutMs,
+    cwd: path,
+    onStdout: onOutput,
+    onStderr: onOutput,
     command: ['/bin/sh', '-c', command],
     // CI keeps test runners out of their watch mode.
     env: { CI: 'true', ...context.env },

@@ -17,7 +17,7 @@ const isMadeUp = (value: string): boolean =>
 /** A provider's token is known by its shape alone, with nothing around it. */
 const isToken = (value: string): boolean =>
   !/^(-----|[A-Za-z\d+/]{64,}$)|:\/\/|[\s=(]/.test(value) &&
-  !/^[\w.-]*[A-Za-z][\w.-]*:/.test(value) &&
+  !/^[\d_.-]*[A-Za-z][\w.-]*:/.test(value) &&
   !PLACEHOLDER.test(value) &&
   secretsInText(value).includes(value);
 

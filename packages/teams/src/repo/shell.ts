@@ -57,6 +57,9 @@ export function gitEnvironment(env: Environment, settings: readonly Setting[] = 
 /** The same user, in no repository. */
 export const outside = (actor: Actor): Actor => ({ ...actor, cwd: '/', env: { ...actor.env, GIT_DIR: undefined } });
 
+/** For clearing up, which a stop of the session must not cut short. */
+export const unstoppable = (actor: Actor): Actor => ({ ...actor, context: { ...actor.context, signal: undefined } });
+
 interface Exit {
   code: number | null;
   stdout: string;
@@ -68,7 +71,14 @@ async function runToExit(actor: Actor, command: readonly string[], options: Shel
   const { context, user, env, cwd } = actor;
   const output = { stdout: '', stderr: '' };
   const result = await runTree({
-    ...{ command, env, cwd, input, timeoutMs, runAs: user, marker: context.marker, signal: context.signal },
+    command,
+    env,
+    cwd,
+    input,
+    timeoutMs,
+    runAs: user,
+    marker: context.marker,
+    signal: context.signal,
     onStdout: (text) => (output.stdout += output.stdout.length > OUTPUT_CHARS_MAX ? '' : text),
     onStderr: (text) => (output.stderr += output.stderr.length > COMPLAINT_CHARS_MAX ? '' : text),
   });

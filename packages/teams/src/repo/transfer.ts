@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { MeshError } from '@agent-cpr/protocol';
-import { sh, type Actor } from './shell.ts';
+import { sh, unstoppable, type Actor } from './shell.ts';
 
 const MIB = 1024 * 1024;
 const CHUNK_MIB = 8;
@@ -34,5 +34,3 @@ export async function transfer(from: Actor, to: Actor, { wanted, had, limitMib, 
     for (const actor of [from, to]) await sh(unstoppable(actor), REMOVE, [file]).catch(() => undefined);
   }
 }
-
-export const unstoppable = (actor: Actor): Actor => ({ ...actor, context: { ...actor.context, signal: undefined } });

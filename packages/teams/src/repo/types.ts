@@ -1,4 +1,4 @@
-import type { Team, TeamSession } from '@agent-cpr/calls';
+import { PUSH_MODES, type Team, type TeamSession } from '@agent-cpr/calls';
 import type { Environment } from '@agent-cpr/proc';
 import * as z from 'zod';
 
@@ -47,7 +47,7 @@ export const workspaceSchema = z.object({
   /** The upstream's newest commit at that time. */
   upstreamTip: z.string(),
   commands: z.object({ setup: z.string().nullable(), test: z.string().nullable() }),
-  push: z.enum(['branch', 'upstream', 'none']),
+  push: z.enum(PUSH_MODES),
   mirror: z.string(),
   /** Who owns the mirror and talks to the remote, when that is not the worker's user. */
   owner: z.string().optional(),

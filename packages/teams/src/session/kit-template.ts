@@ -1,8 +1,10 @@
+import type { BUILT_IN_ROLES } from '@agent-cpr/calls';
+
 export const ITERATIONS_MAX = 14;
 export const EMPTY_RECEIVES_MAX = 3;
 export const REVIEWER = 'reviewer';
 
-export const ROLE_TASKS: ReadonlyMap<string, string> = new Map([
+export const ROLE_TASKS: ReadonlyMap<string, string> = new Map<(typeof BUILT_IN_ROLES)[number], string>([
   [
     'builder',
     `Find real bugs in this repository: wrong results, crashes, unhandled input. For each one, write a regression

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { turnResultSchema } from '@agent-cpr/calls';
 import type { CommandSettings } from '@agent-cpr/peers';
-import { childEnvironment, findProgram, runTree, type Environment } from '@agent-cpr/proc';
+import { childEnvironment, commandArguments, findProgram, Guard, runTree, type Environment } from '@agent-cpr/proc';
 import { parseJson } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Backend, BackendContext, Outcome, Turn } from '../backend.ts';
@@ -17,8 +17,8 @@ const jsonResultSchema = turnResultSchema.pick({ artifacts: true, reason: true, 
 /** Runs a command for each message: the message on its stdin, and the answer on its stdout. */
 export function commandBackend(context: BackendContext, settings: CommandSettings): Backend {
   const { command, workdir } = settings;
-  const words = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
-  const [program = ''] = words;
+  const words = commandArguments(command);
+  const [program] = words;
   const env = environmentOf(context);
   const problem = (): string | undefined => {
     if (!existsSync(workdir))
@@ -26,10 +26,14 @@ export function commandBackend(context: BackendContext, settings: CommandSetting
     if (findProgram(program, env.PATH, workdir)) return undefined;
     return `Cannot find ${program}, or it is not executable. Install it, or correct bridge.backend.command.`;
   };
+  const guard = new Guard(({ message }) => context.log.warn(`The command has no guard: ${message}`));
   return {
     name: 'command',
     problem: () => Promise.resolve(problem()),
-    run: (turn) => runCommand(context, settings, { words, env }, turn),
+    run(turn) {
+      guard.watch(turn.token);
+      return runCommand(context, settings, { words, env }, turn).finally(() => guard.watch(undefined));
+    },
   };
 }
 

@@ -5,8 +5,8 @@ import type { Backend, BackendContext, Exchange, Outcome, Turn } from '../backen
 import { exchangeText } from './hermes-exchange.ts';
 import { HermesHome, type Reach } from './hermes-home.ts';
 
-/** Each probe is a line in Hermes' log. A turn looks for itself, so a stale "ready" does no harm. */
-const READY_FOR_MS = 15_000;
+/** Each probe is a line in Hermes' log, and most of an idle bridge's CPU. A turn looks for itself, so a stale "ready" does no harm. */
+const READY_FOR_MS = 60_000;
 const SHOW_WAIT_MS = 120_000;
 const SHOWS_WAITING_MAX = 100;
 const OWNER_FIRST = 'The agent is answering in a chat. Messages wait until it has finished.';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { sendJson } from '@agent-cpr/http';
+import type { ServerResponse } from 'node:http';
+import { sendIfUnchanged, sendJson } from '@agent-cpr/http';
 import { VERSION } from '@agent-cpr/protocol';
 import type { Door } from './door.ts';
 
@@ -50,7 +50,7 @@ function hybridCard(door: Door): object {
   return { ...commonCard(door), ...older, ...(hasTokens(door) && security) };
 }
 
-export function sendCard(door: Door, version: string, request: IncomingMessage, response: ServerResponse): void {
+export function sendCard(door: Door, version: string, response: ServerResponse): void {
   const card = version === '1.0' || door.settings.only_v1 ? pureCard(door) : hybridCard(door);
   const headers = {
     etag: `"${createHash('sha256').update(JSON.stringify(card)).digest('hex').slice(0, 32)}"`,
@@ -59,6 +59,5 @@ export function sendCard(door: Door, version: string, request: IncomingMessage, 
     'last-modified': new Date(performance.timeOrigin).toUTCString(),
     vary: 'A2A-Version',
   };
-  if (request.headers['if-none-match']?.includes(headers.etag)) response.writeHead(304, headers).end();
-  else sendJson(response, 200, card, headers);
+  if (!sendIfUnchanged(response, headers)) sendJson(response, 200, card, headers);
 }

@@ -46,7 +46,7 @@ async function dispatch(visit: Visit, request: RpcRequest): Promise<Outcome> {
   if (dialect === 'legacy') return { id, ...(await serveLegacy(visit, request)) };
   if (dialect !== 'shared') return serveModern(visit, request, dialect);
   const taskId = String(params.id);
-  const named = (await visit.desk.find(taskId)) ? undefined : await findLegacy(visit.desk, taskId);
+  const named = (await visit.tasks.find(taskId)) ? undefined : await findLegacy(visit.tasks, taskId);
   return named ? { id, ...(await serveLegacy(visit, request, named)) } : serveModern(visit, request, '0.3');
 }
 

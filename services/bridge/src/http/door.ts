@@ -3,7 +3,7 @@ import type { BridgeSettings } from '@agent-cpr/peers';
 import type { Logger } from '@agent-cpr/runtime';
 import type { Audit } from '../audit.ts';
 import type { Guards } from '../guards.ts';
-import type { Desk } from './desk.ts';
+import type { CallerTasks } from './caller-tasks.ts';
 import type { PushHooks } from './push/hooks.ts';
 
 export interface EndpointOptions {
@@ -21,7 +21,7 @@ export interface EndpointOptions {
   folder: string;
 }
 
-/** An endpoint that listens. */
+/** What every request to an endpoint shares, once it listens. */
 export interface Door extends EndpointOptions {
   url: string;
 }
@@ -29,6 +29,6 @@ export interface Door extends EndpointOptions {
 /** What a method works with, for one request of one proven caller. */
 export interface Visit {
   door: Door;
-  desk: Desk;
+  tasks: CallerTasks;
   push: PushHooks;
 }

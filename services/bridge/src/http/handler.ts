@@ -33,13 +33,13 @@ function configOf(taskId: string, { id, url, token, scheme }: Hook): TaskPushNot
   return TaskPushNotificationConfig.fromJSON({ taskId, id, url, token, authentication: scheme ? { scheme } : null });
 }
 
-function start({ desk, push }: Visit, dialect: Modern, { message, configuration }: SendMessageRequest): Promise<Task> {
+function start({ tasks, push }: Visit, dialect: Modern, { message, configuration }: SendMessageRequest): Promise<Task> {
   const config = configuration?.taskPushNotificationConfig;
-  return push.send(desk, draftOf(message), config && hookOf(config, dialect));
+  return push.send(tasks, draftOf(message), config && hookOf(config, dialect));
 }
 
-async function* updates({ desk, door }: Visit, task: Task): AsyncGenerator<StreamResponse> {
-  for await (const [before, after] of desk.changes(task))
+async function* updates({ tasks, door }: Visit, task: Task): AsyncGenerator<StreamResponse> {
+  for await (const [before, after] of tasks.changes(task))
     yield* stepsBetween(before, redacted(after, door.guards.redactor)).flatMap(eventsOf);
 }
 
@@ -49,23 +49,23 @@ async function listTasks(visit: Visit, request: ListTasksRequest): Promise<ListT
   const state = TASK_STATES.find((known) => stateName(known) === taskStateToJSON(status));
   if (!state && status !== TaskState.TASK_STATE_UNSPECIFIED)
     return { tasks: [], nextPageToken: '', pageSize, totalSize: 0 };
-  const page = await visit.desk.list({
+  const page = await visit.tasks.list({
     context: contextId || undefined,
     state,
     since: since && new Date(since).toISOString(),
     limit: pageSize,
     after: pageToken || undefined,
   });
-  const tasks = page.tasks.map((task) => ({
+  const listed = page.tasks.map((task) => ({
     ...shown(visit, task, request.historyLength),
     ...(!request.includeArtifacts && { artifacts: [] }),
   }));
-  return { tasks, nextPageToken: page.next ?? '', pageSize, totalSize: page.total };
+  return { tasks: listed, nextPageToken: page.next ?? '', pageSize, totalSize: page.total };
 }
 
 /** The methods of 0.3 and 1.0, for one request of one caller. */
 export function requestHandler(visit: Visit, dialect: Modern): A2ARequestHandler {
-  const { desk, door, push } = visit;
+  const { tasks, door, push } = visit;
   return {
     getAgentCard: () => Promise.resolve(AgentCard.fromJSON(pureCard(door))),
     getAuthenticatedExtendedAgentCard: () =>
@@ -73,7 +73,7 @@ export function requestHandler(visit: Visit, dialect: Modern): A2ARequestHandler
     async sendMessage(request) {
       const { returnImmediately, historyLength } = request.configuration ?? {};
       const sent = await start(visit, dialect, request);
-      const task = returnImmediately ? sent : await desk.settle(sent, HTTP_LIMITS.waitMs);
+      const task = returnImmediately ? sent : await tasks.settle(sent, HTTP_LIMITS.waitMs);
       return bareMessage(task) ?? shown(visit, task, historyLength);
     },
     async *sendMessageStream(request) {
@@ -82,21 +82,21 @@ export function requestHandler(visit: Visit, dialect: Modern): A2ARequestHandler
       if (!isAtRest(task.state)) yield* updates(visit, task);
     },
     async *resubscribe({ id }) {
-      const task = await desk.get(id);
+      const task = await tasks.get(id);
       if (isFinal(task.state)) throw new UnsupportedOperationError('The task has ended. Get it instead.');
       yield { payload: { $case: 'task', value: shown(visit, task) } };
       yield* updates(visit, task);
     },
-    getTask: async ({ id, historyLength }) => shown(visit, await desk.get(id), historyLength),
-    cancelTask: async ({ id }) => shown(visit, await desk.cancel(await desk.get(id))),
+    getTask: async ({ id, historyLength }) => shown(visit, await tasks.get(id), historyLength),
+    cancelTask: async ({ id }) => shown(visit, await tasks.cancel(await tasks.get(id))),
     listTasks: (request) => listTasks(visit, request),
     createTaskPushNotificationConfig: async (config) =>
-      configOf(config.taskId, await push.add(desk, config.taskId, hookOf(config, dialect))),
-    getTaskPushNotificationConfig: async ({ taskId, id }) => configOf(taskId, await push.get(desk, taskId, id)),
+      configOf(config.taskId, await push.add(tasks, config.taskId, hookOf(config, dialect))),
+    getTaskPushNotificationConfig: async ({ taskId, id }) => configOf(taskId, await push.get(tasks, taskId, id)),
     listTaskPushNotificationConfigs: async ({ taskId }) => ({
-      configs: (await push.list(desk, taskId)).map((hook) => configOf(taskId, hook)),
+      configs: (await push.list(tasks, taskId)).map((hook) => configOf(taskId, hook)),
       nextPageToken: '',
     }),
-    deleteTaskPushNotificationConfig: ({ taskId, id }) => push.remove(desk, taskId, id),
+    deleteTaskPushNotificationConfig: ({ taskId, id }) => push.remove(tasks, taskId, id),
   };
 }

@@ -105,7 +105,16 @@ export function firstIssue({ issues: [issue] }: z.ZodError): string {
   return `Invalid ${issue?.path.join('.') ?? 'params'}: ${issue?.message ?? 'unknown'}.`;
 }
 
+/** The SDK also reads fields that the shapes above pass over, and throws on an object that cannot become a string. */
+function hidesToString(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.entries(value).some(
+    ([key, child]) => key === 'toString' || (key !== 'data' && key !== 'metadata' && hidesToString(child)),
+  );
+}
+
 export function paramsProblem(method: string, params: Record<string, unknown>): string | undefined {
   const { error } = (SCHEMAS[method] ?? ofTask).safeParse(params);
+  if (!error && hidesToString(params)) return 'Invalid params: toString is a key only in data and metadata.';
   return error && firstIssue(error);
 }

@@ -1,21 +1,22 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { A2A_ERROR_CODE, toJsonRpcError, VersionNotSupportedError } from '@a2a-js/sdk/errors';
-import { MinuteCounter, Places, sendJson } from '@agent-cpr/http';
-import { VERSION } from '@agent-cpr/protocol';
+import { MinuteCounter, Places, readBodyUpTo, sendJson } from '@agent-cpr/http';
+import { shortened, VERSION } from '@agent-cpr/protocol';
 import type { Callers } from './callers.ts';
 import { CARD_PATHS, sendCard } from './card.ts';
-import { Desk } from './desk.ts';
+import { CallerTasks } from './caller-tasks.ts';
 import { repliesTo } from './dispatch.ts';
 import type { Door } from './door.ts';
 import { parseEnvelope, versionOf, type RpcFailure, type RpcId, type RpcRequest } from './envelope.ts';
 import { CODES, Refusal, tooMany } from './errors.ts';
+import { sendEvents } from './event-stream.ts';
 import { HTTP_LIMITS } from './limits.ts';
 import type { PushHooks } from './push/hooks.ts';
-import { readBody, sendEvents } from './wire.ts';
 
 const JSON_TYPE = /^application\/(a2a\+)?json\s*(;|$)/i;
 const HELD_METHOD = /send|stream|subscribe/i;
 const RETRY_AFTER_SECONDS = 10;
+const MESSAGE_CHARS_MAX = 1000;
 
 /** What is known of a request so far, for its answer and for the audit. */
 interface Exchange {
@@ -24,6 +25,10 @@ interface Exchange {
   id: RpcId;
   caller?: string;
   method?: string;
+}
+
+function readBody(request: IncomingMessage): Promise<string> {
+  return readBodyUpTo(request, HTTP_LIMITS.bodyBytes, (status, why) => new Refusal(status, CODES.request, why));
 }
 
 /** Takes each HTTP request through the checks, cheapest first, and answers it. */
@@ -63,7 +68,7 @@ export class Reception {
     if (request.method !== 'GET' && request.method !== 'HEAD')
       throw new Refusal(405, CODES.request, 'Send JSON-RPC with POST.', { allow: 'GET, HEAD, POST' });
     // A proxy may leave its own prefix on the path.
-    if (CARD_PATHS.some((known) => path.endsWith(known))) sendCard(this.#door, versionOf(version), request, response);
+    if (CARD_PATHS.some((known) => path.endsWith(known))) sendCard(this.#door, versionOf(version), response);
     else if (!path.endsWith('/health')) sendJson(response, 404, { error: 'Not found' });
     else sendJson(response, 200, { status: 'ok', agent: this.#door.settings.card_name, version: VERSION });
   }
@@ -102,8 +107,8 @@ export class Reception {
     const { response } = exchange;
     const gone = new AbortController();
     response.on('close', () => gone.abort());
-    const desk = new Desk(this.#door, caller, gone.signal);
-    const reply = await repliesTo({ door: this.#door, desk, push: this.#push }, call);
+    const tasks = new CallerTasks(this.#door, caller, gone.signal);
+    const reply = await repliesTo({ door: this.#door, tasks, push: this.#push }, call);
     if (Symbol.asyncIterator in reply) await sendEvents(response, reply);
     else if (!('error' in reply)) sendJson(response, 200, { jsonrpc: '2.0', ...reply });
     else if (reply.error.code === CODES.refused) throw tooMany(reply.error.message, RETRY_AFTER_SECONDS);
@@ -117,7 +122,8 @@ export class Reception {
     // A flood must not push the rest of the record out of the file.
     if (this.#audited.take(`${caller ?? address ?? ''} ${status}`, performance.now()) === 0)
       this.#door.audit.record('http_refused', { caller, address, method, status, code: error.code });
-    const message = this.#door.guards.redactor.text(error.message);
+    // The SDK's errors quote what the caller sent.
+    const message = shortened(this.#door.guards.redactor.text(error.message), MESSAGE_CHARS_MAX);
     sendJson(response, status, { jsonrpc: '2.0', id, error: { ...error, message } }, headers);
   }
 }

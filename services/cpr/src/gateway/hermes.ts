@@ -28,14 +28,14 @@ import {
   type Environment,
   type ProcessId,
 } from '@agent-cpr/proc';
-import type { Claims, Fault, GatewayProgram, Launch, SelfReport } from './program.ts';
+import { blocker, type Claims, type Fault, type GatewayProgram, type Launch, type SelfReport } from './program.ts';
 
-const PHASES: Record<string, SelfReport['phase']> = {
-  running: 'running',
-  degraded: 'running',
-  draining: 'draining',
-  stopped: 'draining',
-};
+const PHASES = new Map<string | undefined, SelfReport['phase']>([
+  ['running', 'running'],
+  ['degraded', 'running'],
+  ['draining', 'draining'],
+  ['stopped', 'draining'],
+]);
 
 export function hermesProgram(settings: HermesSettings, currentConfig: () => Promise<HermesConfig>): GatewayProgram {
   const { home } = settings;
@@ -64,7 +64,7 @@ export function hermesProgram(settings: HermesSettings, currentConfig: () => Pro
     for (const { name, isSet } of platformTokens(config, env)) if (isSet) hadToken.add(name);
     const isOwnRecord =
       state?.claim?.pid === process.pid && (state.claim.startTicks ?? process.startTicks) === process.startTicks;
-    const phase = (isOwnRecord ? PHASES[state.state ?? ''] : undefined) ?? 'starting';
+    const phase = (isOwnRecord ? PHASES.get(state.state) : undefined) ?? 'starting';
     // Profiles share default ports, so an endpoint counts only when this very process serves it.
     for (const { url, port } of (seen.healthUrl ?? settings.healthUrl) ? [] : healthEndpoints(config, env))
       if (await listensOn(process.pid, port)) seen.healthUrl ??= url;
@@ -137,35 +137,29 @@ export async function planHermesCommand(
   env: Environment,
   args: string[],
 ): Promise<Launch | Fault> {
-  const cannot = (code: string, message: string, nextStep: string): Fault => ({
-    code,
-    message,
-    nextStep,
-    blocksStart: true,
-  });
   const folder = await statIfPresent(home);
   if (!folder)
-    return cannot(
+    return blocker(
       'gateway_absent',
       `There is no Hermes home at ${home}.`,
       'Set gateway.home in the config, or pass --hermes-home.',
     );
   if (folder.uid !== 0 && process.getuid?.() === 0)
-    return cannot(
+    return blocker(
       'wrong_user',
       `${home} belongs to user ${folder.uid}, and Hermes would be started as root.`,
       'Run agent-cpr as that user, or give the gateway a unit.',
     );
   const program = findHermes(home, bin, [env.PATH, process.env.PATH]);
   if (!program)
-    return cannot(
+    return blocker(
       'binary_missing',
       `The program ${bin ?? 'hermes'} cannot be found.`,
       'Set gateway.bin in the config to its full path.',
     );
   const interpreter = await interpreterOf(program);
   if (interpreter && !isExecutable(interpreter))
-    return cannot(
+    return blocker(
       'binary_missing',
       `${program} needs ${interpreter}, which is gone.`,
       "Reinstall Hermes' virtual environment.",

@@ -19,7 +19,8 @@ import {
   type UnitStatus,
 } from '@agent-cpr/proc';
 import type { State } from '../state.ts';
-import { assess, type Assessment, type Facts, type LiveFacts } from './assess.ts';
+import { assess, callsForRestart, withCauses } from './assess.ts';
+import type { Assessment, Facts, LiveFacts } from './facts.ts';
 import { findUnit } from './find-unit.ts';
 import { httpGet } from './health.ts';
 import { judgeClaim, type Verdict } from './identify.ts';
@@ -87,20 +88,22 @@ export class Observer {
     process ??= livingProcess(unit?.mainPid);
 
     const live = process && (await this.#examine(process, unit, probes));
-    const { dataFolder } = this.#program;
     const facts: Facts = {
       agent: this.#agent,
       place: this.#program.place,
       whenAbsent: this.#program.whenAbsent,
       claims,
-      isDiskFull: dataFolder !== undefined && (await isDiskFull(dataFolder)),
       live,
       refuted: verdicts.flatMap(({ claim, verdict }) => (verdict === 'gateway' ? [] : { claim, verdict }))[0],
       unit,
       repair: live ? undefined : await this.#repairStage(),
     };
+    const assessment = assess(facts);
+    const { dataFolder } = this.#program;
+    const isFull = callsForRestart(assessment.state) && dataFolder !== undefined && (await isDiskFull(dataFolder));
     // It may have exited while it was being examined.
-    return process && !isAlive(process) ? this.observe({ routine, probes }) : { ...assess(facts), live, unit };
+    if (process && !isAlive(process)) return this.observe({ routine, probes });
+    return { ...withCauses(assessment, facts, isFull), live, unit };
   }
 
   async #judge(claim: PidClaim): Promise<Verdict> {

@@ -2,24 +2,17 @@ import { isDiskFull, readText } from '@agent-cpr/files';
 import { commandArguments, isExecutable, run, signalProcess, type Environment, type UnitStatus } from '@agent-cpr/proc';
 import type { Gateway } from './gateway.ts';
 import type { Observation } from './observer.ts';
-import type { Fault } from './program.ts';
+import { blocker, type Fault } from './program.ts';
 import { controlOf, sudoersLine } from './unit-control.ts';
 
 const CHECK_TIMEOUT_MS = 30_000;
-
-const blocker = (code: string, message: string, nextStep: string): Fault => ({
-  code,
-  message,
-  nextStep,
-  blocksStart: true,
-});
 
 /** The environment that the next gateway process will have, as far as it can be known. */
 export async function nextEnvironment({ observer }: Gateway, unit: UnitStatus | undefined): Promise<Environment> {
   const env = { ...observer.surroundings.env, ...unit?.environment };
   for (const path of unit?.environmentFiles ?? []) {
     const file = await readText(path, 1024 * 1024).catch(() => undefined);
-    if (file) Object.assign(env, (await import('dotenv')).parse(file.text));
+    if (file) Object.assign(env, (await import('dotenv')).parse(file.text, { fast: true }));
   }
   return env;
 }

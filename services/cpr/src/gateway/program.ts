@@ -36,6 +36,13 @@ export interface Fault {
   blocksStart: boolean;
 }
 
+export const blocker = (code: string, message: string, nextStep: string): Fault => ({
+  code,
+  message,
+  nextStep,
+  blocksStart: true,
+});
+
 export interface Launch {
   command: string[];
   env: Environment;

@@ -5,7 +5,7 @@ import { readText } from '@agent-cpr/files';
 import { parsePidClaim } from '@agent-cpr/hermes';
 import { commandArguments, findProgram, foreignEnvironment, run } from '@agent-cpr/proc';
 import { messageOf, parseJson } from '@agent-cpr/protocol';
-import type { Claims, Fault, GatewayProgram, Launch } from './program.ts';
+import { blocker, type Claims, type Fault, type GatewayProgram, type Launch } from './program.ts';
 
 const PID_FILE_BYTES_MAX = 4096;
 
@@ -69,10 +69,9 @@ async function planLaunch({ start = [] }: ServiceSettings, cwd: string): Promise
     findProgram(name, env.PATH, cwd) !== undefined ||
     (!name.includes('/') && (await run('/bin/sh', ['-c', 'command -v "$0"', name], { env, cwd, timeoutMs: 5000 })).ok);
   if (word === undefined || (await isKnown(word))) return { command, env, cwd, forks: true };
-  return {
-    code: 'binary_missing',
-    message: `gateway.start runs ${word}, which is missing or not executable.`,
-    nextStep: 'Give its full path in gateway.start.',
-    blocksStart: true,
-  };
+  return blocker(
+    'binary_missing',
+    `gateway.start runs ${word}, which is missing or not executable.`,
+    'Give its full path in gateway.start.',
+  );
 }

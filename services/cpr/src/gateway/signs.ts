@@ -1,6 +1,6 @@
 import type { GatewaySettings } from '@agent-cpr/config';
 import { statIfPresent } from '@agent-cpr/files';
-import { commandArguments, run, type Environment } from '@agent-cpr/proc';
+import { commandArguments, run, SHELL_CANNOT_RUN, type Environment } from '@agent-cpr/proc';
 import { formatDuration } from '@agent-cpr/protocol';
 import type { GatewayProgram, HeartbeatFile } from './program.ts';
 import { TelegramQueue } from './telegram-queue.ts';
@@ -52,8 +52,8 @@ export class Signs {
         code: 'probe_timeout',
         message: `gateway.probe did not end within ${formatDuration(timeoutMs)}`,
       };
-    // 126 and 127 are the shell's own: a probe that cannot run says nothing about the gateway.
-    if (exitCode === undefined || exitCode === 126 || exitCode === 127)
+    // A probe that cannot run says nothing about the gateway.
+    if (exitCode === undefined || SHELL_CANNOT_RUN.includes(exitCode))
       return {
         says: 'ailing',
         code: 'probe_broken',

@@ -1,7 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { open, rename } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { makePrivateFolder, statIfPresent } from '@agent-cpr/files';
+import { statIfPresent } from '@agent-cpr/files';
 import {
   isAlive,
   isSameProcess,
@@ -17,9 +15,8 @@ import { formatDuration, MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Gateway } from './gateway.ts';
 import { markLogs, readLogsSince } from './logs.ts';
 import type { Observation } from './observer.ts';
+import { openOutput } from './output-file.ts';
 import { controlOf } from './unit-control.ts';
-
-const OUTPUT_BYTES_MAX = 10 * 1024 * 1024;
 
 export interface StartRequest {
   agent: string;
@@ -107,17 +104,6 @@ function describeExit({ exitCode, signalCode }: ChildProcess, forks: boolean): s
   return exitCode === null || (exitCode === 0 && forks)
     ? undefined
     : `its start command exited with status ${exitCode}.`;
-}
-
-/** Undefined on a full or read-only disk, where the gateway is started all the same. */
-async function openOutput(path: string): Promise<Awaited<ReturnType<typeof open>> | undefined> {
-  try {
-    await makePrivateFolder(dirname(path));
-    if (((await statIfPresent(path))?.size ?? 0) > OUTPUT_BYTES_MAX) await rename(path, `${path}.1`);
-    return await open(path, 'a', 0o600);
-  } catch {
-    return undefined;
-  }
 }
 
 const isReady = ({ state, inTransition, live }: Observation): boolean =>

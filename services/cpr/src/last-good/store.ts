@@ -9,6 +9,9 @@ const FILE_BYTES_MAX = 1024 * 1024;
 /** The kernel counts a process's start in hundredths of a second. */
 const CLOCK_SLACK_MS = 20;
 
+/** Stands for the text of a file that is there but cannot be read, so that it counts as changed. */
+const UNREADABLE = '\0';
+
 const manifestSchema = z.object({
   savedMs: z.number(),
   files: z.array(z.object({ path: z.string(), exists: z.boolean() })),
@@ -39,7 +42,9 @@ export async function changedFiles(agent: Agent): Promise<ConfigVersions[] | und
       const copy = copyOf(agent, path);
       const good = exists ? await textOf(copy) : undefined;
       // A lost copy must not read as "there was no such file".
-      return exists && good === undefined ? [] : [{ path, copy, good, current: await textOf(path).catch(() => '\0') }];
+      return exists && good === undefined
+        ? []
+        : [{ path, copy, good, current: await textOf(path).catch(() => UNREADABLE) }];
     }),
   );
   return versions.flat().filter(({ good, current }) => good !== current);

@@ -1,21 +1,43 @@
 import type { ProcessId } from '@agent-cpr/proc';
+import { MeshError, type RepairName } from '@agent-cpr/protocol';
 import type { Agent } from '../agent.ts';
 import { commandEvent } from '../events.ts';
+import type { Observation } from '../gateway/observer.ts';
 import type { Fault } from '../gateway/program.ts';
-import { MeshError } from '@agent-cpr/protocol';
 import type { Ticket } from '../outcomes.ts';
 import type { Intent, Outcome } from '../state.ts';
 import { carryOut, type Change } from './carry-out.ts';
 import { acquireRepairLock, busyError, turnDeadlineMs } from './lock.ts';
 
 export interface RepairRequest extends Ticket {
-  command: Intent['command'];
+  command: RepairName;
   arrivedMs: number;
   force?: boolean;
   /** Healing acts on a check made before it had the lock, so it names the process that it saw, if any. */
   onlyIfStill?: { process: ProcessId | undefined };
   /** Called once the restart has passed its checks. */
   onBegun?: () => void;
+}
+
+/** The record of a repair that is about to stop the gateway as `seen`, and to start it again. */
+export function intentFor(
+  { gateway }: Agent,
+  { command, sender, id, label }: RepairRequest,
+  seen: Observation,
+  startedMs: number,
+): Intent {
+  const { surroundings } = gateway.observer;
+  return {
+    command,
+    sender,
+    id,
+    label,
+    startedMs,
+    shouldRun: true,
+    old: seen.live?.process,
+    surroundings,
+    warnings: [],
+  };
 }
 
 /** Runs `work` under the repair lock, unless this id has an outcome already. A refusal is thrown, and uses up no id. */

@@ -5,7 +5,7 @@ import { MeshError } from '@agent-cpr/protocol';
 import type { Agent } from '../agent.ts';
 
 /** One lock per Hermes home, whichever daemon or config asks. Folders that exist come first: the disk may be full. */
-async function lockFolder({ config: { gateway }, state, gateway: { folder } }: Agent): Promise<string> {
+async function folderToLock({ config: { gateway }, state, gateway: { folder } }: Agent): Promise<string> {
   if (gateway.kind === 'hermes' && (await statIfPresent(gateway.home))) return gateway.home;
   const own = join(state.folder, 'repair-lock');
   const fallback = gateway.kind === 'service' && gateway.pidFile ? dirname(gateway.pidFile) : folder;
@@ -28,6 +28,6 @@ export function busyError({ config }: Agent): MeshError {
 }
 
 export async function acquireRepairLock(agent: Agent, waitMs: number): Promise<Lock | undefined> {
-  const folder = await lockFolder(agent);
+  const folder = await folderToLock(agent);
   return pollUntil(() => tryLock(folder), waitMs, 100);
 }

@@ -6,7 +6,7 @@ import { findBlocker } from '../gateway/preflight.ts';
 import { heldUntil, type Ledger, type Outcome } from '../state.ts';
 import { budgetWaitMs, restartsInWindow } from './budget.ts';
 import { carryOut } from './carry-out.ts';
-import { exclusively, refusal, type RepairRequest } from './exclusive.ts';
+import { exclusively, intentFor, refusal, type RepairRequest } from './exclusive.ts';
 
 export function restartGateway(agent: Agent, request: RepairRequest): Promise<Outcome> {
   return exclusively(agent, request, undefined, async () => {
@@ -27,7 +27,7 @@ function outcomeToShare({ last }: Ledger, arrivedMs: number): Outcome | undefine
 }
 
 async function restartNow(agent: Agent, request: RepairRequest, ledger: Ledger): Promise<Outcome> {
-  const { command, sender, id, label, force, onlyIfStill } = request;
+  const { force, onlyIfStill } = request;
   const { config, gateway, state } = agent;
   const startedMs = Date.now();
   const seen = await gateway.observer.observe({ probes: false });
@@ -53,12 +53,7 @@ async function restartNow(agent: Agent, request: RepairRequest, ledger: Ledger):
     ...ledger,
     restartsAtMs: [...restartsInWindow(ledger.restartsAtMs, config.watch, startedMs), startedMs],
   });
-  const { surroundings } = gateway.observer;
-  return carryOut(
-    agent,
-    { command, sender, id, label, startedMs, shouldRun: true, old: seen.live?.process, surroundings, warnings: [] },
-    undefined,
-  );
+  return carryOut(agent, intentFor(agent, request, seen, startedMs), undefined);
 }
 
 async function isUnchanged({ state }: Agent, seen: Observation, process: ProcessId | undefined): Promise<boolean> {

@@ -7,12 +7,11 @@ import { describeChanges } from '../last-good/changes.ts';
 import { changedFiles } from '../last-good/store.ts';
 import type { Outcome } from '../state.ts';
 import { carryOut } from './carry-out.ts';
-import { exclusively, refusal, type RepairRequest } from './exclusive.ts';
+import { exclusively, intentFor, refusal, type RepairRequest } from './exclusive.ts';
 
 /** Outside the restart budget: a bad config has usually spent it, and one rollback leaves nothing more to roll back. */
 export function rollbackConfig(agent: Agent, request: RepairRequest): Promise<Outcome> {
   return exclusively(agent, request, undefined, async () => {
-    const { command, sender, id, label } = request;
     const { gateway, config } = agent;
     const startedMs = Date.now();
     const files = await changedFiles(agent);
@@ -47,23 +46,7 @@ export function rollbackConfig(agent: Agent, request: RepairRequest): Promise<Ou
       });
     }
     const rollback = { changes, rejected: swaps.flatMap(({ kept }) => kept ?? []) };
-    const { surroundings } = gateway.observer;
-    return carryOut(
-      agent,
-      {
-        command,
-        sender,
-        id,
-        label,
-        startedMs,
-        shouldRun: true,
-        old: seen.live?.process,
-        surroundings,
-        warnings: [],
-        rollback,
-      },
-      undefined,
-    );
+    return carryOut(agent, { ...intentFor(agent, request, seen, startedMs), rollback }, undefined);
   });
 }
 

@@ -17,7 +17,7 @@ import { findBlocker, rightsFault } from '../gateway/preflight.ts';
 import type { Launch } from '../gateway/program.ts';
 import type { Outcome } from '../state.ts';
 import { carryOut, type Change } from './carry-out.ts';
-import { exclusively, refusal, type RepairRequest } from './exclusive.ts';
+import { exclusively, intentFor, refusal, type RepairRequest } from './exclusive.ts';
 
 // This file opens SQLite, which blocks, so only a task process imports it.
 
@@ -44,7 +44,7 @@ export async function previewRemoval(agent: Agent, sessionId: string): Promise<R
 
 export function repairSession(agent: Agent, request: RepairRequest): Promise<Outcome> {
   return exclusively(agent, request, changeSession, async () => {
-    const { command, sender, id, label, sessionId = '' } = request;
+    const { command, sessionId = '' } = request;
     const { gateway } = agent;
     const startedMs = Date.now();
     const backupFile = await (command === 'kill-session' ? prepareRemoval : prepareRestore)(agent, sessionId);
@@ -58,14 +58,8 @@ export function repairSession(agent: Agent, request: RepairRequest): Promise<Out
     if (stopper) throw refusal(stopper);
 
     const intent = {
-      command,
-      sender,
-      id,
-      label,
-      startedMs,
+      ...intentFor(agent, request, seen, startedMs),
       shouldRun: isWanted && !blocker,
-      old: seen.live?.process,
-      surroundings: gateway.observer.surroundings,
       session: { id: sessionId, backupFile },
       warnings: blocker ? [`The gateway is still down. ${blocker.message} ${blocker.nextStep}`] : [],
     };

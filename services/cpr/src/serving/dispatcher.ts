@@ -110,11 +110,17 @@ export class Dispatcher {
     return this.#pong;
   }
 
+  async #handle(command: CommandName, params: unknown, call: Call): Promise<unknown> {
+    const handle = (): Promise<unknown> => this.#handlers[command](params as never, call);
+    // A repair looks its id up itself, once it has the lock.
+    return commands[command].effect === 'changes' ? this.#agent.outcomes.once(call, handle) : handle();
+  }
+
   async #run({ command, source }: Request, params: unknown, call: Call): Promise<Reply> {
     const who = { command, sender: call.sender, source };
     const isChange = commands[command].effect !== 'reads' && !(isRecord(params) && params.dry_run === true);
     if (isChange) this.#log.info(who, 'Change asked for.');
-    const raw = await outcomeOf(Promise.resolve().then<unknown>(() => this.#handlers[command](params as never, call)));
+    const raw = await outcomeOf(this.#handle(command, params, call));
     const outcome = (await currentRedactor(this.#agent)).value(raw);
     if (isChange) await this.#agent.events.record(commandEvent(call, outcome));
     const fields = { ...who, took_ms: Date.now() - call.arrivedMs };

@@ -13,10 +13,41 @@ import { countRequest } from '../v8-settings.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
 /** If two daemons share a name by mistake, each request is still carried out and answered once. */
-const QUEUE = 'agent-cpr';
+const SHARED_QUEUE = 'agent-cpr';
 
-/** Serves recovery requests on this connection. Returns a function that stops taking new ones. */
-export function serveRecovery(connection: NatsConnection, name: string, dispatcher: Dispatcher): () => void {
+/** Keeps the daemon subscribed to its requests, in the right queue. */
+export class RecoveryDoor {
+  readonly #name: string;
+  readonly #dispatcher: Dispatcher;
+  #open: { connection: NatsConnection; queue: string; stop(): void } | undefined;
+  #isClosed = false;
+
+  constructor(name: string, dispatcher: Dispatcher) {
+    this.#name = name;
+    this.#dispatcher = dispatcher;
+  }
+
+  /**
+   * A cluster goes on sharing a queue with the subscription that the daemon left at a server that is cut off. So unless
+   * there is a namesake, each server has a queue of its own.
+   */
+  serveOn(connection: NatsConnection | undefined, hasNamesake: boolean): void {
+    if (!connection || this.#isClosed) return;
+    const { cluster, server_id: server } = connection.info ?? {};
+    const queue = cluster && !hasNamesake ? `${SHARED_QUEUE}-${server ?? ''}` : SHARED_QUEUE;
+    if (this.#open?.connection === connection && this.#open.queue === queue) return;
+    this.#open?.stop();
+    this.#open = { connection, queue, stop: serveRecovery(connection, this.#name, this.#dispatcher, queue) };
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#open?.stop();
+  }
+}
+
+/** Returns a function that stops taking new requests. */
+function serveRecovery(connection: NatsConnection, name: string, dispatcher: Dispatcher, queue: string): () => void {
   // Pings share one reply for a second, which is then encoded once.
   let last: { reply: unknown; bytes: Uint8Array } | undefined;
   const encode = (reply: unknown): Uint8Array => {
@@ -33,6 +64,8 @@ export function serveRecovery(connection: NatsConnection, name: string, dispatch
   };
 
   const serve = (message: Incoming, sender: string): void => {
+    // That is how `cpr doctor` tries who may publish here.
+    if (message.data.length === 0 && message.reply === undefined) return;
     countRequest();
     const decoded = decodeRequest(message.data);
     const { subject, counts } = routeReply(sender, message.reply, decoded.replyTo);
@@ -51,8 +84,8 @@ export function serveRecovery(connection: NatsConnection, name: string, dispatch
   };
 
   const stops = [
-    listen(connection, subjects.recovery(name), (message) => serve(message, UNPROVEN), QUEUE),
-    listen(connection, `${prefix}*`, serveProven, QUEUE),
+    listen(connection, subjects.recovery(name), (message) => serve(message, UNPROVEN), queue),
+    listen(connection, `${prefix}*`, serveProven, queue),
   ];
   return () => stops.forEach((stop) => stop());
 }

@@ -1,5 +1,6 @@
 import type { Config } from '@agent-cpr/config';
-import { decodeRequest, EXIT, LIMITS } from '@agent-cpr/protocol';
+import { readUpTo } from '@agent-cpr/files';
+import { decodeRequest, EXIT, LIMITS, requestTooLarge } from '@agent-cpr/protocol';
 import { createLog } from '@agent-cpr/runtime';
 import { openAgent } from '../agent.ts';
 import { createHandlers } from '../handlers.ts';
@@ -11,20 +12,15 @@ const LOCAL_SENDER = 'local';
 
 /** Serves the one request on stdin, with the daemon's handlers and lock. Returns the exit status. */
 export async function serveOnce(config: Config, sender: string | undefined): Promise<number> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > LIMITS.requestBytes) break;
-  }
+  const bytes = await readUpTo(process.stdin, LIMITS.requestBytes);
+  const request = bytes ? decodeRequest(bytes) : { replyTo: undefined, command: null, error: requestTooLarge() };
   const agent = openAgent(config);
   const dispatcher = new Dispatcher(
     agent,
     createHandlers(agent, new RepairQueue(agent, 'once')),
     createLog({ agent: config.name }, agent.secrets, 'silent'),
   );
-  const reply = await dispatcher.dispatch(decodeRequest(Buffer.concat(chunks)), sender ?? LOCAL_SENDER, {
+  const reply = await dispatcher.dispatch(request, sender ?? LOCAL_SENDER, {
     owner: sender === undefined,
     arrivedMs: Math.floor(performance.timeOrigin),
   });

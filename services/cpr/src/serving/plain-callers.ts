@@ -3,12 +3,13 @@ import { RecordFile } from '@agent-cpr/files';
 import type { Result } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
 import * as z from 'zod';
+import { epochMs } from '../state.ts';
 
 const CALLERS_MAX = 50;
 const KEPT_MS = 7 * 86_400_000;
 const SAVE_EVERY_MS = 600_000;
 
-const callerSchema = z.object({ source: z.string(), commands: z.array(z.string()), lastMs: z.number() });
+const callerSchema = z.object({ source: z.string(), commands: z.array(z.string()), lastMs: epochMs });
 type Caller = z.infer<typeof callerSchema>;
 
 /** Who uses the plain subject, so that turning authentication on takes nobody's rights by surprise. */

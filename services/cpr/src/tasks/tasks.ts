@@ -1,5 +1,5 @@
 import { checkMcpServers, listSessions } from '@agent-cpr/hermes';
-import type { Result, SessionSummary } from '@agent-cpr/protocol';
+import type { RepairName, Result, SessionSummary } from '@agent-cpr/protocol';
 import { requireHermes, type Agent } from '../agent.ts';
 import { nextEnvironment } from '../gateway/preflight.ts';
 import { resumeRepair, type RepairRequest } from '../repairs/exclusive.ts';
@@ -8,7 +8,7 @@ import { rollbackConfig } from '../repairs/rollback.ts';
 import { changeSession, previewRemoval, repairSession } from '../repairs/session.ts';
 import type { Outcome } from '../state.ts';
 
-const REPAIRS = {
+const REPAIRS: Record<RepairName, (agent: Agent, request: RepairRequest) => Promise<Outcome>> = {
   'restart-gateway': restartGateway,
   'rollback-config': rollbackConfig,
   'kill-session': repairSession,

@@ -4,6 +4,7 @@ import { Outbox, type Delivery } from '@agent-cpr/deliver';
 import type { Finding } from '@agent-cpr/protocol';
 import type { Logger } from '@agent-cpr/runtime';
 import { currentRedactor, type Agent } from '../agent.ts';
+import { stateFinding } from '../state.ts';
 import type { Stage, Trouble } from './incident.ts';
 
 const DELIVERED_REMEMBERED = 1000;
@@ -30,6 +31,10 @@ export class Alerts {
       targets: () => agent.config.targets,
       login: () => agent.config,
       onDelivery: (delivery) => void this.#note(delivery),
+      onUnreadable: (message) => {
+        log.error(message);
+        void agent.events.record({ kind: 'alert', outcome: 'gave_up', message });
+      },
       signal,
     });
   }
@@ -69,12 +74,14 @@ export class Alerts {
   }
 
   findings(): Finding[] {
-    return this.#outbox.failures().map(({ target, reason }) => ({
+    const undelivered = this.#outbox.failures().map(({ target, reason }): Finding => ({
       code: 'alert_undelivered',
       severity: 'warning',
       message: `An alert has not reached ${target}: ${reason}`,
       next_step: `Check targets.${target} in the config.`,
     }));
+    const { problem } = this.#outbox;
+    return problem ? [...undelivered, stateFinding(this.#agent.state, problem)] : undelivered;
   }
 
   /** An agent in trouble cannot read of it. Nor can any while the server or the leader is away, and afterwards it is old news. */

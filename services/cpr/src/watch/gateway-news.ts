@@ -3,7 +3,7 @@ import type { ErrorBody } from '@agent-cpr/protocol';
 import type { Agent } from '../agent.ts';
 import type { Observation } from '../gateway/observer.ts';
 import { describeChanges } from '../last-good/changes.ts';
-import type { Trouble } from './incident.ts';
+import type { AllClear, Trouble } from './incident.ts';
 
 // What alerts say about the gateway. They hold no log lines, which can quote people's messages.
 
@@ -42,11 +42,7 @@ export async function healingGaveUp(agent: Agent, seen: Observation, errors: Err
   };
 }
 
-export async function gatewayRecovered(
-  agent: Agent,
-  seen: Observation,
-  openedMs: number,
-): Promise<{ title: string; line: string }> {
+export async function gatewayRecovered(agent: Agent, seen: Observation, openedMs: number): Promise<AllClear> {
   const { name } = agent.config;
   if (!seen.live)
     return {

@@ -1,4 +1,4 @@
-import { isAlive } from '@agent-cpr/proc';
+import { isSameProcess, Pulse } from '@agent-cpr/proc';
 import { messageOf, timerDelay } from '@agent-cpr/protocol';
 import type { Logger } from '@agent-cpr/runtime';
 import { currentRedactor, type Agent } from '../agent.ts';
@@ -8,8 +8,8 @@ import type { RepairQueue } from '../repairs/queue.ts';
 import { Healer } from './healer.ts';
 import type { Incident } from './incident.ts';
 
-/** How often the process table is asked whether the gateway lives, which costs microseconds. */
-const PULSE_EVERY_MS = 50;
+/** The process table is asked between checks whether the gateway lives. Waking up for that is much of an idle daemon's CPU. */
+const pulseEveryMs = (checkEveryMs: number): number => Math.min(Math.max(checkEveryMs / 10, 50), 500);
 const OVERLAPPING_CHECKS_MAX = 8;
 
 export interface GatewayWatchParts {
@@ -28,6 +28,7 @@ export class GatewayWatch {
   readonly #lastGood: LastGoodKeeper;
   #signal: AbortSignal | undefined;
   #last: Observation | undefined;
+  #pulse: Pulse | undefined;
   #checksStarted = 0;
   #checksOpen = 0;
   /** A check with a lower number began before something that was acted on, so it is out of date. */
@@ -46,7 +47,7 @@ export class GatewayWatch {
     this.#signal = signal;
     const timers = [
       setInterval(() => this.check(), timerDelay(everyMs)),
-      heal ? setInterval(() => this.#feelPulse(), PULSE_EVERY_MS) : undefined,
+      heal ? setInterval(() => this.#feelPulse(), pulseEveryMs(everyMs)) : undefined,
     ];
     signal.addEventListener('abort', () => timers.forEach(clearInterval));
     this.check();
@@ -68,8 +69,15 @@ export class GatewayWatch {
   }
 
   #feelPulse(): void {
-    const process = this.#last?.live?.process;
-    if (process && !isAlive(process)) this.check();
+    if (this.#pulse?.isAlive() === false) this.check();
+  }
+
+  #remember(seen: Observation): void {
+    this.#last = seen;
+    const process = seen.live?.process;
+    if (isSameProcess(process, this.#pulse?.process)) return;
+    this.#pulse?.close();
+    this.#pulse = process && new Pulse(process);
   }
 
   async #check(number: number): Promise<void> {
@@ -97,7 +105,7 @@ export class GatewayWatch {
     const { agent, log } = this.#parts;
     const previous = this.#last;
     const hasChanged = seen.state !== previous?.state;
-    this.#last = seen;
+    this.#remember(seen);
     if (hasChanged) await currentRedactor(agent);
     this.#parts.onCheck(seen, hasChanged);
     if (hasChanged) {

@@ -4,6 +4,7 @@ import { RecordFile } from '@agent-cpr/files';
 import { formatDuration } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Agent } from '../agent.ts';
+import { epochMs } from '../state.ts';
 import type { Alerts } from './alerts.ts';
 
 const FLAP_WINDOW_MS = 3_600_000;
@@ -13,7 +14,7 @@ const recordSchema = z.object({
   open: z
     .object({
       id: z.string(),
-      openedMs: z.number(),
+      openedMs: epochMs,
       title: z.string(),
       isCritical: z.boolean(),
       isEscalated: z.boolean(),
@@ -29,6 +30,14 @@ export interface Trouble {
   isCritical: boolean;
   /** How long it had lasted when it was confirmed. */
   forMs?: number;
+}
+
+export type Stage = 'opened' | 'worsened' | 'escalated' | 'cleared';
+
+/** How a trouble ended. */
+export interface AllClear {
+  title: string;
+  line: string;
 }
 
 /** How long something must stay well before its incident clears. Each recent one makes it longer, so a flapping fault is one incident. */
@@ -86,6 +95,7 @@ export class Incident {
 
   /** Says, once, that healing has given up. An incident that opens this way has one alert, not two. */
   async escalate(trouble: Trouble): Promise<void> {
+    this.notWell();
     const { current } = this;
     if (current?.isEscalated) return;
     const open = {
@@ -104,10 +114,7 @@ export class Incident {
   }
 
   /** Notes that all is well now, and clears the incident once that has lasted. */
-  async well(
-    baseSettleMs: number,
-    describe: (openedMs: number) => Promise<{ title: string; line: string }>,
-  ): Promise<void> {
+  async well(baseSettleMs: number, describe: (openedMs: number) => Promise<AllClear>): Promise<void> {
     const { open, clearedAtMs } = this.#record;
     if (!open) return;
     const since = (this.#wellSince ??= { ms: performance.now(), wallMs: Date.now() });
@@ -142,5 +149,3 @@ export class Incident {
     await this.#file.write(record);
   }
 }
-
-export type Stage = 'opened' | 'worsened' | 'escalated' | 'cleared';

@@ -3,12 +3,13 @@ import { RecordFile } from '@agent-cpr/files';
 import { formatDuration, type LeaderBeat } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Agent } from '../agent.ts';
+import { epochMs } from '../state.ts';
 import type { Alerts } from './alerts.ts';
-import { Incident, type Trouble } from './incident.ts';
+import { Incident, type AllClear, type Trouble } from './incident.ts';
 import { MISSED_MESSAGES_MAX, Speaker, type StanceLink } from './speaker.ts';
 
 const memorySchema = z.object({
-  lastSeenMs: z.number(),
+  lastSeenMs: epochMs,
   host: z.string(),
   takeoverMs: z.number(),
   hasLeft: z.boolean(),
@@ -35,6 +36,10 @@ export class Leader {
     const leader = new Leader(agent, new Speaker(agent, alerts, await Incident.load(agent, alerts, 'leader')));
     leader.#memory = await leader.#file.read();
     return leader;
+  }
+
+  get isExpected(): boolean {
+    return this.#memory?.hasLeft === false;
   }
 
   hear({ host, every_s: everyS, lease_s: leaseS, leaving = false }: LeaderBeat): void {
@@ -78,7 +83,7 @@ export class Leader {
   }
 }
 
-function recoveryOf({ host, hasLeft }: Memory): { title: string; line: string } {
+function recoveryOf({ host, hasLeft }: Memory): AllClear {
   return hasLeft
     ? { title: 'The orchestrator was stopped on purpose', line: 'No job fires until one is started.' }
     : { title: 'An orchestrator leads again', line: `It runs on ${host}. \`cpr cron list\` shows what was missed.` };

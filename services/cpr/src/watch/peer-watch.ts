@@ -85,6 +85,10 @@ export class PeerWatch {
     }
   }
 
+  get expectsLeader(): boolean {
+    return this.#leader?.isExpected ?? false;
+  }
+
   summary(): Heartbeat['peers'] {
     return Object.fromEntries([...this.#peers].map(([name, peer]) => [name, peer.summary]));
   }

@@ -3,11 +3,12 @@ import { RecordFile } from '@agent-cpr/files';
 import { formatDuration, type Heartbeat } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Agent } from '../agent.ts';
+import { epochMs } from '../state.ts';
 import type { Alerts } from './alerts.ts';
-import { Incident, type Trouble } from './incident.ts';
+import { Incident, type AllClear, type Trouble } from './incident.ts';
 import { MISSED_MESSAGES_MAX, Speaker, type StanceLink } from './speaker.ts';
 
-const memorySchema = z.object({ lastSeenMs: z.number(), leaving: z.enum(['stopped', 'shutdown']).optional() });
+const memorySchema = z.object({ lastSeenMs: epochMs, leaving: z.enum(['stopped', 'shutdown']).optional() });
 type Memory = z.infer<typeof memorySchema>;
 
 export interface PeerLink extends StanceLink {
@@ -111,7 +112,7 @@ export class Peer {
     };
   }
 
-  #recovery(): { title: string; line: string } {
+  #recovery(): AllClear {
     const beat = this.#beat;
     if (beat?.leaving)
       return {

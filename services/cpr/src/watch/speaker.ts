@@ -2,7 +2,7 @@ import type { Stance } from '@agent-cpr/protocol';
 import type { Agent } from '../agent.ts';
 import type { Alerts } from './alerts.ts';
 import { shouldSpeak } from './election.ts';
-import type { Incident, Trouble } from './incident.ts';
+import type { AllClear, Incident, Trouble } from './incident.ts';
 
 export const MISSED_MESSAGES_MAX = 3;
 const RIVALS_MAX = 200;
@@ -66,7 +66,7 @@ export class Speaker {
   }
 
   /** No trouble is seen now. Without a `recovery`, nothing good is seen either, and an incident stays open. */
-  async rest(link: StanceLink, recovery: (() => { title: string; line: string }) | undefined): Promise<void> {
+  async rest(link: StanceLink, recovery: (() => AllClear) | undefined): Promise<void> {
     this.#offeredAtMs = undefined;
     if (this.#incident.current) {
       this.#announce(link);

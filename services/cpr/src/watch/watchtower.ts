@@ -81,6 +81,7 @@ export async function openWatchtower(
         heals: agent.config.watch.heal,
         held_until: latest.heldUntil,
         peers: peers.summary(),
+        expects_leader: peers.expectsLeader || undefined,
         unreported: incident.hasTargets ? undefined : forBeat(incident.current?.title),
       };
     },

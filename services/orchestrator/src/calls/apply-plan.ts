@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { JOB_LIMITS, type Job, type JobChange, type Jobs } from '@agent-cpr/calls';
-import { isBuiltInTarget, jobFaults, needsHost, pipelineFaults } from '@agent-cpr/jobs';
+import { isBuiltInTarget, jobFaults, needsHost, pipelineFaults, scheduleOf } from '@agent-cpr/jobs';
 import { likelyMeant, MeshError } from '@agent-cpr/protocol';
 import type { Edits } from '../store/catalog.ts';
-import type { StoredJob } from '../store/mirror.ts';
+import type { StoredJob } from '../store/kinds.ts';
 import { forbidden, reachesBeyond, requireOwnership, type Reach } from './rights.ts';
 
 const FAULTS_SHOWN = 20;
@@ -80,6 +80,13 @@ export function restated(
     anchorMs: keepsTime ? old.anchorMs : nowMs,
     activeFromMs: keepsTime && !old.spec.paused ? old.activeFromMs : nowMs,
   };
+}
+
+/** The job that was just resumed, answering for its slots from `dueMs` on. An interval is shifted so that one falls there. */
+export function startingAt(job: StoredJob, dueMs: number): StoredJob {
+  const followingMs = scheduleOf(job.spec, dueMs)?.next(dueMs);
+  const anchorMs = followingMs === undefined ? job.anchorMs : dueMs - (followingMs - dueMs);
+  return { ...job, anchorMs, activeFromMs: Math.min(dueMs - 1, job.activeFromMs) };
 }
 
 /** Faults of the whole set, as it would be after these edits. */

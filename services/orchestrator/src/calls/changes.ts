@@ -8,8 +8,8 @@ import { tick } from '../rules/slots.ts';
 import { freshState, isOpen } from '../rules/state.ts';
 import { runByHand } from '../rules/work.ts';
 import type { Edits } from '../store/catalog.ts';
-import type { StoredJob } from '../store/mirror.ts';
-import { planApply, refuseFaults, restated } from './apply-plan.ts';
+import type { StoredJob } from '../store/kinds.ts';
+import { planApply, refuseFaults, restated, startingAt } from './apply-plan.ts';
 import { pageOf, requireJob, type Caller, type Handlers } from './handler.ts';
 import { findRun } from './reads.ts';
 import { requireOwnership } from './rights.ts';
@@ -19,9 +19,11 @@ const CHANGES_SHOWN = 200;
 const STAGED_MAX = 200;
 
 export const changeHandlers: Handlers<'apply' | 'stage' | 'remove' | 'pause' | 'resume' | 'run' | 'cancel'> = {
-  async apply(core, params, { sender, reach }) {
+  async apply(core, params, caller) {
+    const { sender, reach } = caller;
     const jobs = { ...stagedJobs(core, params.staged ?? [], sender), ...params.jobs };
     const { planned } = await core.catalog.change(async (current) => {
+      caller.requireWaiting();
       const plan = planApply(current, {
         jobs,
         onlyNew: params.only_new ?? false,
@@ -56,6 +58,7 @@ export const changeHandlers: Handlers<'apply' | 'stage' | 'remove' | 'pause' | '
 
   async remove(core, { job }, caller) {
     await core.catalog.change(async (current) => {
+      caller.requireWaiting();
       ownedJob(core, job, caller);
       const edits: Edits = new Map([[job, undefined]]);
       const needing = [...current].filter(
@@ -69,17 +72,21 @@ export const changeHandlers: Handlers<'apply' | 'stage' | 'remove' | 'pause' | '
   },
 
   pause: (core, { job }, caller) => setPaused(core, job, true, caller),
-  resume: (core, { job }, caller) => setPaused(core, job, undefined, caller),
+  resume: (core, { job, due }, caller) => setPaused(core, job, undefined, caller, due),
 
   async run(core, { job, id }, caller) {
     ownedJob(core, job, caller);
-    const number = await core.ledger.update(job, (draft) => runByHand(draft, caller.sender, id));
+    const number = await core.ledger.update(job, (draft) => {
+      caller.requireWaiting();
+      return runByHand(draft, caller.sender, id);
+    });
     return runView(job, await findRun(core, job, (run) => run.number === number, 'that run'));
   },
 
   async cancel(core, { job, run: id }, caller) {
     ownedJob(core, job, caller);
     const runs = await core.ledger.update(job, (draft) => {
+      caller.requireWaiting();
       const chosen = draft.state.runs.filter((run) => isOpen(run) && run.id === (id ?? run.id));
       for (const run of chosen) cancelRun(draft, run, `${caller.sender} cancelled it.`);
       return chosen;
@@ -119,15 +126,18 @@ async function setPaused(
   name: string,
   paused: Job['paused'],
   caller: Caller,
+  due?: string,
 ): Promise<CallResult<'pause'>> {
   await core.catalog.change(async () => {
+    caller.requireWaiting();
     const old = ownedJob(core, name, caller);
     const { paused: wasPaused, ...spec } = old.spec;
-    const job = restated(old, paused ? { ...spec, paused } : spec, {
+    const stated = restated(old, paused ? { ...spec, paused } : spec, {
       sender: caller.sender,
       nowMs: Date.now(),
       isRescheduled: false,
     });
+    const job = wasPaused && due ? startingAt(stated, Date.parse(due)) : stated;
     // Resuming a job that is not paused still ends its backoff.
     return { edits: await accountedFor(core, new Map(paused && wasPaused ? [] : [[name, job]])) };
   });

@@ -1,7 +1,7 @@
 import type { CallParams, CallResult, Verb } from '@agent-cpr/calls';
 import { likelyMeant, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
-import type { StoredJob } from '../store/mirror.ts';
+import type { StoredJob } from '../store/kinds.ts';
 import type { Reach } from './rights.ts';
 
 /** Replies stay well below the server's usual max_payload of 1 MiB. */
@@ -10,6 +10,8 @@ const PAGE_BYTES = 600 * 1024;
 export interface Caller {
   sender: string;
   reach: Reach;
+  /** Throws once it has given up. A change that loses a race is planned again, perhaps after a freeze, so each try asks. */
+  requireWaiting(): void;
 }
 
 /** When a handler is called, the caller has been admitted and the mirror is current. */

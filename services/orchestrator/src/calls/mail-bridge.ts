@@ -1,3 +1,4 @@
+import { compareClaims, haltReason } from '@agent-cpr/calls';
 import type { Core } from '../core.ts';
 import type { Letters } from '../mail/letters.ts';
 import { abandoned, claimed, expired, finished, viewOf, type Letter } from '../mail/rules.ts';
@@ -8,18 +9,19 @@ const waitingFor = (letters: Letters, name: string): Letter[] =>
 
 export const bridgeHandlers: Handlers<'claim-task' | 'finish-task' | 'bridge-beat'> = {
   async 'claim-task'(core, { token }, { sender }) {
-    const letter = await core.post.turns.take(sender, () => claim(core, sender, token));
+    const letter = await core.post.turns.run(sender, () => claim(core, sender, token));
     if (letter) core.post.vouch(letter);
     return { task: letter ? viewOf(letter) : null };
   },
 
   async 'finish-task'({ post }, result, { sender }) {
     let stored = false;
-    await post.change(result.task, (letter) => {
+    const finish = (letter: Letter): Letter => {
       const next = letter.to === sender ? finished(letter, result, Date.now(), post.settings.expire_after) : letter;
       stored = next !== letter;
       return next;
-    });
+    };
+    await post.change(result.task, finish, 'bridge');
     return { stored, waiting: waitingFor(await post.letters(), sender).length };
   },
 
@@ -29,8 +31,11 @@ export const bridgeHandlers: Handlers<'claim-task' | 'finish-task' | 'bridge-bea
     const inHand = letters.openFor(sender).find(({ token }) => token === beat.token);
     if (inHand) post.vouch(inHand);
     const halt = mirror.get('halt')?.halt;
-    const reason = inHand?.state === 'canceled' ? inHand.reason : halt && `The mesh was halted by ${halt.by}.`;
-    return { stop: (inHand && reason) ?? null, is_halted: Boolean(halt), waiting: waitingFor(letters, sender).length };
+    const reason = inHand?.state === 'canceled' ? inHand.reason : halt && haltReason(halt);
+    // One that a late copy of a claim has taken is put back by the bridge's next claim.
+    const astray = letters.openFor(sender).filter(({ token }) => token !== undefined && token !== beat.token);
+    const waiting = waitingFor(letters, sender).length + astray.length;
+    return { stop: (inHand && reason) ?? null, is_halted: Boolean(halt), waiting };
   },
 };
 
@@ -39,8 +44,17 @@ async function claim({ post, mirror }: Core, receiver: string, token: string): P
   for (const letter of letters.openFor(receiver)) {
     const { task, token: held } = letter;
     if (held === token) return letter.state === 'working' ? letter : undefined;
+    if (held === undefined) continue;
+    const standing = compareClaims(token, held);
+    if (standing === 'earlier') return undefined;
     const cause = `The bridge of ${receiver} was restarted during the turn.`;
-    if (held !== undefined) await post.change(task, (one) => abandoned(one, held, cause, Date.now()));
+    // A bridge hands in each result before its next claim. So its own earlier one was a late copy, which started nothing.
+    const unstarted = { task, token: held, state: 'not_started' } as const;
+    await post.change(task, (one) =>
+      standing === 'later'
+        ? finished(one, unstarted, Date.now(), post.settings.expire_after)
+        : abandoned(one, held, cause, Date.now()),
+    );
   }
   mirror.requireReadable('halt');
   if (mirror.get('halt')?.halt) return undefined;

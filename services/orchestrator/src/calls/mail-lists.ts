@@ -1,4 +1,4 @@
-import { isAtRest, isFinal, TASK_LIMITS, type CallResult } from '@agent-cpr/calls';
+import { haltReason, isAtRest, isFinal, isOutsider, TASK_LIMITS, type CallResult } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
 import { pairOf, type Card } from '../mail/index-cards.ts';
 import { bytesOf, idOf, viewOf, type Letter } from '../mail/rules.ts';
@@ -52,17 +52,20 @@ export const listHandlers: Handlers<'list-tasks' | 'list-conversations' | 'recor
 
   async 'record-tasks'({ post }, { tasks }, { sender, reach }) {
     const records = tasks.map(({ id, ...task }): Letter => {
-      const own = pairOf(task).filter((name) => !name.includes(':'));
+      const own = pairOf(task).filter((name) => !isOutsider(name));
       if (own.length !== 1 || (own[0] !== sender && reach !== 'any'))
         throw new MeshError(
           'forbidden',
           `A record must be of an exchange between ${sender} and someone outside the mesh.`,
+          { nextStep: 'Write the other party as http:NAME.' },
         );
       const [created, updated] = [task.created_at, task.updated_at].map(
         (time) => new Date(time).toJSON() as string | null,
       );
       if (!created || !updated || !isAtRest(task.state) || bytesOf(task) > TASK_LIMITS.taskBytes)
-        throw new MeshError('bad_request', `The record ${id} has not ended, has no valid times, or is too large.`);
+        throw new MeshError('bad_request', `The record ${id} has not ended, has no valid times, or is too large.`, {
+          nextStep: 'Correct it, or leave it out.',
+        });
       const state = isFinal(task.state) ? task.state : 'completed';
       const times = { created_at: created, updated_at: updated, expires_at: updated, queuedMs: 0 };
       return {
@@ -88,7 +91,7 @@ export const listHandlers: Handlers<'list-tasks' | 'list-conversations' | 'recor
     const letters = await post.letters();
     const pendingOf = (name: string): number => letters.openFor(name).filter(({ state }) => !isFinal(state)).length;
     const halt = mirror.get('halt')?.halt;
-    const halted = halt && { problem: `The mesh was halted by ${halt.by}. To go on: \`cpr resume\`.` };
+    const halted = halt && { problem: `${haltReason(halt)} To go on: \`cpr resume\`.` };
     return { peers: pageOf(post.directory.peers(pendingOf).map((peer) => ({ ...peer, ...halted }))) };
   },
 };

@@ -1,4 +1,4 @@
-import { outsider } from '@agent-cpr/calls';
+import { isOutsider, outsider } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
 import type { Letter } from '../mail/rules.ts';
 import type { Caller } from './handler.ts';
@@ -19,6 +19,6 @@ export function partyOf({ sender, reach }: Caller, caller: string | undefined): 
 /** Someone else's task looks like a missing one. */
 export function requireSeen(party: Party, id: string, letter: Letter | undefined): Letter {
   // A record is of an exchange that took place elsewhere, and may name an outsider who is not this caller.
-  if (letter && party.sees(letter) && !(letter.kind === 'record' && party.name.includes(':'))) return letter;
+  if (letter && party.sees(letter) && !(letter.kind === 'record' && isOutsider(party.name))) return letter;
   throw new MeshError('not_found', `There is no task ${id}.`, { nextStep: '`cpr conversations` lists what is kept.' });
 }

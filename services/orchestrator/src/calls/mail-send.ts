@@ -1,4 +1,4 @@
-import { isAtRest, TASK_LIMITS, type Task } from '@agent-cpr/calls';
+import { isAtRest, TASK_LIMITS, taskIdSchema, type CallResult } from '@agent-cpr/calls';
 import { dayOf, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
 import { pairOf } from '../mail/index-cards.ts';
@@ -15,27 +15,30 @@ import {
   type Letter,
   type Posting,
 } from '../mail/rules.ts';
+import type { Wait } from '../mail/waiters.ts';
 import type { Handlers } from './handler.ts';
 import { partyOf, requireSeen, type Party } from './mail-parties.ts';
 
 export const sendHandlers: Handlers<'send-task' | 'get-task' | 'cancel-task'> = {
-  async 'send-task'(core, { caller, wait_ms, ...draft }, asker) {
+  async 'send-task'(core, { caller, wait_ms, will_confirm, ...draft }, asker) {
     const party = partyOf(asker, caller);
     if (caller !== undefined && draft.to !== asker.sender)
-      throw new MeshError('forbidden', 'A bridge may pass on messages only to its own agent.');
+      throw new MeshError('forbidden', 'A bridge may pass on messages only to its own agent.', {
+        nextStep: 'Leave out `caller`, to send in your own name.',
+      });
     if (bytesOf(draft) > TASK_LIMITS.messageBytes)
       throw new MeshError('limit_reached', `A message may be ${TASK_LIMITS.messageBytes / 1024} KiB.`, {
         nextStep: 'Shorten it, or say where the rest can be read.',
       });
-    const { task } = await core.post.turns.take(`${party.name} ${draft.to}`, async () => {
+    const { task } = await core.post.turns.run(`${party.name} ${draft.to}`, async () => {
       if (caller === undefined) await core.post.directory.require(draft.to);
-      return draft.task === undefined ? post(core, party, draft) : goOn(core, party, draft.task, draft);
+      return draft.task === undefined ? openTask(core, party, draft) : continueTask(core, party, draft.task, draft);
     });
-    return awaited(core, party, task, wait_ms, ({ state }) => isAtRest(state));
+    return awaited(core, party, task, { waitMs: wait_ms, willConfirm: will_confirm }, ({ state }) => isAtRest(state));
   },
 
-  'get-task': (core, { task, caller, wait_ms, after_version = Infinity }, asker) =>
-    awaited(core, partyOf(asker, caller), task, wait_ms, ({ state, version }) =>
+  'get-task': (core, { task, caller, wait_ms, will_confirm, after_version = Infinity }, asker) =>
+    awaited(core, partyOf(asker, caller), task, { waitMs: wait_ms, willConfirm: will_confirm }, ({ state, version }) =>
       after_version === Infinity ? isAtRest(state) : version > after_version,
     ),
 
@@ -53,13 +56,14 @@ async function awaited(
   { post }: Core,
   party: Party,
   id: string,
-  waitMs: number,
+  wait: Wait,
   isDone: (letter: Letter) => boolean,
-): Promise<Task> {
+): Promise<CallResult<'get-task'>> {
   const letters = await post.letters();
-  const letter = await post.waiters.wait(requireSeen(party, id, await letters.get(id)), party.name, waitMs, isDone);
-  if (letter.lateAtMs !== undefined && letter.from === party.name)
-    await letters.update(id, (one) => (one.version === letter.version ? { ...one, lateAtMs: undefined } : one));
+  const letter = await post.waiters.wait(requireSeen(party, id, await letters.get(id)), party.name, wait, isDone);
+  if (letter.lateAtMs === undefined || letter.from !== party.name) return viewOf(letter);
+  if (wait.willConfirm) return { ...viewOf(letter), is_owed: true };
+  await letters.update(id, (one) => (one.version === letter.version ? { ...one, lateAtMs: undefined } : one));
   return viewOf(letter);
 }
 
@@ -70,10 +74,11 @@ async function postingOf({ post }: Core, from: string, draft: Draft, context: st
   return { from, context, hops: cause ? cause.hops + 1 : 0, nowMs: post.queueTimeMs(), expiryMs };
 }
 
-async function post(core: Core, party: Party, draft: Draft): Promise<Letter> {
+async function openTask(core: Core, party: Party, draft: Draft): Promise<Letter> {
   const { to, id, reply_to_task_id: replyTo } = draft;
   const letters = await core.post.letters();
-  const parent = replyTo !== undefined && /^[\w-]{1,64}$/.test(replyTo) ? await letters.get(replyTo) : undefined;
+  const parent =
+    replyTo !== undefined && taskIdSchema.safeParse(replyTo).success ? await letters.get(replyTo) : undefined;
   const context = draft.context ?? (parent && party.sees(parent) ? parent.context : undefined);
   const posting = await postingOf(core, party.name, draft, context);
   try {
@@ -95,7 +100,7 @@ async function post(core: Core, party: Party, draft: Draft): Promise<Letter> {
   return stored;
 }
 
-async function goOn(core: Core, party: Party, id: string, draft: Draft): Promise<Letter> {
+async function continueTask(core: Core, party: Party, id: string, draft: Draft): Promise<Letter> {
   const letters = await core.post.letters();
   const known = await letters.get(id);
   const before = requireSeen(party, id, known?.from === party.name && known.to === draft.to ? known : undefined);

@@ -2,8 +2,10 @@ import type { Incoming } from '@agent-cpr/bus';
 import { OPS_LIMITS, opsSubjects, type Ack } from '@agent-cpr/calls';
 import { isName, isRecord, likelyMeant, MeshError, messageOf, parseJson } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
-import type { Kind, Mirror, RecordOf } from '../store/mirror.ts';
+import type { Kind, RecordOf } from '../store/kinds.ts';
+import type { Mirror } from '../store/mirror.ts';
 import { StoreUnavailable } from '../store/streams.ts';
+import { isoOf } from '../time.ts';
 import { pageOf, type Handlers } from './handler.ts';
 
 type OpsKind = Extract<Kind, 'facts' | 'source' | 'ack'>;
@@ -60,8 +62,8 @@ export const opsHandlers: Handlers<'facts' | 'findings' | 'acks' | 'put-findings
       id,
       why,
       by: sender,
-      at: new Date(nowMs).toISOString(),
-      until: new Date(nowMs + for_ms).toISOString(),
+      at: isoOf(nowMs),
+      until: isoOf(nowMs + for_ms),
     };
     await store(mirror, 'ack', id, ack);
     return { ack, finding };
@@ -74,7 +76,6 @@ export const opsHandlers: Handlers<'facts' | 'findings' | 'acks' | 'put-findings
         ['source', source],
       ] as const
     ).filter(([kind, name = '']) => mirror.get(kind, name)?.kept);
-    // Other orchestrators see a write, and not a removal.
     for (const [kind, name = ''] of known) await store(mirror, kind, name, { kept: null });
     return { was_there: known.length > 0 };
   },

@@ -1,10 +1,10 @@
 import { dayOf } from '@agent-cpr/protocol';
 import { SPEND_DAYS, spendOn } from '../rules/spend.ts';
+import { DAY_MS } from '../time.ts';
 import { pageOf, type Handlers } from './handler.ts';
 import { JOBS_PER_PAGE } from './reads.ts';
 import { jobSummary } from './views.ts';
 
-const DAY_MS = 86_400_000;
 const SPENDERS_SHOWN = 50;
 
 export const overviewHandlers: Handlers<'job-changes' | 'spend'> = {

@@ -3,11 +3,13 @@ import { dayOf, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
 import { spendOn } from '../rules/spend.ts';
 import { isOpen, type Run } from '../rules/state.ts';
+import { isoOf } from '../time.ts';
+import { jobFindings } from './findings.ts';
 import { pageOf, requireJob, type Handlers } from './handler.ts';
-import { cronStatus, jobFindings } from './status.ts';
-import { jobSummary, nextTimes, runView, timeOf } from './views.ts';
+import { cronStatus } from './status.ts';
+import { jobSummary, nextTimes, runView } from './views.ts';
 
-const RUNS_READ_AT_ONCE = 50;
+export const RUNS_READ_AT_ONCE = 50;
 /** Each summary works out a next slot, and the leader has ticking to do meanwhile. */
 export const JOBS_PER_PAGE = 500;
 
@@ -34,7 +36,7 @@ export const readHandlers: Handlers<'list' | 'export' | 'show' | 'runs' | 'outpu
       spec,
       in_words: job?.schedule?.inWords ?? `after each success of ${spec.after?.join(' or ') ?? 'no job'}`,
       next_times: job && !spec.paused ? nextTimes(job, state, world.nowMs) : [],
-      updated_at: timeOf(updatedMs) ?? '',
+      updated_at: isoOf(updatedMs),
       updated_by: updatedBy,
       spend: { day, usd, unknown_runs: unknownRuns, limit_usd: spec.budget?.usd_per_day ?? null },
       findings: jobFindings(core, name, world),

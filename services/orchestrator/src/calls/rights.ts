@@ -1,14 +1,14 @@
 import type { Job } from '@agent-cpr/calls';
-import type { Config } from '@agent-cpr/config';
+import { OPERATOR, type Config } from '@agent-cpr/config';
 import { MeshError } from '@agent-cpr/protocol';
-import type { StoredJob } from '../store/mirror.ts';
+import type { StoredJob } from '../store/kinds.ts';
 
 export type Reach = 'any' | 'own' | 'none';
 
 /** Whoever may define a job has a shell on its worker, so without an allow list only the operator may. */
 export function reachOf(allow: Config['allow'], sender: string): Reach {
   const grants = allow && Object.hasOwn(allow, sender) ? allow[sender] : undefined;
-  if (!grants) return sender === 'operator' && !allow ? 'any' : 'none';
+  if (!grants) return sender === OPERATOR && !allow ? 'any' : 'none';
   return grants.includes('jobs') ? 'any' : grants.includes('own-jobs') ? 'own' : 'none';
 }
 

@@ -3,20 +3,20 @@ import { dayOf, MeshError } from '@agent-cpr/protocol';
 import type { Core } from '../core.ts';
 import { nextSlotMs } from '../rules/slots.ts';
 import { spendOn } from '../rules/spend.ts';
-import { isRunning, type JobState, type Run } from '../rules/state.ts';
+import { isRunning, runInHand, type JobState, type Run } from '../rules/state.ts';
 import { concernsOf } from '../rules/team/concerns.ts';
 import { fallbackTicksLeft } from '../rules/team/rotation.ts';
 import { followSession, placeRotation } from '../rules/team/sessions.ts';
 import { freshRotation } from '../rules/team/state.ts';
-import type { StoredJob } from '../store/mirror.ts';
+import type { StoredJob } from '../store/kinds.ts';
 import { StoreUnavailable } from '../store/streams.ts';
+import { isoOrNull } from '../time.ts';
+import { jobFindings } from './findings.ts';
 import { pageOf, requireJob, type Handlers } from './handler.ts';
-import { newestFirst } from './reads.ts';
+import { newestFirst, RUNS_READ_AT_ONCE } from './reads.ts';
 import { requireOwnership } from './rights.ts';
-import { jobFindings } from './status.ts';
-import { runView, timeOf } from './views.ts';
+import { runView } from './views.ts';
 
-const RUNS_READ_AT_ONCE = 50;
 const BUSES_MAX = 20_000;
 
 type TeamVerb = 'team-status' | 'team-history' | 'team-place' | 'team-progress' | 'team-spec' | 'claim-bus';
@@ -40,15 +40,18 @@ export const teamHandlers: Handlers<TeamVerb> = {
     return { sessions: pageOf(sessions), projects };
   },
 
-  async 'team-place'(core, params, { reach, sender }) {
-    requireOwnership(reach, sender, params.job, requireTeam(core, params.job));
-    await core.ledger.update(params.job, (draft) => placeRotation(draft, params));
+  async 'team-place'(core, params, caller) {
+    requireOwnership(caller.reach, caller.sender, params.job, requireTeam(core, params.job));
+    await core.ledger.update(params.job, (draft) => {
+      caller.requireWaiting();
+      placeRotation(draft, params);
+    });
     return teamStatus(core, params.job);
   },
 
   async 'team-progress'({ ledger }, { job, token, ...report }, { sender }) {
     await ledger.update(job, (draft) => {
-      const run = draft.state.runs.find((one) => isRunning(one) && one.worker === sender && one.token === token);
+      const run = runInHand(draft.state, sender, token);
       if (run?.teamOrder) followSession(draft, run, report);
     });
     return {};
@@ -56,7 +59,10 @@ export const teamHandlers: Handlers<TeamVerb> = {
 
   'team-spec'(core, { job }, { sender }) {
     const { spec } = requireTeam(core, job);
-    if (spec.host !== sender) throw new MeshError('forbidden', `${job} is not placed on ${sender}.`);
+    if (spec.host !== sender)
+      throw new MeshError('forbidden', `${job} is not placed on ${sender}.`, {
+        nextStep: `\`cpr cron show ${job}\` names its host.`,
+      });
     return { spec };
   },
 
@@ -106,8 +112,8 @@ async function teamStatus(core: Core, name: string): Promise<TeamStatus> {
     job: name,
     host: spec.host ?? null,
     paused: spec.paused ?? false,
-    last_tick_at: timeOf(state.lastSlotMs || undefined),
-    next_tick_at: timeOf(nextSlotMs(core.ledger.definitionOf(name), state, world.nowMs)),
+    last_tick_at: isoOrNull(state.lastSlotMs || undefined),
+    next_tick_at: isoOrNull(nextSlotMs(core.ledger.definitionOf(name), state, world.nowMs)),
     projects,
     next_project: nextProject(projects, upcoming) ?? (upcoming.moves_on ? null : upcoming.project),
     fallback:

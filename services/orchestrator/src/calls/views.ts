@@ -3,19 +3,18 @@ import type { Core } from '../core.ts';
 import { markOf, nextSlotMs, slotsLeft } from '../rules/slots.ts';
 import { isOpen, isRunning, type Definition, type JobState, type Run, type World } from '../rules/state.ts';
 import { backoffReason } from '../rules/streak.ts';
+import { isoOf, isoOrNull } from '../time.ts';
 
 const NEXT_TIMES_SHOWN = 3;
 const OPEN_RUNS_SHOWN = 2;
-
-export const timeOf = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
 
 export function runView(job: string, run: Run): RunView {
   const spentNothing = run.attempts === 0 && !isOpen(run);
   return {
     run: run.id,
     job,
-    slot: timeOf(run.slotMs) ?? '',
-    until: timeOf(run.untilMs) ?? undefined,
+    slot: isoOf(run.slotMs),
+    until: isoOrNull(run.untilMs) ?? undefined,
     slots: run.slots,
     by: run.by,
     outcome: run.outcome,
@@ -23,8 +22,8 @@ export function runView(job: string, run: Run): RunView {
     failure: run.failure ?? null,
     worker: run.worker ?? null,
     attempts: run.attempts,
-    started_at: timeOf(run.startedMs),
-    ended_at: timeOf(run.endedMs),
+    started_at: isoOrNull(run.startedMs),
+    ended_at: isoOrNull(run.endedMs),
     exit_code: run.exitCode ?? null,
     cost_usd: spentNothing ? 0 : run.isPresumedLost ? null : (run.costUsd ?? null),
     tokens: run.tokens ?? null,
@@ -49,32 +48,38 @@ export function jobSummary({ ledger, catalog }: Core, name: string, world: World
   const [job, state] = [ledger.definitionOf(name), ledger.stateOf(name)];
   const nextMs = nextSlotMs(job, state, world.nowMs);
   const last = state.recent.at(-1);
-  const isDone =
-    job !== undefined && !state.runs.some(isOpen) && (job.schedule ? nextMs === undefined : slotsLeft(job, state) <= 0);
-  const resting = spec.paused
-    ? 'paused'
-    : isDone
-      ? 'done'
-      : backoffReason({ job, state, world })
-        ? 'backing_off'
-        : 'scheduled';
   return {
     name,
-    state: state.runs.some(isRunning) && !spec.paused ? 'running' : resting,
+    state: spec.paused ? 'paused' : activityOf(job, state, world, nextMs),
     schedule: spec.schedule ?? null,
     timezone: spec.timezone ?? null,
     after: spec.after ?? [],
     host: spec.host ?? null,
     owner,
-    next_at: timeOf(nextMs),
+    next_at: isoOrNull(nextMs),
     last: last
-      ? { run: last.id, slot: timeOf(last.slotMs) ?? '', outcome: last.outcome, delivery: last.delivery ?? null }
+      ? { run: last.id, slot: isoOf(last.slotMs), outcome: last.outcome, delivery: last.delivery ?? null }
       : null,
     recent: [...state.recent, ...state.runs.filter(isOpen).slice(0, OPEN_RUNS_SHOWN)].map((run) => ({
-      ...{ run: run.id, slot: timeOf(run.slotMs) ?? '', outcome: run.outcome },
-      ...{ started_at: timeOf(run.startedMs), ended_at: timeOf(run.endedMs) },
+      run: run.id,
+      slot: isoOf(run.slotMs),
+      outcome: run.outcome,
+      started_at: isoOrNull(run.startedMs),
+      ended_at: isoOrNull(run.endedMs),
       delivery: ('delivery' in run ? run.delivery : undefined) ?? null,
     })),
-    last_ok_at: timeOf(state.lastOkMs ?? state.recent.findLast(({ outcome }) => outcome === 'ok')?.endedMs),
+    last_ok_at: isoOrNull(state.lastOkMs ?? state.recent.findLast(({ outcome }) => outcome === 'ok')?.endedMs),
   };
+}
+
+function activityOf(
+  job: Definition | undefined,
+  state: JobState,
+  world: World,
+  nextMs: number | undefined,
+): JobSummary['state'] {
+  if (state.runs.some(isRunning)) return 'running';
+  const hasRunOut = job !== undefined && (job.schedule ? nextMs === undefined : slotsLeft(job, state) <= 0);
+  if (hasRunOut && !state.runs.some(isOpen)) return 'done';
+  return backoffReason({ job, state, world }) ? 'backing_off' : 'scheduled';
 }

@@ -1,12 +1,13 @@
-import type { Order, Parcel } from '@agent-cpr/calls';
+import { haltReason, type Order, type Parcel } from '@agent-cpr/calls';
 import type { Core } from '../core.ts';
 import { reportDelivery, takeDelivery } from '../rules/deliveries.ts';
-import { isRunning, type Run } from '../rules/state.ts';
+import { awaitsResult, endingWords, failedWords, finish } from '../rules/results.ts';
+import { runInHand, type Run } from '../rules/state.ts';
 import { endedSession } from '../rules/team/sessions.ts';
 import { sessionLines } from '../rules/team/wording.ts';
-import { awaitsResult, claim, failedWords, finish } from '../rules/work.ts';
+import { claim } from '../rules/work.ts';
+import { isoOf, isoOrNull } from '../time.ts';
 import type { Handlers } from './handler.ts';
-import { timeOf } from './views.ts';
 
 const CONTEXT_CHARS_MAX = 8000;
 const FAILURE_OUTPUT_CHARS = 1500;
@@ -25,7 +26,7 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
         job,
         run: run.id,
         number: run.number,
-        slot: timeOf(run.slotMs) ?? '',
+        slot: isoOf(run.slotMs),
         attempt: run.attempts,
         spec,
         context,
@@ -58,19 +59,16 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
   'check-in'({ ledger, catalog }, { runs }, { sender }) {
     const halt = ledger.world().halt ?? null;
     const stop = runs.flatMap(({ job, token }) => {
-      const run = ledger
-        .stateOf(job)
-        .runs.find((one) => isRunning(one) && one.worker === sender && one.token === token);
+      const run = runInHand(ledger.stateOf(job), sender, token);
       const reason =
-        run?.stop ??
-        (halt ? `The mesh was halted by ${halt.by}.` : catalog.jobs.has(job) ? undefined : 'The job was removed.');
+        run?.stop ?? (halt ? haltReason(halt) : catalog.jobs.has(job) ? undefined : 'The job was removed.');
       return reason === undefined ? [] : { token, reason };
     });
     return { stop, halt };
   },
 
-  async 'take-parcel'(core, { job }, { sender }) {
-    const due = await core.ledger.update(job, (draft) => takeDelivery(draft, sender));
+  async 'take-parcel'(core, { job, hold_ms }, { sender }) {
+    const due = await core.ledger.update(job, (draft) => takeDelivery(draft, sender, hold_ms));
     if (!due) return { parcel: null };
     const { run, delivery } = due;
     const output = delivery.note ?? (run.hasOutput ? await core.history.output(job, run.number) : '');
@@ -87,23 +85,23 @@ export const workHandlers: Handlers<'claim' | 'finish' | 'check-in' | 'take-parc
       );
       return { parcel: null };
     }
-    const content: Pick<Parcel, 'kind' | 'text'> =
+    const content: Pick<Parcel, 'kind' | 'title' | 'text'> =
       run.outcome === 'ok' || note !== undefined
         ? { kind: 'output', text: output ?? '' }
-        : { kind: 'failure', text: failureNotice(job, run, output) };
+        : { kind: 'failure', title: `Job ${job} ${endingWords(run)}`, text: failureNotice(job, run, output) };
     const home = sender === run.worker ? core.catalog.jobs.get(job)?.spec.hermes_home : undefined;
     return {
       parcel: {
         id: `${run.id}-${note === undefined ? run.outcome : run.deliveries.indexOf(delivery)}-${target}`,
         job,
         run: run.id,
-        slot: timeOf(run.slotMs) ?? '',
+        slot: isoOf(run.slotMs),
         target,
         origin,
         hermes_home: home,
         ...content,
         severity: delivery.severity,
-        at: timeOf(delivery.notedMs) ?? undefined,
+        at: isoOrNull(delivery.notedMs) ?? undefined,
         parts_accepted: delivery.partsAccepted ?? 0,
       },
     };
@@ -120,7 +118,7 @@ async function latestOutput({ ledger, history }: Core, job: string): Promise<Ord
   const text = lastOutput && (await history.output(job, lastOutput.number));
   if (text === undefined) return { job, ended_at: null, text: null };
   const cut = text.length > CONTEXT_CHARS_MAX ? `\n[Cut to the first ${CONTEXT_CHARS_MAX} characters.]` : '';
-  return { job, ended_at: timeOf(lastOutput?.endedMs), text: text.slice(0, CONTEXT_CHARS_MAX) + cut };
+  return { job, ended_at: isoOrNull(lastOutput?.endedMs), text: text.slice(0, CONTEXT_CHARS_MAX) + cut };
 }
 
 function failureNotice(job: string, run: Run, output: string = ''): string {

@@ -1,9 +1,9 @@
 import { MeshError } from '@agent-cpr/protocol';
+import { Turns } from '@agent-cpr/runtime';
 import { Cursor, scan } from '../store/cursor.ts';
 import { ONLY, type Mirror } from '../store/mirror.ts';
-import { decode, encode } from '../store/records.ts';
+import { decode, encode, UNREADABLE_NEXT_STEP } from '../store/records.ts';
 import { StoreUnavailable, type Message, type Streams } from '../store/streams.ts';
-import { Turns } from '../turns.ts';
 import { Cards } from './index-cards.ts';
 import { letterSchema, needsAttention, type Letter } from './rules.ts';
 
@@ -46,7 +46,8 @@ export class Letters {
   async load(): Promise<this> {
     const { firstSeq, lastSeq, created } = await this.#streams.extent('mail');
     const mark = this.#mirror.get('mail');
-    const markSeq = mark?.created === created && mark.seq <= lastSeq + 1 ? mark.seq : 0;
+    // In a power cut each stream loses writes of its own, so tasks before the mark may be open again.
+    const markSeq = mark?.created === created && (mark.asOf ?? mark.seq - 1) <= lastSeq ? mark.seq : 0;
     await scan(this.#streams, 'mail', { firstSeq: Math.max(firstSeq, markSeq), lastSeq }, (one) => this.#take(one));
     [this.#cursor, this.#created] = [new Cursor(this.#streams, 'mail', lastSeq), created];
     return this;
@@ -66,7 +67,7 @@ export class Letters {
 
   /** Stores a new task. Where there is one with its id, that one is returned instead. */
   add(letter: Letter): Promise<Letter> {
-    return this.#turns.take(letter.task, async () => {
+    return this.#turns.run(letter.task, async () => {
       const known = this.#open.get(letter.task)?.letter;
       if (known) return known;
       if (await this.#put(letter, 0)) return letter;
@@ -78,11 +79,13 @@ export class Letters {
 
   /** Applies `rule` by compare-and-set. Undefined when there is no such task. */
   update(id: string, rule: (letter: Letter) => Letter): Promise<Letter | undefined> {
-    return this.#turns.take(id, async () => {
-      let stored = this.#open.get(id) ?? (await this.#fetch(id));
+    return this.#turns.run(id, async () => {
+      const remembered = this.#open.get(id);
+      let stored = remembered ?? (await this.#fetch(id));
       for (let tries = 0; stored && tries < WRITE_TRIES; tries += 1) {
         const next = rule(stored.letter);
-        if (next === stored.letter || (await this.#put(next, stored.seq))) return next;
+        // No write guards a decision to change nothing, and a deposed leader's memory is out of date.
+        if (next === stored.letter ? stored !== remembered : await this.#put(next, stored.seq)) return next;
         // One that the store has lost is written again.
         stored = (await this.#fetch(id)) ?? { ...stored, seq: 0 };
       }
@@ -117,7 +120,7 @@ export class Letters {
     const mark = this.#mirror.get('mail');
     const markSeq = mark?.created === this.#created ? mark.seq : 0;
     if (seq >= markSeq && seq < markSeq + MARK_EVERY_RECORDS) return;
-    await this.#mirror.put('mail', ONLY, { created: this.#created, seq });
+    await this.#mirror.put('mail', ONLY, { created: this.#created, seq, asOf: this.#cursor.highestSeen });
     this.#cards?.cards.forgetBefore((await this.#streams.extent('mail')).firstSeq);
   }
 
@@ -135,7 +138,7 @@ export class Letters {
     const { value: letter, problem } = decode(letterSchema, message.data);
     if (!letter)
       throw new MeshError('failed', `The stored task ${id} ${problem}.`, {
-        nextStep: 'Upgrade this orchestrator, or restore a backup.',
+        nextStep: UNREADABLE_NEXT_STEP,
       });
     if (needsAttention(letter) || this.#open.has(id)) this.#keep({ letter, seq: message.seq });
     return { letter, seq: message.seq };

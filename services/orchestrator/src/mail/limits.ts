@@ -1,9 +1,9 @@
-import { isFinal, TASK_LIMITS } from '@agent-cpr/calls';
+import { isFinal, isOutsider, TASK_LIMITS } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import { MeshError } from '@agent-cpr/protocol';
+import { DAY_MS } from '../time.ts';
 import type { Letter } from './rules.ts';
 
-const DAY_MS = 86_400_000;
 const PAIRS_MAX = 10_000;
 
 export type MailSettings = Required<NonNullable<Config['messages']>>;
@@ -39,7 +39,7 @@ export class Rates {
   admit(from: string, to: string, settings: MailSettings, nowMs: number): void {
     const limits = [
       { per: 'minute', spanMs: 60_000, max: settings.per_minute },
-      ...(from.includes(':') ? [{ per: 'day', spanMs: DAY_MS, max: settings.per_day }] : []),
+      ...(isOutsider(from) ? [{ per: 'day', spanMs: DAY_MS, max: settings.per_day }] : []),
     ].map((limit) => ({ ...limit, window: this.#window(`${limit.per} ${from} ${to}`, limit.spanMs, nowMs) }));
     const reached = limits.find(({ window, max }) => window.count >= max);
     if (reached)

@@ -1,10 +1,10 @@
 import { isFinal, jobSubjects } from '@agent-cpr/calls';
 import type { Config } from '@agent-cpr/config';
 import { formatDuration } from '@agent-cpr/protocol';
+import { Turns } from '@agent-cpr/runtime';
 import type { Hints } from '../hints.ts';
 import type { Mirror } from '../store/mirror.ts';
 import type { Streams } from '../store/streams.ts';
-import { Turns } from '../turns.ts';
 import { Directory } from './directory.ts';
 import { Letters } from './letters.ts';
 import { mailSettings, Rates, type MailSettings } from './limits.ts';
@@ -17,6 +17,9 @@ export interface PostParts {
   hints: Hints;
   config: () => Config;
 }
+
+/** Who worded a task's reason. A bridge's is for the sender alone, so it stays out of the events, which all may read. */
+type Author = 'orchestrator' | 'bridge';
 
 /** Peer messages, on the leader. Each step is a compare-and-set on one task, so a deposed leader's are harmless. */
 export class PostOffice {
@@ -63,7 +66,7 @@ export class PostOffice {
   }
 
   /** Applies a rule to a task, and sends what follows from it. */
-  async change(id: string, rule: (letter: Letter) => Letter): Promise<Letter | undefined> {
+  async change(id: string, rule: (letter: Letter) => Letter, author?: Author): Promise<Letter | undefined> {
     let version = 0;
     const letter = await (
       await this.letters()
@@ -73,16 +76,16 @@ export class PostOffice {
       const needsTelling = this.directory.hasBridge(after.from) && !this.waiters.isAwaitedByAsker(after);
       return needsTelling ? owedLate(before, after, Date.now()) : after;
     });
-    if (letter && letter.version > version) this.announce(letter);
+    if (letter && letter.version > version) this.announce(letter, author);
     return letter;
   }
 
-  announce({ task, from, to, state, token, reason }: Letter): void {
+  announce({ task, from, to, state, token, reason }: Letter, author: Author = 'orchestrator'): void {
     const { hints } = this.#parts;
     if (state === 'submitted') hints.publish(jobSubjects.mail(to), { task });
     if (!isFinal(state)) return;
     if (token !== undefined) hints.publish(jobSubjects.mail(to), { stop: true });
-    const why = reason?.startsWith('It ') ? ` ${reason}` : '';
+    const why = reason && author === 'orchestrator' ? ` ${reason}` : '';
     hints.event({
       kind: 'message',
       sender: from.slice(0, 80),
@@ -103,13 +106,13 @@ export class PostOffice {
   }
 
   /** The leader's steady work. It runs beside the rounds, so that jobs never wait for it. */
-  attend(): Promise<void> {
-    return (this.#attending ??= this.#attend().finally(() => (this.#attending = undefined)));
+  attend(readsStore: boolean): Promise<void> {
+    return (this.#attending ??= this.#attend(readsStore).finally(() => (this.#attending = undefined)));
   }
 
-  async #attend(): Promise<void> {
+  async #attend(readsStore: boolean): Promise<void> {
     const letters = await this.letters();
-    await letters.keepUp();
+    if (readsStore) await letters.keepUp();
     for (const letter of letters.open) await this.#attendTo(letters, letter);
     const inHand = new Set(letters.open.flatMap(({ task, token }) => (token ? task : [])));
     for (const task of this.#vouchedMs.keys()) if (!inHand.has(task)) this.#vouchedMs.delete(task);

@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import { isFinal, TASK_LIMITS, taskSchema, type CallParams, type Task, type TurnResult } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
 import * as z from 'zod';
+import { isoOf } from '../time.ts';
 
 /** An asker between two polls is still waiting. */
 const LATE_AFTER_MS = 3000;
-export const OUTCOME_UNKNOWN = 'The outcome is unknown: the agent may have acted on it.';
+const OUTCOME_UNKNOWN = 'The outcome is unknown: the agent may have acted on it.';
 
 export const letterSchema = taskSchema.extend({
   /** Its place in its receiver's queue. */
@@ -19,9 +20,7 @@ export const letterSchema = taskSchema.extend({
 });
 /** A task as it is stored. Each rule gives the next version, or the same object when nothing changes. */
 export type Letter = z.infer<typeof letterSchema>;
-export type Draft = Omit<CallParams<'send-task'>, 'wait_ms' | 'caller'>;
-
-const iso = (ms: number): string => new Date(ms).toISOString();
+export type Draft = Omit<CallParams<'send-task'>, 'wait_ms' | 'will_confirm' | 'caller'>;
 
 export function idOf(...parts: string[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 24);
@@ -36,7 +35,7 @@ export function viewOf(letter: Letter): Task {
 }
 
 function changed(letter: Letter, nowMs: number, change: Partial<Letter>): Letter {
-  return { ...letter, ...change, version: letter.version + 1, updated_at: iso(nowMs) };
+  return { ...letter, ...change, version: letter.version + 1, updated_at: isoOf(nowMs) };
 }
 
 export interface Posting {
@@ -50,12 +49,27 @@ export interface Posting {
 export function newLetter(draft: Draft, { from, context, hops, nowMs, expiryMs }: Posting): Letter {
   const { to, id, text, parts, intent, expected_action, reply_to_task_id, labels } = draft;
   const task = idOf(from, to, id);
-  const at = iso(nowMs);
+  const at = isoOf(nowMs);
   return {
-    ...{ task, from, to, context: context ?? task, state: 'submitted', version: 1, kind: 'message' },
-    ...{ intent, expected_action, reply_to_task_id, hops, labels, answer: null, reason: null },
+    task,
+    from,
+    to,
+    context: context ?? task,
+    state: 'submitted',
+    version: 1,
+    kind: 'message',
+    intent,
+    expected_action,
+    reply_to_task_id,
+    hops,
+    labels,
+    answer: null,
+    reason: null,
     messages: [{ id, role: 'user', text, parts, at }],
-    ...{ created_at: at, updated_at: at, expires_at: iso(nowMs + expiryMs), queuedMs: nowMs },
+    created_at: at,
+    updated_at: at,
+    expires_at: isoOf(nowMs + expiryMs),
+    queuedMs: nowMs,
   };
 }
 
@@ -69,8 +83,12 @@ export function continued(letter: Letter, { id, text, parts }: Draft, { hops, no
       nextStep: 'Send a new message, as a reply to it.',
     });
   const next = changed(letter, nowMs, {
-    ...{ state: 'submitted', hops, queuedMs: nowMs, expires_at: iso(nowMs + expiryMs), answer: null },
-    messages: [...letter.messages, { id, role: 'user', text, parts, at: iso(nowMs) }],
+    state: 'submitted',
+    hops,
+    queuedMs: nowMs,
+    expires_at: isoOf(nowMs + expiryMs),
+    answer: null,
+    messages: [...letter.messages, { id, role: 'user', text, parts, at: isoOf(nowMs) }],
     lateAtMs: undefined,
   });
   if (bytesOf(next) > TASK_LIMITS.taskBytes - TASK_LIMITS.messageBytes)
@@ -108,12 +126,16 @@ export function finished(letter: Letter, result: TurnResult, nowMs: number, expi
       state: 'failed',
       reason: `The answer was over ${TASK_LIMITS.messageBytes / 1024} KiB.`,
     });
-  const said = { id: `${letter.task}-${letter.messages.length}`, role: 'agent', at: iso(nowMs) } as const;
+  const said = { id: `${letter.task}-${letter.messages.length}`, role: 'agent', at: isoOf(nowMs) } as const;
   return changed(released, nowMs, {
-    ...{ state, answer: answer ?? null, artifacts, reason: reason ?? null, flags },
+    state,
+    answer: answer ?? null,
+    artifacts,
+    reason: reason ?? null,
+    flags,
     labels: labels ? { ...labels, ...letter.labels } : letter.labels,
     messages: answer === undefined ? letter.messages : [...letter.messages, { ...said, text: answer }],
-    expires_at: state === 'input-required' ? iso(nowMs + expiryMs) : letter.expires_at,
+    expires_at: state === 'input-required' ? isoOf(nowMs + expiryMs) : letter.expires_at,
   });
 }
 
@@ -142,8 +164,12 @@ export function lateAnswer(letter: Letter, nowMs: number, expiryMs: number): Let
   const { task, from, to, state, answer, reason, context, hops, version } = letter;
   const text = state === 'completed' ? (answer ?? '') : `The task is ${state}. ${answer ?? reason ?? ''}`;
   const draft: Draft = {
-    ...{ to: from, id: `answer ${task} ${version}`, text: text.slice(0, TASK_LIMITS.textChars) },
-    ...{ intent: 'notification', expected_action: 'acknowledge', reply_to_task_id: task },
+    to: from,
+    id: `answer ${task} ${version}`,
+    text: text.slice(0, TASK_LIMITS.textChars),
+    intent: 'notification',
+    expected_action: 'acknowledge',
+    reply_to_task_id: task,
   };
   return { ...newLetter(draft, { from: to, context, hops, nowMs, expiryMs }), kind: 'answer' };
 }

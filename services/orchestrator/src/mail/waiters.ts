@@ -4,8 +4,15 @@ import type { Letter } from './rules.ts';
 const WAITERS_MAX = 2000;
 const WAITERS_PER_PARTY = 250;
 
+export interface Wait {
+  waitMs: number;
+  /** A poll outlives a caller that is killed. So one that will confirm its answer does not count as taking it. */
+  willConfirm?: boolean;
+}
+
 interface Waiter {
   party: string;
+  willConfirm?: boolean;
   isDone(letter: Letter): boolean;
   /** As it was last seen. */
   letter: Letter;
@@ -18,7 +25,7 @@ export class Waiters {
   readonly #counts = new Map<string, number>();
   #total = 0;
 
-  wait(letter: Letter, party: string, waitMs: number, isDone: Waiter['isDone']): Promise<Letter> {
+  wait(letter: Letter, party: string, { waitMs, willConfirm }: Wait, isDone: Waiter['isDone']): Promise<Letter> {
     if (waitMs === 0 || isDone(letter)) return Promise.resolve(letter);
     if (this.#total >= WAITERS_MAX || (this.#counts.get(party) ?? 0) >= WAITERS_PER_PARTY)
       throw new MeshError('busy', `Too many waiting calls from ${party}.`, {
@@ -32,7 +39,7 @@ export class Waiters {
         if (waiters.delete(waiter) && waiters.size === 0) this.#byTask.delete(letter.task);
         resolve(waiter.letter);
       };
-      const waiter: Waiter = { party, isDone, letter, end };
+      const waiter: Waiter = { party, willConfirm, isDone, letter, end };
       const timer = setTimeout(end, waitMs);
       this.#count(party, 1);
       this.#byTask.set(letter.task, waiters.add(waiter));
@@ -40,7 +47,7 @@ export class Waiters {
   }
 
   isAwaitedByAsker({ task, from }: Letter): boolean {
-    return [...(this.#byTask.get(task) ?? [])].some(({ party }) => party === from);
+    return [...(this.#byTask.get(task) ?? [])].some(({ party, willConfirm }) => party === from && !willConfirm);
   }
 
   tell(letter: Letter): void {

@@ -1,11 +1,11 @@
 import { JOB_LIMITS, type CallParams } from '@agent-cpr/calls';
-import { noteEnded } from './runs.ts';
+import { DAY_MS } from '../time.ts';
+import { noteEnded, retryWaitMs } from './runs.ts';
 import { isOpen, type Delivery, type Draft, type Run } from './state.ts';
 
 const ATTEMPT_LASTS_MS = 300_000;
 const NOTE_CHARS_MAX = 2000;
-const RETRY_MAX_MS = 300_000;
-const GIVE_UP_AFTER_MS = 86_400_000;
+const GIVE_UP_AFTER_MS = DAY_MS;
 /** Runs of one job with deliveries still to make. Their output must still be in the store. */
 const WAITING_RUNS_MAX = JOB_LIMITS.outputsKept / 2;
 
@@ -51,9 +51,13 @@ export function dueDeliveries(runs: readonly Run[], nowMs: number): { run: Run; 
   );
 }
 
-export function takeDelivery({ state, world }: Draft, worker: string): { run: Run; delivery: Delivery } | undefined {
+export function takeDelivery(
+  { state, world }: Draft,
+  worker: string,
+  holdMs: number = ATTEMPT_LASTS_MS,
+): { run: Run; delivery: Delivery } | undefined {
   const due = dueDeliveries(state.runs, world.nowMs).find(({ delivery }) => delivery.worker === worker);
-  if (due) Object.assign(due.delivery, { attempts: due.delivery.attempts + 1, dueMs: world.nowMs + ATTEMPT_LASTS_MS });
+  if (due) Object.assign(due.delivery, { attempts: due.delivery.attempts + 1, dueMs: world.nowMs + holdMs });
   return due;
 }
 
@@ -66,7 +70,7 @@ export function reportDelivery(draft: Draft, worker: string, report: CallParams<
   if (!run || !delivery) return;
   if (report.outcome === 'failed') return giveUp(draft, run, delivery, report.reason ?? 'The target refused it.');
   if (report.outcome === 'retry') {
-    const waitMs = Math.max(report.retry_after_ms ?? 0, Math.min(500 * 2 ** delivery.attempts, RETRY_MAX_MS));
+    const waitMs = Math.max(report.retry_after_ms ?? 0, retryWaitMs(delivery.attempts));
     Object.assign(delivery, {
       reason: report.reason,
       partsAccepted: report.parts_accepted,

@@ -1,12 +1,11 @@
 import { JOB_DEFAULTS } from '@agent-cpr/calls';
 import { formatDuration, parseDuration } from '@agent-cpr/protocol';
+import { isoOf } from '../time.ts';
 import { endRun } from './runs.ts';
 import { admit, giveUpUnclaimed, nextSlotMs, slotsLeft } from './slots.ts';
 import { freshState, isOpen, type Definition, type Draft, type JobState, type Run, type World } from './state.ts';
 
 type Verdict = { kind: 'wait' } | { kind: 'pass'; slotMs: number } | { kind: 'skip'; reason: string };
-
-const timeOf = (ms: number): string => new Date(ms).toISOString();
 
 /** The upstream successes that a job without a schedule has not yet made a run of. */
 function dueTriggers(job: Definition, state: JobState, world: World): number[] {
@@ -50,7 +49,7 @@ function judgeUpstream({ job, state, world }: Draft, name: string, slotMs: numbe
     .at(-1);
   if (!latest) return { kind: 'skip', reason: `${name} has no run at or before this slot.` };
   if (latest.outcome === 'pending' || latest.outcome === 'running') return { kind: 'wait' };
-  const which = `${name}'s run of ${timeOf(latest.slotMs)}`;
+  const which = `${name}'s run of ${isoOf(latest.slotMs)}`;
   if (latest.outcome !== 'ok') return { kind: 'skip', reason: `${which} ended as ${latest.outcome}.` };
   const maxAgeMs = parseDuration(job?.spec.max_age ?? '');
   if (maxAgeMs !== undefined && slotMs - latest.slotMs > maxAgeMs)

@@ -1,10 +1,16 @@
 import type { RunOutcome } from '@agent-cpr/calls';
+import { isoOf } from '../time.ts';
 import { isOpen, type Draft, type Run } from './state.ts';
 
 const RECENT_KEPT = 8;
 
+export const RETRY_WAIT_MS_MAX = 300_000;
+
+/** Before the next attempt at a run or a delivery. */
+export const retryWaitMs = (attempts: number): number => Math.min(500 * 2 ** attempts, RETRY_WAIT_MS_MAX);
+
 export function runIdOf(job: string, slotMs: number): string {
-  return `${job}.${new Date(slotMs).toISOString().replace(/\W/g, '')}`;
+  return `${job}.${isoOf(slotMs).replace(/\W/g, '')}`;
 }
 
 export function addRun({ name, state, world }: Draft, slotMs: number): Run {

@@ -1,4 +1,5 @@
-import { JOB_DEFAULTS, JOB_LIMITS } from '@agent-cpr/calls';
+import { haltReason, JOB_DEFAULTS, JOB_LIMITS } from '@agent-cpr/calls';
+import { DAY_MS } from '../time.ts';
 import { missUnclaimed, recordMissed } from './missed.ts';
 import { addRun, cancelRun, endRun } from './runs.ts';
 import { isOpen, isPending, isRunning, type Definition, type Draft, type JobState, type Run } from './state.ts';
@@ -6,7 +7,6 @@ import { backoffReason } from './streak.ts';
 import { countTick } from './team/rotation.ts';
 import { rotationOf } from './team/sessions.ts';
 
-const DAY_MS = 86_400_000;
 /** Even without catching up, a slot outlasts a failover. */
 const ON_TIME_MAX_MS = 30_000;
 
@@ -77,7 +77,7 @@ export function admit(draft: Draft, slotMs: number, isBacklog: boolean): void {
   draft.ticks.push(run);
   if (job?.spec.team && !world.halt) countTick(rotationOf(state), earlier.some(isRunning));
 
-  const reason = (world.halt && `The mesh was halted by ${world.halt.by}.`) ?? backoffReason(draft);
+  const reason = (world.halt && haltReason(world.halt)) ?? backoffReason(draft);
   if (reason) return endRun(draft, run, 'skipped', reason);
   if (queues && earlier.length >= JOB_LIMITS.queuedRuns)
     return endRun(draft, run, 'skipped', `${JOB_LIMITS.queuedRuns} runs were queued already.`);

@@ -180,3 +180,8 @@ export const isRunning = (run: Run): boolean => run.outcome === 'running';
 export const isOpen = (run: Run): boolean => isPending(run) || isRunning(run);
 export const isSettled = (run: Run): boolean =>
   !isOpen(run) && run.deliveries.every(({ status }) => status !== 'pending');
+
+/** The run that this worker has in progress under this claim. */
+export function runInHand({ runs }: JobState, worker: string, token: string): Run | undefined {
+  return runs.find((run) => isRunning(run) && run.worker === worker && run.token === token);
+}

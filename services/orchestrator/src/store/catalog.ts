@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { MeshError } from '@agent-cpr/protocol';
-import { ONLY, type Mirror, type StoredJob } from './mirror.ts';
+import type { StoredJob } from './kinds.ts';
+import { ONLY, type Mirror } from './mirror.ts';
 
 const SEGMENT_BYTES = 96 * 1024;
 const COMMIT_TRIES = 10;

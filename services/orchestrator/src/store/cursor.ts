@@ -23,6 +23,20 @@ export async function scan(
   await Promise.all(Array.from({ length: SCAN_LANES }, (_, lane) => readLane(lane)));
 }
 
+/** Every message of a stream, in order, and a cursor at their end. */
+export async function readWhole(
+  streams: Streams,
+  name: StreamName,
+): Promise<{ messages: Message[]; cursor: Cursor; created: string }> {
+  const extent = await streams.extent(name);
+  const cursor = new Cursor(streams, name, extent.lastSeq);
+  const messages: Message[] = [];
+  await scan(streams, name, extent, (message) => messages.push(message));
+  // A record that was replaced during the scan has moved past its end.
+  await cursor.readOn((message) => messages.push(message));
+  return { messages: messages.sort((a, b) => a.seq - b.seq), cursor, created: extent.created };
+}
+
 /** How far a stream has been read. What this process wrote itself is not read back. */
 export class Cursor {
   readonly #streams: Streams;

@@ -1,54 +1,13 @@
-import { ackSchema, haltSchema, jobSchema, jobsSchema, sourceResultSchema, workerBeatSchema } from '@agent-cpr/calls';
 import { MeshError } from '@agent-cpr/protocol';
-import * as z from 'zod';
-import { jobStateSchema } from '../rules/state.ts';
-import { Cursor, scan } from './cursor.ts';
-import { decode, encode, type Decoded } from './records.ts';
+import { Cursor, readWhole } from './cursor.ts';
+import { KINDS, type Kind, type RecordOf } from './kinds.ts';
+import { decode, encode, UNREADABLE_NEXT_STEP, type Decoded } from './records.ts';
+import { hasGap, NO_REMOVALS, withRemoval, type Removals } from './removals.ts';
 import { StoreUnavailable, type Message, type Streams } from './streams.ts';
 
 const PREFIX = 'store.state.';
+const REMOVE_TRIES = 5;
 
-const storedJobSchema = z.object({
-  spec: jobSchema,
-  owner: z.string(),
-  updatedMs: z.number(),
-  updatedBy: z.string(),
-  /** What intervals count from. */
-  anchorMs: z.number(),
-  /** No slot up to this time is due: it was added, rescheduled or resumed then. */
-  activeFromMs: z.number(),
-});
-export type StoredJob = z.infer<typeof storedJobSchema>;
-
-/** Every kind of record in the state stream. A key is `KIND.NAME`. */
-const KINDS = {
-  /** Names the segments that hold the jobs. Changing it is what applies a change. */
-  catalog: z.object({ segments: z.array(z.string()) }),
-  segment: z.object({ jobs: z.record(z.string(), storedJobSchema) }),
-  staged: z.object({ sender: z.string(), jobs: jobsSchema }),
-  job: jobStateSchema,
-  halt: z.object({ halt: haltSchema.nullable() }),
-  lease: z.object({
-    holder: z.object({ host: z.string(), bootId: z.string(), pid: z.number(), startTicks: z.number() }).nullable(),
-    leaseMs: z.number(),
-    renewedMs: z.number(),
-  }),
-  worker: workerBeatSchema.pick({ agents: true, targets: true }).extend({ seenMs: z.number() }),
-  /** The worker that keeps an a2a project. Null once it is given up: other orchestrators see a write, but no removal. */
-  bus: z.object({ worker: z.string().nullable() }),
-  /** An agent that takes messages. Without `seenMs`, its bridge has never run. */
-  bridge: z.object({ seenMs: z.number().optional() }),
-  /** No task before this place in the mail stream needs attention. */
-  mail: z.object({ created: z.string(), seq: z.number() }),
-  /** `kept` is null for one that was forgotten. */
-  facts: z.object({ kept: z.object({ host: z.string(), received_at: z.string(), facts: z.unknown() }).nullable() }),
-  source: z.object({ owner: z.string().optional(), kept: sourceResultSchema.nullable() }),
-  ack: ackSchema,
-  restore: z.object({ id: z.string(), catalog: z.string().optional(), isDone: z.boolean() }),
-};
-
-export type Kind = keyof typeof KINDS;
-export type RecordOf<K extends Kind> = z.infer<(typeof KINDS)[K]>;
 export type Entry<K extends Kind> = Decoded<RecordOf<K>> & { seq: number };
 
 /** The name of the one record of a kind that has only one. */
@@ -61,10 +20,14 @@ export class Mirror {
   /** Called for each record that someone else wrote, and each of our own. */
   onChange: (kind: Kind, name: string, isOwn: boolean) => void = () => undefined;
   replicas = 1;
+  /** More was removed at once than is listed, so this copy may hold records that are gone. `verify` mends that. */
+  hasMissedRemovals = false;
   readonly #streams: Streams;
   readonly #entries = new Map<Kind, Map<string, Entry<Kind>>>();
   #cursor: Cursor;
+  #removals = NO_REMOVALS;
   #created: string | undefined;
+  #isDistrusted = false;
   #reading: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
 
@@ -91,7 +54,7 @@ export class Mirror {
     const problem = this.all(kind).get(name)?.problem;
     if (problem)
       throw new MeshError('failed', `The stored record ${kind}.${name} ${problem}.`, {
-        nextStep: 'Upgrade this orchestrator, or restore a backup.',
+        nextStep: UNREADABLE_NEXT_STEP,
       });
   }
 
@@ -101,14 +64,21 @@ export class Mirror {
     );
   }
 
-  /** Reads everything anew if the stream is not the one that was copied, or has gone back. Returns whether it did. */
+  /**
+   * Has the next `sync` read everything anew. A server that was away may have lost writes, and once others have
+   * written past them, its sequence numbers do not show that.
+   */
+  distrust(): void {
+    this.#isDistrusted = true;
+  }
+
+  /** Reads everything anew if the stream is not the one that was copied, has gone back or has lost records unseen. Returns whether it did. */
   async verify(): Promise<boolean> {
     const cursor = this.#cursor.highestSeen;
-    const { firstSeq, lastSeq, created, replicas } = await this.#streams.extent('state');
+    const { lastSeq, created, replicas } = await this.#streams.extent('state');
     this.replicas = replicas;
-    if (created === this.#created && lastSeq >= cursor) return false;
-    await (this.#reading = this.#reading.catch(() => undefined).then(() => this.#load(firstSeq, lastSeq)));
-    this.#created = created;
+    if (created === this.#created && lastSeq >= cursor && !this.hasMissedRemovals) return false;
+    await (this.#reading = this.#reading.catch(() => undefined).then(() => this.#load()));
     return true;
   }
 
@@ -121,7 +91,7 @@ export class Mirror {
         .catch(() => undefined)
         .then(() => {
           this.#queued = undefined;
-          return this.#readOn();
+          return this.#isDistrusted ? this.#load() : this.#cursor.readOn((message) => this.#take(message));
         }));
   }
 
@@ -146,23 +116,31 @@ export class Mirror {
     return false;
   }
 
+  /** Removes a record from the store and from every copy, unless it has been written since this copy saw it. */
   async remove(kind: Kind, name: string): Promise<void> {
     const seq = this.seqOf(kind, name);
+    // The server takes a purge up to the first message for a purge of all.
+    if (seq === 0) return;
+    // Listed first: after a crash in between, a record that nobody sees is better than copies that differ.
+    for (let tries = 1; ; tries += 1) {
+      if (await this.put('removals', ONLY, withRemoval(this.get('removals') ?? NO_REMOVALS, { kind, name, seq })))
+        break;
+      if (tries === REMOVE_TRIES) throw new StoreUnavailable('others keep removing records');
+    }
     await this.#streams.remove('state', stateSubject(kind, name), seq);
-    if (this.seqOf(kind, name) === seq) this.all(kind).delete(name);
   }
 
-  async #load(firstSeq: number, lastSeq: number): Promise<void> {
-    const messages: Message[] = [];
-    await scan(this.#streams, 'state', { firstSeq, lastSeq }, (message) => messages.push(message));
+  async #load(): Promise<void> {
+    this.#isDistrusted = false;
+    const { messages, cursor, created } = await readWhole(this.#streams, 'state').catch((error: unknown) => {
+      this.#isDistrusted = true;
+      throw error;
+    });
     this.#entries.clear();
-    this.#cursor = new Cursor(this.#streams, 'state', lastSeq);
-    for (const message of messages.sort((a, b) => a.seq - b.seq)) this.#take(message);
-    await this.#readOn();
-  }
-
-  #readOn(): Promise<void> {
-    return this.#cursor.readOn((message) => this.#take(message));
+    this.#removals = NO_REMOVALS;
+    [this.#cursor, this.#created] = [cursor, created];
+    for (const message of messages) this.#take(message);
+    this.hasMissedRemovals = false;
   }
 
   #take({ subject, seq, data }: Message): void {
@@ -174,7 +152,15 @@ export class Mirror {
 
   #keep(kind: Kind, name: string, entry: Entry<Kind>, isOwn: boolean): void {
     if (entry.seq <= this.seqOf(kind, name)) return;
+    if (kind === 'removals' && entry.value) this.#drop(entry.value as Removals);
     this.all(kind).set(name, entry);
     this.onChange(kind, name, isOwn);
+  }
+
+  #drop(removals: Removals): void {
+    this.hasMissedRemovals ||= hasGap(this.#removals, removals);
+    this.#removals = removals;
+    for (const { kind, name, seq } of removals.latest)
+      if (Object.hasOwn(KINDS, kind) && this.seqOf(kind as Kind, name) <= seq) this.all(kind as Kind).delete(name);
   }
 }

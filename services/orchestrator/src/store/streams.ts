@@ -16,7 +16,10 @@ const MIB = 1024 * 1024;
 const HISTORY_NS = JOB_LIMITS.historyDays * 86_400 * 1e9;
 /** Older and newer servers have different codes for a lost compare-and-set. */
 const WRONG_LAST_SEQUENCE = [10071, 10164];
+const SILENT_AFTER_NS = 20e9;
 const STREAM_NOT_FOUND = 10059;
+/** Up to 2.9.20 a cluster compares before it has agreed on the order of writes, so several can win one race. */
+const COMPARES_EARLY = /^2\.9\.(1?\d|20)\b/;
 
 /** In each stream but the events, a subject is a key that holds one record. When history is full, the oldest goes. */
 const STREAMS = {
@@ -39,7 +42,6 @@ export interface Message {
 export interface Extent {
   firstSeq: number;
   lastSeq: number;
-  messages: number;
   replicas: number;
   /** Differs when the stream has been made anew. */
   created: string;
@@ -49,10 +51,12 @@ const idOf = (name: StreamName): string => `cpr-${name}`;
 
 /** The store, as plain reads and compare-and-set writes. It uses no consumers, so nothing has to be rebuilt after a failover. */
 export class Streams {
+  readonly #connection: NatsConnection;
   readonly #js: JetStreamClient;
   readonly #manager: JetStreamManager;
 
-  private constructor(js: JetStreamClient, manager: JetStreamManager) {
+  private constructor(connection: NatsConnection, js: JetStreamClient, manager: JetStreamManager) {
+    this.#connection = connection;
     this.#js = js;
     this.#manager = manager;
   }
@@ -60,6 +64,7 @@ export class Streams {
   static async open(connection: NatsConnection): Promise<Streams> {
     const options = { timeout: REQUEST_TIMEOUT_MS };
     return new Streams(
+      connection,
       jetstream(connection, options),
       await jetstreamManager(connection, { ...options, checkAPI: false }),
     );
@@ -94,10 +99,18 @@ export class Streams {
     return {
       firstSeq: state.first_seq,
       lastSeq: state.last_seq,
-      messages: state.messages,
       replicas: config.num_replicas,
       created,
     };
+  }
+
+  /** The servers whose copy is behind, and from which the stream's leader hears nothing. */
+  async silentServers(name: StreamName): Promise<string[]> {
+    const { cluster } = await this.#manager.streams.info(idOf(name)).catch(unavailable);
+    // Without a leader, each server answers for itself, and calls all of them silent.
+    return ((cluster?.leader && cluster.replicas) || [])
+      .filter(({ current, active }) => !current && (active === 0 || active > SILENT_AFTER_NS))
+      .map((replica) => replica.name);
   }
 
   get(name: StreamName, subject: string): Promise<Message | undefined> {
@@ -111,14 +124,13 @@ export class Streams {
 
   /** Returns the new sequence number, or undefined when the subject's last one was not `expectedSeq`. 0 expects none. */
   async put(subject: string, data: string, expectedSeq?: number): Promise<number | undefined> {
+    const { cluster, version = '' } = this.#connection.info ?? {};
+    // Ids are compared late enough. Later servers get none: they can keep the id of a write that failed.
+    const msgID = expectedSeq && cluster && COMPARES_EARLY.test(version) ? `${subject} ${expectedSeq}` : undefined;
+    const options = expectedSeq === undefined ? {} : { msgID, expect: { lastSubjectSequence: expectedSeq } };
     try {
-      return (
-        await this.#js.publish(
-          subject,
-          data,
-          expectedSeq === undefined ? {} : { expect: { lastSubjectSequence: expectedSeq } },
-        )
-      ).seq;
+      const { seq, duplicate } = await this.#js.publish(subject, data, options);
+      return duplicate ? undefined : seq;
     } catch (error) {
       if (error instanceof JetStreamApiError && WRONG_LAST_SEQUENCE.includes(error.code)) return undefined;
       return unavailable(error);
@@ -142,7 +154,9 @@ export class Streams {
 export class StoreUnavailable extends MeshError {
   constructor(detail: string, cause?: unknown) {
     super('busy', `The store cannot be used just now (${detail}).`, {
-      nextStep: "Try again. If it lasts, check the NATS server's log and disk. A cluster needs most of its servers up.",
+      nextStep:
+        "Try again. If it lasts, check the NATS server's log and disk: after a full disk it needs a restart. " +
+        'A cluster needs most of its servers up.',
       cause,
     });
   }

@@ -9,7 +9,10 @@ import { Ago } from '../parts/time.tsx';
 const COLUMNS: Column<Views['findings']['sources'][number]>[] = [
   { title: 'Source', kind: 'lead', cell: ({ source }) => <b>{source}</b> },
   { title: 'Agent', cell: ({ agent }) => agent },
-  { title: 'Findings', cell: (source) => `${source.total}${source.is_whole ? '' : ', not all listed'}` },
+  {
+    title: 'Findings',
+    cell: (source) => `${source.total}${source.is_whole ? '' : ', and the check failed wholly or in part'}`,
+  },
   { title: 'Checked', cell: ({ at }) => <Ago at={at} /> },
 ];
 

@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
 import { extname, join } from 'node:path';
-import { sendBody, sha256 } from '@agent-cpr/http';
+import { sendBody, sendIfUnchanged, sha256 } from '@agent-cpr/http';
 import { Refusal } from './refusal.ts';
 
 const TYPES: Record<string, string> = {
@@ -28,11 +28,11 @@ export async function loadAssets(folder: string): Promise<Assets> {
   return assets;
 }
 
-export function sendAsset(assets: Assets, path: string, request: IncomingMessage, response: ServerResponse): void {
+export function sendAsset(assets: Assets, path: string, response: ServerResponse): void {
   const asset = assets.get(path === '/' ? '/index.html' : path);
   if (assets.size === 0) throw new Refusal(404, 'The page has not been built.', { nextStep: 'Run `npm run build`.' });
   if (!asset) throw new Refusal(404, 'There is nothing at this address.', { nextStep: 'The page is at /.' });
   const headers = { etag: asset.etag, 'cache-control': 'no-cache' };
-  if (request.headers['if-none-match']?.includes(asset.etag)) response.writeHead(304, headers).end();
-  else sendBody(response, 200, asset.body, { ...headers, 'content-type': asset.type });
+  if (!sendIfUnchanged(response, headers))
+    sendBody(response, 200, asset.body, { ...headers, 'content-type': asset.type });
 }

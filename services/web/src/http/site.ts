@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Client } from '@agent-cpr/client';
 import type { WebSettings } from '@agent-cpr/config';
-import { MinuteCounter, Places, sendBody, sendJson } from '@agent-cpr/http';
+import { beginEventStream, MinuteCounter, Places, sendBody, sendJson } from '@agent-cpr/http';
 import { MeshError, VERSION } from '@agent-cpr/protocol';
 import type { Logger } from '@agent-cpr/runtime';
 import type { ActionReply, Route } from '../api.ts';
-import type { Frames } from '../frames.ts';
 import type { Metrics } from '../metrics/metrics.ts';
+import type { Model } from '../model/model.ts';
 import { act } from './actions.ts';
 import { sendAsset, type Assets } from './assets.ts';
 import type { Doorkeeper } from './doorkeeper.ts';
@@ -21,7 +21,7 @@ export interface SiteParts {
   /** There is one when a token is set or actions are on. */
   doorkeeper: Doorkeeper | undefined;
   assets: Assets;
-  frames: Frames;
+  frames: Pick<Model, 'frame' | 'watch'>;
   metrics: Pick<Metrics, 'text' | 'contentType'>;
   client: Client;
   log: Logger;
@@ -76,7 +76,7 @@ export class Site {
     else if (path === '/metrics')
       sendBody(response, 200, await metrics.text(), { 'content-type': metrics.contentType });
     else if (path === '/healthz') sendJson(response, 200, { ok: true, version: VERSION });
-    else sendAsset(assets, path, request, response);
+    else sendAsset(assets, path, response);
   }
 
   async #logIn(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -102,11 +102,7 @@ export class Site {
     const leave = this.#streams.take(addressOf(request));
     if (!leave) return refuseForSeconds(STREAM_RETRY_SECONDS, 'Too many pages are open.');
     response.on('close', leave);
-    response.writeHead(200, {
-      'content-type': 'text/event-stream',
-      'cache-control': 'no-store',
-      'x-accel-buffering': 'no',
-    });
+    beginEventStream(response);
     const stream = new FrameStream(response);
     const unwatch = this.#parts.frames.watch(route, (json) => stream.send(json));
     response.on('close', unwatch);

@@ -1,6 +1,7 @@
-import type { Client, CronStatus, JobSummary, OpsFindings } from '@agent-cpr/client';
+import type { Client, CronStatus, OpsFindings } from '@agent-cpr/client';
 import { VERSION } from '@agent-cpr/protocol';
 import { Registry } from 'prom-client';
+import { readJobChanges } from '../job-changes.ts';
 import { FleetMetrics } from './fleet.ts';
 import { gaugesOf } from './gauges.ts';
 import { JobMetrics } from './jobs.ts';
@@ -14,7 +15,10 @@ const JOBS_EVERY_MS = 2000;
 /** Events carry the time of their own host, and may arrive late. */
 const EVENTS_OVERLAP_MS = 600_000;
 
-/** What /metrics says. The mesh is asked at each scrape, and a part that does not answer has no gauges. */
+/**
+ * What /metrics says. The mesh is asked at each scrape, and a part that does not answer has no gauges. It does not read
+ * the page's mirror, which keeps old values on show, and which a scraper would keep polling several times a second.
+ */
 export class Metrics {
   readonly #registry = new Registry();
   readonly contentType: string = this.#registry.contentType;
@@ -75,15 +79,8 @@ export class Metrics {
   }
 
   async #readJobs(): Promise<void> {
-    const changed = new Map<string, JobSummary>();
-    let [cursor, isWhole, hasMore] = [this.#jobsCursor, false, true];
-    while (hasMore) {
-      const page = await this.#client.cron.changes(cursor, CALL);
-      if (page.is_fresh) changed.clear();
-      for (const job of page.jobs) changed.set(job.name, job);
-      [cursor, isWhole, hasMore] = [page.cursor, isWhole || page.is_fresh, page.has_more];
-    }
-    this.#jobs.update([...changed.values()], isWhole);
+    const { jobs, isWhole, cursor } = await readJobChanges(this.#client, this.#jobsCursor, CALL);
+    this.#jobs.update(jobs, isWhole);
     this.#jobsCursor = cursor;
   }
 

@@ -7,6 +7,7 @@ const KEPT_MAX = 2000;
 const TEXT_CHARS = 64 * 1024;
 /** A daemon works hard for a status. */
 const STATUS = { rowEveryMs: 300_000, pageEveryMs: 15_000, atOnce: 4 };
+const PAGE_EVERY_MS = { job: 700, team: 3000, conversation: 3000 };
 const LISTEN_MS = 500;
 const UNUSED_MS = 10_000;
 
@@ -52,9 +53,9 @@ export class Details {
     const readers = {
       job: () => this.#job(name, run),
       team: () => this.#team(name),
-      conversation: () => this.#talk(name),
+      conversation: () => this.#conversation(name),
     };
-    if (!detail.reading && Date.now() - detail.readAtMs > (view === 'job' ? 700 : 3000))
+    if (!detail.reading && Date.now() - detail.readAtMs > PAGE_EVERY_MS[view])
       void this.#read<unknown>(detail, readers[view]);
     return detail;
   }
@@ -108,7 +109,7 @@ export class Details {
     return { team, history, log };
   }
 
-  async #talk(name: string): Promise<Views['conversation']> {
+  async #conversation(name: string): Promise<Views['conversation']> {
     const parties = name.split(' ');
     const { tasks } = await this.#client.peers.tasks({ party: parties[0], limit: 200 }, CALL);
     return {

@@ -1,27 +1,19 @@
-import type { MeshEvent } from '@agent-cpr/protocol';
+import { isRepairName, type MeshEvent } from '@agent-cpr/protocol';
 import type { Incident } from '../api.ts';
 import { keyOf } from './event-log.ts';
+import { topicOf } from './incident-topic.ts';
 
 type Step = Incident['steps'][number];
 const STEPS_MAX = 40;
 /** A repair is recorded when it ends, which may be just after the recovery that it brought. */
 const AFTERMATH_MS = 60_000;
 const FAULTS = ['degraded', 'unresponsive', 'dead'];
-const REPAIRS = ['restart-gateway', 'rollback-config', 'kill-session', 'restore-session'];
 
 function kindOf({ kind, outcome = '', command = '' }: MeshEvent): Step['kind'] | undefined {
   if (kind === 'state') return FAULTS.includes(outcome) ? 'fault' : 'recovery';
-  if (kind === 'incident') return outcome === 'cleared' || outcome === 'taken_over' ? 'recovery' : 'fault';
-  if (kind === 'alert') return 'alert';
-  return kind === 'command' && REPAIRS.includes(command) ? 'action' : undefined;
-}
-
-/** A daemon also reports on its peers and on the server. Those are incidents apart from its own gateway's. */
-function topicOf({ kind, source, message }: MeshEvent, agents: ReadonlySet<string>): { agent: string; key: string } {
-  if (kind !== 'incident' || message.startsWith(`${source}'s gateway`)) return { agent: source, key: source };
-  const named = /^[\w-]+/.exec(message)?.[0] ?? '';
-  const agent = agents.has(named) ? named : source;
-  return { agent, key: `${source} on ${agent}` };
+  if (kind === 'alert' || (kind === 'incident' && outcome === 'taken_over')) return 'alert';
+  if (kind === 'incident') return outcome === 'cleared' ? 'recovery' : 'fault';
+  return kind === 'command' && isRepairName(command) ? 'action' : undefined;
 }
 
 /** From events, the oldest first. Gives the open incidents first, and then the newest. */
@@ -32,10 +24,10 @@ export function incidentsOf(events: MeshEvent[], agents: ReadonlySet<string>): I
     const kind = kindOf(event);
     if (!kind) continue;
     const { at, message, sender, outcome, command } = event;
-    const { agent, key } = topicOf(event, agents);
+    const { agent, key, isRelayed } = topicOf(event, agents);
     // A watcher repeats what a daemon with no alert target has already recorded.
     const own = latest.get(agent);
-    if (key !== agent && message.startsWith(`${agent}'s gateway`) && own && belongsTo(own, 'alert', at)) continue;
+    if (isRelayed && own && belongsTo(own, 'alert', at)) continue;
     let incident = latest.get(key);
     if (!incident || !belongsTo(incident, kind, at)) {
       if (kind === 'recovery' || kind === 'alert') continue;

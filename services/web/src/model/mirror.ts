@@ -1,14 +1,22 @@
-import { followEvents } from '@agent-cpr/client';
-import type { Client, Conversation, CronStatus, FleetAgent, JobSummary } from '@agent-cpr/client';
-import type { MeshPeer, OpsFindings, TeamStatus } from '@agent-cpr/client';
+import {
+  followEvents,
+  type Client,
+  type Conversation,
+  type CronStatus,
+  type FleetAgent,
+  type JobSummary,
+  type MeshPeer,
+  type OpsFindings,
+  type TeamStatus,
+} from '@agent-cpr/client';
+import { childOf } from '@agent-cpr/proc';
 import type { MeshEvent } from '@agent-cpr/protocol';
 import type { Frame, Part, Spend } from '../api.ts';
+import { readJobChanges } from '../job-changes.ts';
 import { DAY_MS, EventLog, EVENTS_KEPT } from './event-log.ts';
-import { CALL, hasCode, pause, SERVER_AWAY, Source } from './source.ts';
+import { CALL, hasCode, pause, RETRY_MS, SERVER_AWAY, Source } from './source.ts';
 
 export type MirrorConfig = Parameters<typeof followEvents>[0];
-
-const RETRY_MS = 2000;
 
 /** The one copy of the mesh from which every browser's view is built. It follows the mesh until `signal` aborts. */
 export class Mirror {
@@ -39,7 +47,8 @@ export class Mirror {
   #jobsCursor: string | undefined;
 
   constructor(client: Client, config: MirrorConfig, signal: AbortSignal) {
-    [this.#client, this.#signal] = [client, signal];
+    this.#client = client;
+    this.#signal = signal;
     void this.#keepUp(this.fleet, () => this.#followFleet());
     void this.#keepUp(this.events, () => this.#followEvents(config));
     void this.jobs.poll(() => this.#readJobs(), 400, signal);
@@ -100,8 +109,8 @@ export class Mirror {
       skipped: () => undefined,
       link: (isUp) => {
         catchingUp.abort();
-        catchingUp = new AbortController();
-        if (isUp) return void this.#catchUp(AbortSignal.any([catchingUp.signal, this.#signal]));
+        catchingUp = childOf(this.#signal);
+        if (isUp) return void this.#catchUp(catchingUp.signal);
         if (!this.events.fault) this.events.set(log);
         this.events.fail(SERVER_AWAY);
       },
@@ -134,15 +143,10 @@ export class Mirror {
   }
 
   async #readJobs(): Promise<JobSummary[]> {
-    let [cursor, hasMore] = [this.#jobsCursor, true];
-    let jobs: Map<string, JobSummary> | undefined;
-    while (hasMore) {
-      const page = await this.#client.cron.changes(cursor, CALL);
-      if (page.is_fresh) jobs = new Map();
-      for (const job of page.jobs) (jobs ??= new Map(this.jobs.value.map((old) => [old.name, old]))).set(job.name, job);
-      [cursor, hasMore] = [page.cursor, page.has_more];
-    }
+    const { jobs, isWhole, cursor } = await readJobChanges(this.#client, this.#jobsCursor, CALL);
     this.#jobsCursor = cursor;
-    return jobs ? [...jobs.values()] : this.jobs.value;
+    if (isWhole) return jobs;
+    if (jobs.length === 0) return this.jobs.value;
+    return [...new Map([...this.jobs.value, ...jobs].map((job) => [job.name, job])).values()];
   }
 }

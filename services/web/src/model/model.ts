@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Client } from '@agent-cpr/client';
-import { MeshError, messageOf } from '@agent-cpr/protocol';
+import { childOf } from '@agent-cpr/proc';
+import { messageOf, nextStepOf } from '@agent-cpr/protocol';
 import type { Frame, Route } from '../api.ts';
 import { Details } from './details.ts';
 import { Mirror, type MirrorConfig } from './mirror.ts';
@@ -67,8 +68,8 @@ export class Model {
   #follow(): Following {
     this.#usedAtMs = Date.now();
     if (this.#following) return this.#following;
-    const idle = new AbortController();
-    const signal = AbortSignal.any([idle.signal, this.#options.signal]);
+    const idle = childOf(this.#options.signal);
+    const { signal } = idle;
     // Each part of the mirror waits on it.
     setMaxListeners(0, signal);
     const mirror = new Mirror(this.#options.client, this.#options.config, signal);
@@ -118,7 +119,7 @@ export class Model {
 }
 
 function errorOf(error: unknown): Frame['error'] {
-  return { message: messageOf(error), next_step: error instanceof MeshError ? error.nextStep : undefined };
+  return { message: messageOf(error), next_step: nextStepOf(error) };
 }
 
 async function firstRead(mirror: Mirror, signal: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 
 export const CALL = { timeoutMs: 4000 };
+export const RETRY_MS = 2000;
 
 export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
   sleep(ms, undefined, { signal }).catch(() => undefined);
@@ -37,14 +38,18 @@ export class Source<Value> {
   /** The same object again means that nothing has changed. */
   set(value: Value): void {
     const isNews = value !== this.value || this.fault !== undefined;
-    [this.value, this.fault, this.isTried, this.readAt] = [value, undefined, true, new Date().toISOString()];
+    this.value = value;
+    this.fault = undefined;
+    this.isTried = true;
+    this.readAt = new Date().toISOString();
     if (isNews) this.#changed();
   }
 
   /** What was never there, or never allowed, is no alarm. What has gone away is. */
   fail(error: unknown): void {
     const isCalm = this.readAt === null && (hasCode(error, 'no_daemon') || hasCode(error, 'forbidden'));
-    [this.fault, this.isTried] = [{ reason: reasonOf(error), isCalm, isForbidden: hasCode(error, 'forbidden') }, true];
+    this.fault = { reason: reasonOf(error), isCalm, isForbidden: hasCode(error, 'forbidden') };
+    this.isTried = true;
     this.#changed();
   }
 
@@ -62,7 +67,7 @@ export class Source<Value> {
       } catch (error) {
         this.fail(error);
       }
-      await pause(this.fault ? Math.max(everyMs, 2000) : everyMs, waking.signal);
+      await pause(this.fault ? Math.max(everyMs, RETRY_MS) : everyMs, waking.signal);
     }
   }
 }

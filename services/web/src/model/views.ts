@@ -6,15 +6,21 @@ import type { Details } from './details.ts';
 import { incidentsOf } from './incidents.ts';
 import type { Mirror } from './mirror.ts';
 import { PAGE_ROWS, paged } from './paging.ts';
+import { ORCHESTRATOR_AWAY } from './source.ts';
 import { stripOf } from './strip.ts';
 
 const OVERVIEW_ROWS = 12;
 const AGENT_EVENTS = 100;
 
-/** Computes again only when its input is another one. */
-function remembered<Input, Output>(compute: (input: Input) => Output): (input: Input) => Output {
-  let last: { input: Input; output: Output } | undefined;
-  return (input) => (last = last && last.input === input ? last : { input, output: compute(input) }).output;
+/** Computes again only when one of its inputs is another one. */
+function remembered<Inputs extends unknown[], Output>(
+  compute: (...inputs: Inputs) => Output,
+): (...inputs: Inputs) => Output {
+  let last: { inputs: Inputs; output: Output } | undefined;
+  return (...inputs) => {
+    if (!last?.inputs.every((input, index) => input === inputs[index])) last = { inputs, output: compute(...inputs) };
+    return last.output;
+  };
 }
 
 /** Builds each view from the mirror. */
@@ -26,20 +32,22 @@ export class ViewBuilder {
     ranked.sort((a, b) => b.trouble.length - a.trouble.length || (a.job.name < b.job.name ? -1 : 1));
     return { rows: ranked.map(({ job }) => job), attention: ranked.flatMap(({ trouble }) => trouble) };
   });
-  readonly #history = remembered((events: MeshEvent[]) => {
-    const bySource = new Map<string, MeshEvent[]>(this.#mirror.fleet.value.map(({ agent }) => [agent, []]));
+  /** The agents' names come joined, since the fleet is a new array at each heartbeat. */
+  readonly #history = remembered((events: MeshEvent[], names: string) => {
+    const bySource = new Map<string, MeshEvent[]>(names.split(' ').map((agent) => [agent, []]));
     for (const event of events) bySource.get(event.source)?.push(event);
     return { bySource, incidents: incidentsOf(events, new Set(bySource.keys())) };
   });
-  /** A new array when the fleet grows or shrinks, so that its events are sorted again. */
-  readonly #eventsFor = remembered((events: MeshEvent[]) => remembered<number, MeshEvent[]>(() => [...events]));
 
   constructor(mirror: Mirror, details: Details) {
-    [this.#mirror, this.#details] = [mirror, details];
+    this.#mirror = mirror;
+    this.#details = details;
   }
 
   attention(): Attention[] {
     const { fleet, events, jobs, status, teams, findings } = this.#mirror;
+    // The page may have started after the orchestrator died, but the daemons knew it.
+    const isExpected = fleet.value.some(({ expects_leader }) => expects_leader);
     return attentionOf({
       agents: fleet.value,
       jobs: this.#jobs(jobs.value).attention,
@@ -47,7 +55,9 @@ export class ViewBuilder {
       teams: teams.value,
       findings: findings.value.findings,
       blindSpots: [fleet, events, jobs, status, teams, findings].flatMap(({ fault }) =>
-        fault && !fault.isCalm ? [this.#mirror.reasonOf(fault)] : [],
+        fault && (!fault.isCalm || (isExpected && fault.reason === ORCHESTRATOR_AWAY))
+          ? [this.#mirror.reasonOf(fault)]
+          : [],
       ),
     });
   }
@@ -71,10 +81,16 @@ export class ViewBuilder {
         ),
       teams: () => mirror.teams.value,
       spend: () => mirror.spend.value,
+      conversations: () =>
+        paged(mirror.conversations.value, route, (row) => [JSON.stringify(Object.values(row))], size),
+      findings: () =>
+        paged(
+          mirror.findings.value.findings,
+          route,
+          (row) => [row.id, row.subject, row.message, row.source, row.severity],
+          size,
+        ),
     };
-    const conversations = paged(mirror.conversations.value, route, (row) => [JSON.stringify(Object.values(row))], size);
-    const { findings: found, sources } = mirror.findings.value;
-    const findings = paged(found, route, (row) => [row.id, row.subject, row.message, row.source, row.severity], size);
     switch (route.view) {
       case 'overview':
         return {
@@ -84,15 +100,15 @@ export class ViewBuilder {
           jobs: lists.jobs(),
           teams: lists.teams(),
           spend: lists.spend(),
-          conversations,
-          findings,
+          conversations: lists.conversations(),
+          findings: lists.findings(),
         };
       case 'agent':
         return this.#agent(route.name);
       case 'peers':
-        return { peers: mirror.peers.value, conversations };
+        return { peers: mirror.peers.value, conversations: lists.conversations() };
       case 'findings':
-        return { findings, sources };
+        return { findings: lists.findings(), sources: mirror.findings.value.sources };
       case 'job':
       case 'team':
       case 'conversation':
@@ -103,7 +119,8 @@ export class ViewBuilder {
   }
 
   #past(): { bySource: Map<string, MeshEvent[]>; incidents: Incident[] } {
-    return this.#history(this.#eventsFor(this.#mirror.events.value.all())(this.#mirror.fleet.value.length));
+    const { events, fleet } = this.#mirror;
+    return this.#history(events.value.all(), fleet.value.map(({ agent }) => agent).join(' '));
   }
 
   #agent(name: string | undefined): Views['agent'] {

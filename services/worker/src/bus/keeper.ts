@@ -1,7 +1,7 @@
 import type { ServiceLine } from '@agent-cpr/client';
 import { MeshError } from '@agent-cpr/protocol';
+import { Turns } from '@agent-cpr/runtime';
 import { mayDoAnything, projectKey, readBusParams, type BusCaller, type BusOp, type BusResult } from '@agent-cpr/teams';
-import { Turns } from '../turns.ts';
 import type { Received } from './requests.ts';
 import type { Shelf } from './shelf.ts';
 
@@ -39,13 +39,8 @@ export class Keeper {
   }
 
   /** A project's claim and its file change together, and never two changes at once. */
-  async inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
-    await this.#turns.take(key, new AbortController().signal);
-    try {
-      return await work();
-    } finally {
-      this.#turns.release(key);
-    }
+  inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+    return this.#turns.run(key, work);
   }
 
   /** A claim that cannot be given up now is given up when this worker is next asked for that project. */

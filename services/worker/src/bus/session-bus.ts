@@ -1,5 +1,4 @@
 import {
-  countUnread,
   DOOR_LOGIN,
   DOOR_VARIABLE,
   messagesWhere,
@@ -18,8 +17,6 @@ export interface BusActivity {
   messages: number;
   /** ISO time. */
   lastMessageAt: string | undefined;
-  /** By agent id: active, idle, done, blocked, working or error. */
-  statuses: Record<string, string>;
 }
 
 /** A session's bus, as its supervisor uses it. */
@@ -34,10 +31,6 @@ export interface SessionBus {
   activity(): BusActivity;
   /** What members have sent after message number `afterId`, oldest first, and at most 200. */
   messagesAfter(afterId: number): BusMessage[];
-  /** How many messages an agent has not read. */
-  unread(agent: string): number;
-  /** Calls back after each change. Returns a function that stops it. */
-  onChange(listener: () => void): () => void;
   /** Closes the door. The bus stays as history, and this object can read it for a minute more. */
   close(): Promise<void>;
 }
@@ -60,8 +53,6 @@ export function sessionBus(engine: BusEngine, db: string, onClosed: () => void):
       const from = { after: afterId, taken: 0 };
       return messagesWhere(engine.context(caller.login), ['login = ?', DOOR_LOGIN], from, MESSAGES_AT_ONCE).items;
     },
-    unread: (agent) => countUnread(engine.context(caller.login), { as: agent }),
-    onChange: (listener) => engine.onChange(listener),
     async close() {
       await door?.then((opened) => opened.close()).catch(() => undefined);
       door = undefined;
@@ -73,10 +64,8 @@ export function sessionBus(engine: BusEngine, db: string, onClosed: () => void):
 function activityOf(engine: BusEngine): BusActivity {
   const { store } = engine.context(SUPERVISOR_LOGIN);
   const lastS = store.number('SELECT door_message_at FROM bus');
-  const agents = store.all<{ id: string; status: string }>('SELECT id, status FROM agents WHERE id != ?', SUPERVISOR);
   return {
     messages: store.number('SELECT door_messages FROM bus'),
     lastMessageAt: lastS ? new Date(lastS * 1000).toISOString() : undefined,
-    statuses: Object.fromEntries(agents.map(({ id, status }) => [id, status])),
   };
 }

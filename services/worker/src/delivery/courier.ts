@@ -2,12 +2,12 @@ import { REASON_CHARS_MAX, type Parcel } from '@agent-cpr/calls';
 import { pollUntil } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
 import type { Worker } from '../worker.ts';
-import type { Report } from './report.ts';
-import { send } from './send.ts';
+import { send, type Report } from './send.ts';
 
 const JOBS_AT_ONCE = 8;
 const HINTS_MAX = 20_000;
-/** Shorter than the five minutes after which the orchestrator offers a parcel again. */
+/** Short, since a parcel may be lost on its way here. An offer that comes during its attempt waits for the report. */
+const HOLD_MS = 10_000;
 const ATTEMPT_MAX_MS = 240_000;
 const REPORT_WAIT_MS = 2000;
 
@@ -50,7 +50,7 @@ export class Courier {
   /** After a parcel the job goes to the back of the line, so that a busy one cannot shut out the rest. */
   async #serveOne(job: string, attempt: AbortController): Promise<void> {
     const { mesh, service } = this.#worker;
-    const parcel = (await mesh.ask('take-parcel', { job }))?.parcel;
+    const parcel = (await mesh.ask('take-parcel', { job, hold_ms: HOLD_MS }))?.parcel;
     if (!parcel) return;
     const { run, target } = parcel;
     const timer = setTimeout(() => attempt.abort(), ATTEMPT_MAX_MS);

@@ -1,4 +1,4 @@
-import type { Parcel } from '@agent-cpr/calls';
+import type { CallInput, Parcel } from '@agent-cpr/calls';
 import type { Config, Target } from '@agent-cpr/config';
 import { deliver } from '@agent-cpr/deliver';
 import { sendThroughHermes } from '@agent-cpr/hermes';
@@ -7,7 +7,9 @@ import { basicEnvironment, passable, pick } from '../run/environment.ts';
 import { ownUser } from '../run/place.ts';
 import type { Worker } from '../worker.ts';
 import { saveLocally } from './local.ts';
-import type { Report } from './report.ts';
+
+/** How one attempt to deliver went. */
+export type Report = Omit<CallInput<'report-parcel'>, 'job' | 'run' | 'target'>;
 
 /** One attempt at one parcel. */
 export async function send({ service, homes }: Worker, parcel: Parcel, signal: AbortSignal): Promise<Report> {
@@ -36,7 +38,7 @@ async function sendToNamed(target: Target, parcel: Parcel, config: Config, signa
     target,
     {
       id,
-      title: kind === 'failure' ? `Job ${job} failed` : job,
+      title: parcel.title ?? (kind === 'failure' ? `Job ${job} failed` : job),
       text,
       severity: parcel.severity ?? (kind === 'failure' ? 'warning' : 'info'),
       at: parcel.at ?? slot,

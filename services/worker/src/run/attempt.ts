@@ -1,14 +1,13 @@
 import { callsModel, REASON_CHARS_MAX, timeoutMsOf, type Order } from '@agent-cpr/calls';
 import { explain, MeshError, messageOf } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
-import { LOCAL_HALT_REASON } from '@agent-cpr/runtime';
+import { LOCAL_HALT_REASON, type Turns } from '@agent-cpr/runtime';
 import { allTargets } from '../delivery/all.ts';
-import { startKey } from '../memory.ts';
+import { hasStarted } from '../memory.ts';
 import { runSession } from '../team/run-session.ts';
-import type { Turns } from '../turns.ts';
 import { workerFolder, type Worker } from '../worker.ts';
-import { removeContextFiles } from './context.ts';
 import { notStarted, stopped, WORKER_STOPPED, type Ending } from './ending.ts';
+import { removeRunFolder } from './folder.ts';
 import type { Capture } from './output.ts';
 import { placeOf, type Place } from './place.ts';
 import { runWithPrompt } from './prompt.ts';
@@ -80,9 +79,10 @@ async function startOnce(worker: Worker, floor: Floor, claim: Claim, order: Orde
   const { journal, localHalt, service, homes } = worker;
   const { job, run: id, number, spec } = order;
   const { token, stop } = claim;
-  if (journal.memory.started.has(startKey(job, order)))
+  if (hasStarted(journal.memory, order))
     return {
       outcome: 'lost',
+      ran_before: true,
       reason:
         'This worker has started this run before, and the store has lost the record of that. It was not started again.',
     };
@@ -93,6 +93,8 @@ async function startOnce(worker: Worker, floor: Floor, claim: Claim, order: Orde
     at: new Date().toISOString(),
     runAs: place.runAs,
     callsModel: callsModel(spec),
+    isTeam: spec.team && true,
+    life: worker.life,
   };
   try {
     await journal.commit({ kind: 'start', token, job, start });
@@ -111,6 +113,6 @@ async function startOnce(worker: Worker, floor: Floor, claim: Claim, order: Orde
     return await (callsModel(spec) ? runWithPrompt(run) : runScriptAlone(run));
   } finally {
     floor.countRunning(-1);
-    if (order.context.length > 0) await removeContextFiles(token);
+    if (order.context.length > 0) await removeRunFolder(token);
   }
 }

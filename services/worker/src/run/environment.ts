@@ -75,7 +75,7 @@ export function pick(variables: Environment, names: readonly string[]): Variable
 /** The worker's variables and those of the .env beside its config, without its login and its targets' secrets. */
 export async function passable(config: Config): Promise<Environment> {
   const dotenv = await readText(join(meshFiles(config).folder, '.env'), DOTENV_BYTES_MAX);
-  const saved = dotenv ? (await import('dotenv')).parse(dotenv.text) : {};
+  const saved = dotenv ? (await import('dotenv')).parse(dotenv.text, { fast: true }) : {};
   const kept = new Set([
     ...[config.nats, config.operator].flatMap((login) => [login?.password ?? [], login?.token ?? []].flat()),
     ...Object.values(config.targets).flatMap(secretsOfTarget),

@@ -1,31 +1,17 @@
-import {
-  agentVariables,
-  availableAgents,
-  checkAgent,
-  runPrompt,
-  type HermesPlace,
-  type PromptRequest,
-} from '@agent-cpr/agents';
+import { checkAgent, runPrompt, traitsOf, type PromptRequest } from '@agent-cpr/agents';
 import { timeoutMsOf } from '@agent-cpr/calls';
-import type { Config } from '@agent-cpr/config';
 import { formatDuration } from '@agent-cpr/protocol';
-import { hermesOf } from '../homes.ts';
-import type { Worker } from '../worker.ts';
+import { hermesFor } from '../homes.ts';
 import type { Run } from './attempt.ts';
 import { notStarted, stopped, type Ending } from './ending.ts';
-import { basicEnvironment, passable, pick } from './environment.ts';
+import { passable, pick } from './environment.ts';
 import { Capture } from './output.ts';
-import { ownUser } from './place.ts';
 import { runScript } from './script.ts';
 import { composePrompt, declinesToWake, isSilent, type Prelude } from './wording.ts';
 
 const AGENT_TIME_MIN_MS = 1000;
 /** Hermes takes its prompt as one argument, and Linux allows 128 KiB for that. */
 const PRELUDE_BYTES_MAX = 64 * 1024;
-
-export function agentsHere(config: Config): string[] {
-  return availableAgents(basicEnvironment(ownUser()), hermesOf(config, undefined));
-}
 
 export async function runWithPrompt(run: Run): Promise<Ending> {
   const { claim, order } = run;
@@ -74,20 +60,20 @@ async function runPrelude(run: Run): Promise<Prelude | Ending> {
   return { hasFailed: false, text: output };
 }
 
-/** Another user may have a Hermes of their own, and may not reach the worker's. */
-export function hermesFor({ service }: Worker, { runAs, hermes }: Pick<Run, 'runAs' | 'hermes'>): HermesPlace {
-  const { gateway } = service.config;
-  return runAs === undefined ? hermes : { home: hermes.home, bin: gateway.kind === 'hermes' ? gateway.bin : undefined };
-}
-
 async function requestOf({ worker, claim, order: { spec }, env, cwd, runAs, hermes }: Run): Promise<PromptRequest> {
   const { agent, prompt = '', model, provider, skills, toolsets } = spec;
   const variables = await passable(worker.service.config);
-  const wanted = agentVariables(agent);
-  const names = wanted instanceof RegExp ? Object.keys(variables).filter((name) => wanted.test(name)) : wanted;
+  const names = Object.keys(variables).filter((name) => traitsOf(agent).variables.test(name));
   return {
-    ...{ agent, prompt, model, provider, skills, toolsets, cwd, runAs },
-    hermes: hermesFor(worker, { runAs, hermes }),
+    agent,
+    prompt,
+    model,
+    provider,
+    skills,
+    toolsets,
+    cwd,
+    runAs,
+    hermes: hermesFor(worker.service.config, { runAs, hermes }),
     env: { ...pick(variables, names), ...env },
     marker: claim.token,
     timeoutMs: timeoutMsOf(spec),

@@ -1,6 +1,7 @@
 import type { Team } from '@agent-cpr/calls';
 import { meshFiles, type Config } from '@agent-cpr/config';
 import { MeshError } from '@agent-cpr/protocol';
+import { createRedactor, type Redactor } from '@agent-cpr/redact';
 import { passable, pick, type Variables } from '../run/environment.ts';
 
 /** The variables that the job names for its members, and a fault when one of them is not there. */
@@ -17,4 +18,14 @@ export async function credentialsOf(
       "The worker's own login and its targets' secrets are never given.",
   });
   return { credentials, fault };
+}
+
+export function redactorWith(base: Redactor, credentials: Variables): Redactor {
+  // A job may name the address of its provider, or a switch, among its credentials.
+  const own = createRedactor(Object.values(credentials).filter((value) => value.length >= 8));
+  return {
+    text: (text) => base.text(own.text(text)),
+    lines: (lines) => base.lines(own.lines(lines)),
+    value: (value) => base.value(own.value(value)),
+  };
 }

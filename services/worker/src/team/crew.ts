@@ -1,10 +1,10 @@
+import { traitsOf } from '@agent-cpr/agents';
 import type { Team } from '@agent-cpr/calls';
-import { chmod, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { modelFaults } from '@agent-cpr/jobs';
-import { renderKit, roleOf, taskOf, type InstalledTools, type SessionLimits, type Workspace } from '@agent-cpr/teams';
+import { roleOf, taskOf, type InstalledTools, type SessionLimits, type Workspace } from '@agent-cpr/teams';
 import type { SessionBus } from '../bus/session-bus.ts';
-import { hermesFor } from '../run/prompt.ts';
+import { hermesFor } from '../homes.ts';
+import { writeKit } from './kits.ts';
 import { memberMarker } from './markers.ts';
 import { cliOf, RunningMember, type Driver, type MemberPlan } from './member.ts';
 import type { Session } from './session.ts';
@@ -44,9 +44,15 @@ export async function assembleCrew(stage: Stage): Promise<RunningMember[]> {
     const kit = await writeKit(stage, id, role, taskOf(id, member));
     const own = { CPR_MEMBER: id, CPR_ROLE: role, CPR_KIT: kit.path };
     const running: RunningMember = new RunningMember({
-      ...{ id, role, drivers, log },
+      id,
+      role,
+      drivers,
+      log,
       request: {
-        ...{ prompt: kit.text, cwd: workspace.path, runAs: run.runAs, hermes: hermesFor(run.worker, run) },
+        prompt: kit.text,
+        cwd: workspace.path,
+        runAs: run.runAs,
+        hermes: hermesFor(run.worker.service.config, run),
         env: { ...env, ...own, PATH: `${tools.pathEntry}:${run.env.PATH ?? ''}` },
         loginHint: loginHintOf(team),
         marker: memberMarker(run.claim.token, index),
@@ -66,9 +72,9 @@ export async function assembleCrew(stage: Stage): Promise<RunningMember[]> {
   return crew;
 }
 
-/** claude tells its cost only at its end, so beside it the sum cannot be watched, and each member gets a share. */
+/** A member's own limit. It needs none while the sum of all can be watched. */
 function shareOf({ limits }: Stage, crew: readonly RunningMember[]): number | undefined {
-  return crew.some(({ view }) => view.cli === 'claude') ? limits.spendUsd / crew.length : undefined;
+  return crew.some(({ agent }) => traitsOf(agent).tellsCostLate) ? limits.spendUsd / crew.length : undefined;
 }
 
 function refusalOf(
@@ -81,21 +87,4 @@ function refusalOf(
     driver && view.state === 'running' ? [[view.id, driver]] : [],
   );
   return modelFaults(session.team.models, { ...Object.fromEntries(others), [member.view.id]: wanted })[0];
-}
-
-/** One copy stays in the session's folder. The other is where the member's user can read it. */
-async function writeKit(stage: Stage, id: string, role: string, task: string): Promise<{ text: string; path: string }> {
-  const { session, workspace, tools } = stage;
-  const peers = Object.entries(session.team.members).filter(([other]) => other !== id);
-  const text = renderKit(stage.templates.get(id) ?? '', {
-    ...{ id, role, task, project: workspace.project, path: workspace.path, branch: workspace.branch },
-    peers: peers.map(([other, member]) => `- ${other}: ${roleOf(other, member)}`).join('\n'),
-    test: workspace.commands.test ?? 'none was found',
-    ...{ baseline: stage.baseline, target: String(stage.limits.target), bus: stage.bus.name, a2a: tools.A2A_BIN },
-  });
-  const path = join(tools.pathEntry, `${id}.kit.md`);
-  await writeFile(join(session.folder, `${id}.kit.md`), text, { mode: 0o600 });
-  await writeFile(path, text);
-  await chmod(path, 0o644);
-  return { text, path };
 }

@@ -9,6 +9,9 @@ const PENDING_CHARS_MAX = 64 * 1024;
 const PAGE_BYTES = 128 * 1024;
 const OPEN_KEY_BLOCK = /-----BEGIN [A-Z ]*PRIVATE KEY(?![^]*-----END )/;
 
+/** What set-up and tests print goes by this name, which no member can have. */
+export const COMMANDS_SPEAKER = '$';
+
 export function logFile(folder: string, member?: string): string {
   return join(folder, member === undefined ? 'session.log' : `${member}.member.log`);
 }

@@ -1,4 +1,4 @@
-import { runPrompt, type PromptRequest, type PromptResult } from '@agent-cpr/agents';
+import { runPrompt, traitsOf, type PromptRequest, type PromptResult } from '@agent-cpr/agents';
 import type { Member, TeamSession } from '@agent-cpr/calls';
 import { sleep } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
@@ -23,8 +23,7 @@ export interface MemberPlan {
   log: SessionLog;
 }
 
-/** opencode sets up its database at first use, and those that start together with it can lose the race. */
-const DATABASE_RACE = /database is locked|SQLITE_BUSY|Failed (query|to run the query)|table .* already exists/i;
+/** For a member that loses the race for its CLI's database. */
 const RACE_TRIES = 5;
 const RACE_PAUSE_MS = 500;
 /** A provider's short outage is not worth a member. A refused login is not waited for. */
@@ -36,7 +35,9 @@ export const cliOf = ({ agent }: Driver): string => (typeof agent === 'string' ?
 /** One member of a session, from its start to its end, on one driver after another. */
 export class RunningMember {
   readonly view: MemberView;
-  /** Set while it runs on that driver, and afterwards. */
+  /** The one that `view` shows. */
+  agent: Driver['agent'];
+  /** What it runs or last ran on. Unset before its start, and when the model policy has refused that. */
   driver: Driver | undefined;
   /** Why it could not work at all, if it could not. */
   startFailure: 'auth' | 'setup' | undefined;
@@ -51,6 +52,7 @@ export class RunningMember {
   constructor(plan: MemberPlan) {
     const [first] = plan.drivers;
     this.#plan = plan;
+    this.agent = first.agent;
     this.view = { id: plan.id, role: plan.role, cli: cliOf(first), model: first.model, state: 'running', cost_usd: 0 };
   }
 
@@ -86,18 +88,20 @@ export class RunningMember {
   }
 
   async #runOn(driver: Driver): Promise<PromptResult> {
+    this.agent = driver.agent;
     Object.assign(this.view, { cli: cliOf(driver), model: driver.model, pid: undefined });
     this.driver = undefined;
     const refusal = this.#plan.refusalOf(driver);
     if (refusal !== undefined) return { outcome: 'failed', failure: 'setup', reason: refusal, answer: '', costUsd: 0 };
     this.driver = driver;
+    const { databaseInUse } = traitsOf(driver.agent);
     for (let tries = 1; ; tries++) {
       const result = await this.#runOnce(driver);
-      const hasLostRace = driver.agent === 'opencode' && result.outcome === 'failed' && !result.tokens;
-      if (!hasLostRace || tries === RACE_TRIES || !DATABASE_RACE.test(`${this.#tail} ${result.reason ?? ''}`))
-        return result;
+      const hasDoneNothing = result.outcome === 'failed' && !result.tokens;
+      const hasLostRace = hasDoneNothing && databaseInUse?.test(`${this.#tail} ${result.reason ?? ''}`);
+      if (!hasLostRace || tries === RACE_TRIES) return result;
       this.#earlierCosts.pop();
-      this.#plan.log.say(`${this.view.id} is started again: the database of opencode was in use.`);
+      this.#plan.log.say(`${this.view.id} is started again: the database of ${cliOf(driver)} was in use.`);
       await sleep(tries * RACE_PAUSE_MS * (1 + Math.random()));
     }
   }
@@ -110,7 +114,10 @@ export class RunningMember {
     this.#tail = '';
     this.noteActivity();
     const result = await runPrompt({
-      ...{ ...request, agent, model, provider },
+      ...request,
+      agent,
+      model,
+      provider,
       budgetUsd: capUsd === undefined ? undefined : capUsd - spentUsd,
       needsNoAnswer: true,
       retryWaitMs: RETRY_WAIT_MS,

@@ -2,15 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { checkAgent, checkLogin, type PromptRequest } from '@agent-cpr/agents';
 import type { Job, Team, TeamProbeReply } from '@agent-cpr/calls';
 import { runTree } from '@agent-cpr/proc';
-import { isName, MeshError, messageOf } from '@agent-cpr/protocol';
+import { isName, MeshError, messageOf, nextStepOf } from '@agent-cpr/protocol';
 import { discoverProjects, probeClone, type Project } from '@agent-cpr/teams';
+import { hermesFor } from '../homes.ts';
 import { placeOf, type Place } from '../run/place.ts';
-import { hermesFor } from '../run/prompt.ts';
 import type { Worker } from '../worker.ts';
-import { credentialsOf } from './credentials.ts';
+import { credentialsOf, redactorWith } from './credentials.ts';
+import { templatesOf } from './kits.ts';
 import type { Driver } from './member.ts';
-import { noProjectsIn, strayOverrides } from './projects.ts';
-import { pathOnWorker, redactorWith, repoContext, templatesOf } from './setting.ts';
+import { noProjectsIn, pathOnWorker, strayOverrides } from './projects.ts';
+import { repoContext } from './repo-context.ts';
 import { provideTools, removeTools } from './tools.ts';
 
 type Check = TeamProbeReply['checks'][number];
@@ -59,7 +60,7 @@ async function probeSpec(worker: Worker, job: string, spec: Job, team: Team): Pr
 
 /** The first word of a command, where it is plainly a program's name or absolute path. */
 const programOf = (command: string): string | undefined =>
-  /^\s*((?:\/[\w./+-]*)?\w[\w.+-]*)(?:\s|$)/.exec(command)?.[1];
+  /^\s*((?:\/(?:[\w./+-]*\/)?[.+-]*)?\w[\w.+-]*)(?:\s|$)/.exec(command)?.[1];
 
 function labelOf({ agent, model = '' }: Driver): string {
   return (typeof agent === 'string' ? `${agent} ${model}` : (programOf(agent.command) ?? 'command')).trim();
@@ -74,7 +75,7 @@ async function tryCommand(place: Place, command: string): Promise<string> {
 }
 
 function failed(name: string, error: unknown): Check {
-  return { name, ok: false, detail: messageOf(error), fix: error instanceof MeshError ? error.nextStep : undefined };
+  return { name, ok: false, detail: messageOf(error), fix: nextStepOf(error) };
 }
 
 function check(name: string, attempt: () => Promise<string>): Promise<Check> {
@@ -88,8 +89,14 @@ async function runAsUser({ env, runAs }: Place, script: string, nextStep: string
   let said = '';
   const keep = (text: string): void => void (said = (said + text).slice(-1000));
   const { exitCode, error } = await runTree({
-    ...{ command: ['/bin/sh', '-c', script], env, runAs, cwd: '/', marker: randomUUID() },
-    ...{ timeoutMs: STEP_TIMEOUT_MS, onStdout: keep, onStderr: keep },
+    command: ['/bin/sh', '-c', script],
+    env,
+    runAs,
+    cwd: '/',
+    marker: randomUUID(),
+    timeoutMs: STEP_TIMEOUT_MS,
+    onStdout: keep,
+    onStderr: keep,
   });
   if (exitCode === 0) return said.trim();
   throw new MeshError('failed', error ?? (said.trim() || 'It gave no answer.'), { nextStep });
@@ -116,8 +123,13 @@ async function tryDriver(worker: Worker, place: Place, label: string, driver: Dr
   const { agent } = driver;
   if (typeof agent !== 'string') return [await check(`PATH ${label}`, () => tryCommand(place, agent.command))];
   const request: PromptRequest = {
-    ...{ ...place, ...driver, hermes: hermesFor(worker, place), prompt: '', marker: randomUUID() },
-    ...{ timeoutMs: STEP_TIMEOUT_MS, onOutput: () => undefined },
+    ...place,
+    ...driver,
+    hermes: hermesFor(worker.service.config, place),
+    prompt: '',
+    marker: randomUUID(),
+    timeoutMs: STEP_TIMEOUT_MS,
+    onOutput: () => undefined,
   };
   const problem = await checkAgent(request);
   const onPath = { name: `PATH ${label}`, ok: problem === undefined, detail: problem ?? 'Its program was found.' };

@@ -1,6 +1,8 @@
 import type { Team } from '@agent-cpr/calls';
+import { expandPath } from '@agent-cpr/config';
 import { fitsAny, likelyMeant, MeshError } from '@agent-cpr/protocol';
 import type { Project } from '@agent-cpr/teams';
+import { ownUser } from '../run/place.ts';
 
 export function noProjectsIn(folder: string): MeshError {
   return new MeshError('config', `There is no git repository in ${folder} that the job does not exclude.`, {
@@ -17,4 +19,10 @@ export function strayOverrides({ overrides = {}, exclude = [] }: Team, projects:
       const meant = likelyMeant(name, names);
       return `overrides names ${name}, which is no project.${meant ? ` Did you mean ${meant}?` : ''}`;
     });
+}
+
+/** The worker reads the projects and the kits, so `~` is its own user's home. */
+export function pathOnWorker(path: string): string {
+  const { home } = ownUser();
+  return expandPath(path, home, { HOME: home });
 }

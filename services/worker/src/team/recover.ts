@@ -6,12 +6,12 @@ import { explain } from '@agent-cpr/protocol';
 import { basicEnvironment } from '../run/environment.ts';
 import { Capture } from '../run/output.ts';
 import { ownUser } from '../run/place.ts';
-import { credentialsOf } from './credentials.ts';
+import { credentialsOf, redactorWith } from './credentials.ts';
 import { loadRecord, sessionFolder } from './folder.ts';
 import { SessionLog } from './log.ts';
 import { sweepSession } from './markers.ts';
+import { repoContext } from './repo-context.ts';
 import { addConclusion, presentable } from './report.ts';
-import { redactorWith, repoContext } from './setting.ts';
 import { removeTools } from './tools.ts';
 
 const LOST = 'The worker ended during the session.';

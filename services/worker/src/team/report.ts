@@ -4,13 +4,6 @@ import type { Conclusion } from '@agent-cpr/teams';
 
 const LINE_CHARS_MAX = 300;
 
-export function blankSession(): TeamSession {
-  return {
-    ...{ project: null, phase: 'preparing', members: [], uses_fallback: false, messages: 0, commits: 0, target: 0 },
-    ...{ commit_lines: [], false_claims: [], deleted_files: [], cost_usd: 0, notes: [] },
-  };
-}
-
 export function addConclusion(session: TeamSession, { notes, tests, ...rest }: Conclusion): void {
   Object.assign(session, rest, { tests: tests ?? session.tests, notes: [...session.notes, ...notes] });
 }

@@ -5,13 +5,13 @@ import { explain, messageOf } from '@agent-cpr/protocol';
 import { discoverProjects, verdictOf, type RepoContext, type Verdict } from '@agent-cpr/teams';
 import type { Floor, Run } from '../run/attempt.ts';
 import { notStarted, stopped, type Ending } from '../run/ending.ts';
-import { credentialsOf } from './credentials.ts';
+import { credentialsOf, redactorWith } from './credentials.ts';
 import { pruneSessions } from './folder.ts';
-import { postGuard } from './markers.ts';
-import { noProjectsIn, strayOverrides } from './projects.ts';
+import { COMMANDS_SPEAKER } from './log.ts';
+import { noProjectsIn, pathOnWorker, strayOverrides } from './projects.ts';
+import { repoContext } from './repo-context.ts';
 import { Session } from './session.ts';
-import { pathOnWorker, redactorWith, repoContext } from './setting.ts';
-import { COMMANDS, workOn } from './work.ts';
+import { workOn } from './work.ts';
 
 /** Carries out one session of a team. It does not throw. */
 export async function runSession(run: Run, team: Team, floor: Floor): Promise<Ending> {
@@ -22,9 +22,6 @@ export async function runSession(run: Run, team: Team, floor: Floor): Promise<En
   claim.startedAt = new Date().toISOString();
   const { credentials, fault } = await credentialsOf(config, team);
   const session = new Session(run, team, credentials, redactorWith(await run.redactor(), credentials));
-  const dismissGuard = postGuard(claim.token, run.runAs, (error) =>
-    log.warn(`A session has no guard: ${error.message}`),
-  );
   let verdict: Verdict;
   try {
     await makePrivateFolder(session.folder);
@@ -37,7 +34,6 @@ export async function runSession(run: Run, team: Team, floor: Floor): Promise<En
     verdict = hasWorked ? { outcome: 'failed', failure: 'crash', reason: explain(error) } : notStarted(explain(error));
     Object.assign(session.view, { end: hasWorked ? 'lost' : 'not_started', reason: verdict.reason });
   }
-  dismissGuard();
   // A stop that came too late to keep the work from being pushed has stopped nothing.
   if (claim.stop.signal.aborted && session.view.work?.status !== 'pushed') {
     verdict = stopped(claim.stop.signal);
@@ -54,7 +50,7 @@ async function takeTurn(session: Session, { workdirs }: Floor): Promise<Verdict>
   const repo: RepoContext = {
     ...repoContext(run.worker.service.config, run, team, session.credentials, token),
     signal: stop.signal,
-    onOutput: (text) => session.log.printed(COMMANDS, text),
+    onOutput: (text) => session.log.printed(COMMANDS_SPEAKER, text),
   };
   const folder = pathOnWorker(team.projects);
   const projects = await discoverProjects(repo, folder, team.exclude);

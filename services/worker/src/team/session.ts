@@ -1,4 +1,4 @@
-import type { Team, TeamOrder, TeamReport, TeamSession } from '@agent-cpr/calls';
+import { blankSession, type Team, type TeamOrder, type TeamReport, type TeamSession } from '@agent-cpr/calls';
 import { messageOf } from '@agent-cpr/protocol';
 import type { Redactor } from '@agent-cpr/redact';
 import { sumOfCosts, type Workspace } from '@agent-cpr/teams';
@@ -6,7 +6,7 @@ import type { Run } from '../run/attempt.ts';
 import type { Variables } from '../run/environment.ts';
 import { saveRecord, sessionFolder } from './folder.ts';
 import { SessionLog } from './log.ts';
-import { blankSession, presentable } from './report.ts';
+import { presentable } from './report.ts';
 
 const LOOK_EVERY_MS = 1000;
 const REPORT_EVERY_MS = 10_000;

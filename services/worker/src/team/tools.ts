@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '@agent-cpr/config';
 import { installTools, type InstalledTools } from '@agent-cpr/teams';
-import { makeRunFolder, removeContextFiles } from '../run/context.ts';
+import { makeRunFolder, removeRunFolder } from '../run/folder.ts';
 import { workerFolder } from '../worker.ts';
 
 const ownFolder = (config: Config, token: string): string => join(workerFolder(config), 'tools', token);
@@ -14,5 +14,5 @@ export async function provideTools(config: Config, token: string, runAs: string 
 
 export async function removeTools(config: Config, token: string): Promise<void> {
   await rm(ownFolder(config, token), { recursive: true, force: true }).catch(() => undefined);
-  await removeContextFiles(token);
+  await removeRunFolder(token);
 }

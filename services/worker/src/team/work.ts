@@ -12,10 +12,11 @@ import {
   type Workspace,
 } from '@agent-cpr/teams';
 import { assembleCrew, type Stage } from './crew.ts';
+import { templatesOf } from './kits.ts';
+import { COMMANDS_SPEAKER } from './log.ts';
 import type { RunningMember } from './member.ts';
 import { addConclusion } from './report.ts';
 import type { Session } from './session.ts';
-import { templatesOf } from './setting.ts';
 import { provideTools, removeTools } from './tools.ts';
 import { Watch } from './watch.ts';
 
@@ -54,13 +55,10 @@ export async function workOn(session: Session, project: Project, repo: RepoConte
     return crew;
   } finally {
     if (!isConcluded) addConclusion(view, await salvage(repo, workspace));
-    session.log.flush(COMMANDS);
+    session.log.flush(COMMANDS_SPEAKER);
     await removeTools(config, token);
   }
 }
-
-/** In the log, what set-up and tests print goes by this name, which no member can have. */
-export const COMMANDS = '$';
 
 function hasNeverWorked({ view }: Session, crew: readonly RunningMember[]): boolean {
   return view.commits + view.messages === 0 && crew.every(({ startFailure, view }) => startFailure && !view.cost_usd);
@@ -81,7 +79,7 @@ async function prepare(
   if (test !== null) session.log.say(`Taking a baseline: ${test}`);
   const { outcome: before, note } = await runTests(repo, workspace);
   signal.throwIfAborted();
-  session.log.flush(COMMANDS);
+  session.log.flush(COMMANDS_SPEAKER);
   session.view.tests = { command: test, before };
   if (note) session.note(note);
   return { before, setupNote };

@@ -1,12 +1,11 @@
 import type { OpsFinding } from '@agent-cpr/calls';
 import { exactText, giteaForge, type Forge, type Proposal } from '@agent-cpr/forge';
 import { MeshError } from '@agent-cpr/protocol';
+import { forgeSettings } from '../../core/forge.ts';
 import { readToken, type OpsSettings } from '../../core/settings.ts';
 import type { OpsContext } from '../../core/types.ts';
-import { planFix, type Plan } from './plan.ts';
+import { planFix, SOURCES_WITH_FIXES, type Plan } from './plan.ts';
 import { applyRemedy } from './remedies.ts';
-
-const SOURCES = ['timezone', 'cluster-timezone', 'logging'];
 
 export interface FixResult extends Pick<Plan, 'repo' | 'path' | 'title'>, Pick<Proposal, 'pull'> {
   /** `in_repo`: the default branch has the change already, and what runs does not. */
@@ -27,7 +26,10 @@ export async function fixFinding(context: OpsContext, id: string, tokenFile?: st
   if (diff.length === 0) return { ...result, outcome: 'in_repo' };
   if (context.isDryRun) return { ...result, outcome: 'planned' };
   const proposal = await forge.proposeChange({
-    ...{ repo, title, branch: `ops-fix/${id}`, skipsFork: canPush },
+    repo,
+    title,
+    branch: `ops-fix/${id}`,
+    skipsFork: canPush,
     body: `For the finding \`${id}\`. It goes from its report once this is merged and deployed.`,
     files: [{ path, content: (current) => mend(plan, current ?? missing(plan)) }],
   });
@@ -36,17 +38,16 @@ export async function fixFinding(context: OpsContext, id: string, tokenFile?: st
 
 /** Never with forge.token_file, which is the agents'. */
 async function ownForge(settings: OpsSettings, tokenFile = settings.fix.token_file): Promise<Forge> {
-  if (!settings.forge)
-    throw new MeshError('config', `${settings.file} names no forge.`, { nextStep: 'Set forge.url and forge.owners.' });
+  const { url } = forgeSettings(settings);
   if (tokenFile === undefined)
     throw new MeshError('config', 'A fix needs a token of your own, with write:repository and read:user.', {
       nextStep: `Name its file with --token-file, or as fix.token_file in ${settings.file}.`,
     });
-  return giteaForge({ url: settings.forge.url, token: await readToken(settings, tokenFile) });
+  return giteaForge({ url, token: await readToken(settings, tokenFile) });
 }
 
 async function findingWith(context: OpsContext, id: string): Promise<OpsFinding> {
-  for (const source of SOURCES) {
+  for (const source of SOURCES_WITH_FIXES) {
     const finding = (await context.latest(source))?.findings.find((one) => one.id === id);
     if (finding) return finding;
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { giteaForge } from '@agent-cpr/forge';
 import { MeshError } from '@agent-cpr/protocol';
-import { readToken, settingsPath } from '../../core/settings.ts';
+import { openForge } from '../../core/forge.ts';
+import { settingsPath } from '../../core/settings.ts';
 import type { OpsContext } from '../../core/types.ts';
 import { FILES_MAX, isMarkdownPath, listMarkdown, markdownText, readMarkdown } from '../markdown-files.ts';
 
@@ -23,10 +23,7 @@ export async function listPosts(context: OpsContext): Promise<Post[]> {
 }
 
 async function inRepo(context: OpsContext, repo: string): Promise<Post[]> {
-  const { settings, signal } = context;
-  if (!settings.forge) throw new MeshError('config', 'drift.repo needs a forge block in ops.yaml.');
-  const token = settings.forge.token_file && (await readToken(settings, settings.forge.token_file));
-  const forge = giteaForge({ url: settings.forge.url, token, signal });
+  const forge = await openForge(context.settings, context.signal);
   const { defaultBranch } = await forge.repo(repo);
   const names = (context.settings.drift.path ?? '').split('/').filter((name) => name && name !== '.');
   const prefix = names.map((name) => `${name}/`).join('');

@@ -14,7 +14,7 @@ const rowSchema = z.object({
   maxdisk: z.number().optional(),
 });
 
-export function proxmoxFrom(resources: unknown): ProxmoxResource[] {
+function proxmoxFrom(resources: unknown): ProxmoxResource[] {
   return z
     .array(z.looseObject({ type: z.string() }))
     .parse(resources)

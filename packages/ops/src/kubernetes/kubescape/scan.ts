@@ -1,5 +1,5 @@
 import { readText } from '@agent-cpr/files';
-import { MeshError, parseJson } from '@agent-cpr/protocol';
+import { checkShape, dottedPath, MeshError, parseJson, shortened } from '@agent-cpr/protocol';
 import type { Found } from '../../core/types.ts';
 import { reportSchema, type ControlResult, type ControlSummary, type KubescapeReport } from './format.ts';
 import { foldedId } from './resources.ts';
@@ -46,11 +46,11 @@ export async function readScan(path: string, name: string = path): Promise<Scan>
 }
 
 export function scanOf(json: unknown, name: string): Scan {
-  const parsed = reportSchema.safeParse(json);
+  const parsed = checkShape(reportSchema, json);
   if (!parsed.success)
     throw unusable(
       name,
-      `is not a Kubescape scan in format v2 (at ${parsed.error.issues[0]?.path.join('.') || 'the top'})`,
+      `is not a Kubescape scan in format v2 (at ${dottedPath(parsed.error.issues[0]?.path ?? []) || 'the top'})`,
     );
   const report = parsed.data;
   const scan = gatherResults(report);
@@ -58,7 +58,7 @@ export function scanOf(json: unknown, name: string): Scan {
 
   for (const [control, { status, statusInfo }] of Object.entries(report.summaryDetails?.controls ?? {})) {
     if (status === 'failed' && scan.failures.size === 0 && !scan.controls.has(control))
-      throw unusable(name, `says that ${control} failed, but its results are missing`);
+      throw unusable(name, `says that ${shortened(control, NAME_CHARS_MAX)} failed, but its results are missing`);
     const hasNothingToFail = status === 'irrelevant' || status === 'passed';
     if (statusInfo?.subStatus === 'notEvaluated') scan.controls.set(control, false);
     else if (!scan.controls.has(control)) scan.controls.set(control, hasNothingToFail);

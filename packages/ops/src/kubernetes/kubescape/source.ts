@@ -4,7 +4,7 @@ import { hasCluster } from '../cluster.ts';
 import { baselinePath, readBaseline, writeBaseline } from './baseline.ts';
 import { runScan, SCAN_MS_MAX } from './run.ts';
 import { readScan } from './scan.ts';
-import { dayOf, triage, type Entry } from './triage.ts';
+import { localDayNumber, triage, type Entry } from './triage.ts';
 
 const GAPS: Found = {
   rule: 'scan-gaps',
@@ -24,7 +24,7 @@ async function collect(context: OpsContext): Promise<Collected> {
   const scan = context.input === undefined ? await runScan(context) : await readScan(context.input);
   const path = baselinePath(context.stateFolder, scan.target);
   const baseline = await readBaseline(path);
-  const today = dayOf(context.nowMs);
+  const today = localDayNumber(context.nowMs);
   const entries = triage(baseline ?? [], scan, today, context.settings.kubescape.baseline_days);
   if (!context.isDryRun) {
     context.signal.throwIfAborted();

@@ -28,7 +28,7 @@ export function triage(baseline: readonly Entry[], scan: Scan, today: number, wi
 }
 
 /** The day on this host's calendar. */
-export function dayOf(nowMs: number): number {
+export function localDayNumber(nowMs: number): number {
   const now = new Date(nowMs);
   return Date.UTC(now.getFullYear(), now.getMonth(), now.getDate()) / 86_400_000;
 }

@@ -24,10 +24,15 @@ export const daemonCheck: Check = ({ daemon: { value, failure }, config, units, 
   );
 };
 
-export const healthSignalCheck: Check = ({ daemon, config: { gateway }, configError, expectsDaemon }, say) => {
+export const healthSignalCheck: Check = ({ daemon, config: { name, gateway }, configError, expectsDaemon }, say) => {
   if (!expectsDaemon) return skipped(NO_DAEMON);
   const status = daemon.value?.status;
   const has = (wanted: string): boolean => status?.findings.some(({ code }) => code === wanted) ?? false;
+  if (has('gateway_absent'))
+    return warning(
+      'The daemon finds no gateway to watch. The fix says where it looked.',
+      say.cpr(`status ${say.name(name)}`),
+    );
   if (has('health_url_wrong')) return warning('gateway.health_url answers with a client error.', say.editConfig);
   const isConfigured = Boolean(gateway.healthUrl ?? gateway.probe ?? gateway.heartbeatFile ?? gateway.telegramQueue);
   const isHeard = typeof status?.gateway.responsive === 'boolean';

@@ -1,6 +1,6 @@
 import { formatDuration } from '@agent-cpr/protocol';
+import { isOlder } from '../../versions.ts';
 import { failed, listed, ok, skipped, warning, type Check } from '../verdict.ts';
-import { isOlder } from './server.ts';
 
 const OLDEST_NODE = '20.0.0';
 /** A heartbeat's time on the way counts as skew, so less than this says nothing. */

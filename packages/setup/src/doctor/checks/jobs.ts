@@ -12,6 +12,8 @@ export const jobsCheck: Check = ({ jobs, units, config }, say) => {
 
   if (!status.value) {
     if (services.length === 0) return skipped('Jobs are not set up on this host.');
+    if (jobs.value.isStoreDiskFull)
+      return failed('The NATS server on this host has a full disk. Make room for its store.', say.cpr('cron status'));
     if (!hasJetStream && services.includes('orchestrator'))
       return failed(
         'The NATS server has no JetStream, where jobs are stored. Add this to its config, and restart it.',

@@ -1,19 +1,20 @@
-import { meshFiles } from '@agent-cpr/config';
-import { SERVER_UNIT } from '../../install/manager.ts';
+import { meshFiles, SERVER_UNIT } from '@agent-cpr/config';
+import { isLoopbackUrl } from '@agent-cpr/http';
+import { isOlder } from '../../versions.ts';
 import type { Facts } from '../facts.ts';
 import { failed, listed, ok, skipped, warning, type Check } from '../verdict.ts';
-import { isLoopback, type Wording } from '../wording.ts';
+import type { Wording } from '../wording.ts';
 
 const OLDEST_SERVER = '2.9.0';
-
-export function isOlder(version: string, than: string): boolean {
-  return version.replace(/^v/, '').localeCompare(than, 'en', { numeric: true }) < 0;
-}
+/** Under faults, the copies of older ones drift apart: see docs/chaos.md. */
+const OLDEST_IN_CLUSTER = '2.11.0';
 
 function startServer({ units, isServedElsewhere }: Facts, url: string, say: Wording): string {
   const unit = units.value?.find(({ name }) => name === SERVER_UNIT);
   if (unit?.isNeeded) return unit.owner === 'cpr' ? 'systemctl --user restart agent-cpr-nats' : say.cpr('install');
-  return isLoopback(url) && !isServedElsewhere ? say.cpr(`up --only nats --port ${new URL(url).port}`) : say.editConfig;
+  return isLoopbackUrl(url) && !isServedElsewhere
+    ? say.cpr(`up --only nats --port ${new URL(url).port}`)
+    : say.editConfig;
 }
 
 export const serverCheck: Check = (facts, say) => {
@@ -21,14 +22,16 @@ export const serverCheck: Check = (facts, say) => {
   const anyAnswers = facts.servers.some(({ greeting }) => greeting.value);
   return facts.servers.map(({ url, greeting }) => {
     if (!greeting.value) {
-      const advice =
-        isLoopback(url) && !facts.isServedElsewhere ? '' : ' Check nats.servers, and run the doctor on its host.';
+      const isHere = url === facts.record?.servers[0] || (isLoopbackUrl(url) && !facts.isServedElsewhere);
+      const advice = isHere ? '' : ' Check nats.servers, and run the doctor on its host.';
       const message = `No NATS server answers at ${say.server(url)}.${advice}`;
       return (anyAnswers ? warning : failed)(message, startServer(facts, url, say));
     }
     const message = `nats-server ${say.version(greeting.value.version)} answers at ${say.server(url)}.`;
-    if (!isOlder(greeting.value.version, OLDEST_SERVER)) return ok(message);
-    const advice = `It is older than ${OLDEST_SERVER}. Upgrade it on its host.`;
+    const oldest = facts.servers.length > 1 ? OLDEST_IN_CLUSTER : OLDEST_SERVER;
+    if (!isOlder(greeting.value.version, oldest)) return ok(message);
+    const risk = oldest === OLDEST_IN_CLUSTER ? ', and a cluster of those can lose writes when servers fail' : '';
+    const advice = `It is older than ${oldest}${risk}. Upgrade it on its host.`;
     return warning(`${message} ${advice}`, 'sudo apt-get install --only-upgrade nats-server');
   });
 };
@@ -65,8 +68,8 @@ export const openServerCheck: Check = ({ servers, config, units, record }, say) 
     }
     if (!value.asSender)
       return ok(`${where} ${value.onPlain ? 'is a guest: it may use the plain subject only' : 'can send no command'}.`);
-    const who = isLoopback(url) ? 'every user of this host' : 'whoever can reach it';
-    return (isLoopback(url) ? warning : failed)(
+    const who = isLoopbackUrl(url) ? 'every user of this host' : 'whoever can reach it';
+    return (isLoopbackUrl(url) ? warning : failed)(
       `${where} can send as anyone. No sender is proven, and ${who} can run any sender's commands.`,
       isOurs ? say.edit(meshFiles(config).serverConfig) : say.cpr('init'),
     );
@@ -76,7 +79,7 @@ export const openServerCheck: Check = ({ servers, config, units, record }, say) 
 
 export const encryptionCheck: Check = ({ servers, config: { nats } }, say) => {
   if (servers.length === 0) return skipped('The config does not say which server to ask.');
-  const remote = servers.filter(({ url }) => !isLoopback(url));
+  const remote = servers.filter(({ url }) => !isLoopbackUrl(url));
   if (remote.length === 0) return ok('Traffic to the server stays on this host.');
   if (nats.ca ?? nats.cert ?? nats.servers.some((url) => url.startsWith('tls:')))
     return ok('This host talks to its servers only over TLS.');

@@ -36,6 +36,7 @@ function problemOf(unit: UnitFacts, say: Wording): Verdict | undefined {
     return failed(`${name} cannot start without ${listed(missingFiles.map((path) => say.path(path)))}.`, install);
   if (!unit.isActive) return failed(`${name} is not running.`, `systemctl --user restart ${name}`);
   if (!unit.isEnabled) return warning(`${name} does not start at boot.`, `systemctl --user enable ${name}`);
+  if (unit.runsOtherCode) return warning(`${name} runs other code than is installed.`, install);
   if (unit.isOutdated) return warning(`${name} is not what this installation would write.`, install);
   return undefined;
 }

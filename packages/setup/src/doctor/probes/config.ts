@@ -12,7 +12,7 @@ export interface ConfigReading {
 }
 
 /** Only the blocks that say who this host is and how it reaches the server. */
-export function connectionBlocks(source: string): string {
+function connectionBlocks(source: string): string {
   const blocks = source.split(/^(?=[^\s#\]}-])/m);
   return blocks.filter((block) => /^["']?(name|nats|operator)["']?\s*:/i.test(block)).join('');
 }

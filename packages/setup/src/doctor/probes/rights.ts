@@ -8,18 +8,19 @@ interface Right extends PlainRight {
   shown: string;
 }
 
-const ping = (inbox: string): string => JSON.stringify({ command: 'ping', source: DOCTOR, reply_to: newInbox(inbox) });
+/** A daemon passes over an empty message that has no reply subject. */
+const NO_REQUEST = '';
 
-const plainPing = (name: string): Right => ({
+const plainRequest = (name: string): Right => ({
   subject: subjects.recovery(name),
   shown: subjects.recovery('NAME'),
-  body: ping(PUBLIC_REPLY_PREFIX),
+  body: NO_REQUEST,
 });
 
-const provenPing = (name: string, sender: string): Right => ({
+const provenRequest = (name: string, sender: string): Right => ({
   subject: subjects.recoveryFrom(name, sender),
   shown: subjects.recoveryFrom('NAME', 'SENDER'),
-  body: ping(subjects.inbox(sender)),
+  body: NO_REQUEST,
 });
 
 export async function strangersRights(
@@ -28,7 +29,7 @@ export async function strangersRights(
   nats: NatsSettings,
   timeoutMs: number,
 ): Promise<NonNullable<ServerFacts['stranger']['value']>> {
-  const [plain, ...proven] = [plainPing(name), provenPing(name, DOCTOR), provenPing(name, 'operator')];
+  const [plain, ...proven] = [plainRequest(name), provenRequest(name, DOCTOR), provenRequest(name, 'operator')];
   const denied = await deniedToStrangers(url, nats, [plain, ...proven], { label: DOCTOR, timeoutMs });
   return { asSender: proven.some((right) => !denied.includes(right)), onPlain: !denied.includes(plain) };
 }
@@ -52,7 +53,7 @@ export async function missingRights(
           { subject: newInbox(subjects.inbox(DOCTOR)), shown: `${subjects.inbox('*')}.>`, body: '' },
         ]
       : [
-          sender ? provenPing(name, sender) : plainPing(name),
+          sender ? provenRequest(name, sender) : plainRequest(name),
           { subject: newInbox(inbox), shown: `${sender ? subjects.inbox('SENDER') : inbox}.>` },
           { subject: subjects.beat('*'), shown: subjects.beat('*') },
         ];

@@ -5,15 +5,15 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { runTree, type TreeResult } from '@agent-cpr/proc';
+import { wrongUse } from '../failure.ts';
 import { readStdin, STDERR, STDOUT } from '../stdio.ts';
-import { wrongUse } from './options.ts';
-import { KIT_BYTES_MAX, type Plan } from './plan.ts';
+import { KIT_FILE_BYTES_MAX, type Plan } from './plan.ts';
 
 // The keeper is the agent's parent. The pid that callers get is the agent's own, so that the keeper
 // is still there to end the agent's children after a `kill -9`.
 
 export const KEEPER_FLAG = '--keep';
-const PLAN_BYTES_MAX = 16 * KIT_BYTES_MAX;
+const PLAN_BYTES_MAX = 16 * KIT_FILE_BYTES_MAX;
 
 /** Starts a keeper, which outlives this process, and returns the pid of its agent. */
 export async function startKeeper(plan: Plan, logDescriptor: number): Promise<number> {

@@ -2,7 +2,7 @@ import { mkdirSync, openSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathsFor, type Variables } from '@agent-cpr/config';
 import { messageOf } from '@agent-cpr/protocol';
-import { wrongUse } from './options.ts';
+import { wrongUse } from '../failure.ts';
 
 /** Any name as one part of a path. Different names stay different. */
 const asFileName = (name: string): string => name.replace(/^\.|[%/]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);

@@ -1,7 +1,5 @@
-import { Failure, STATUS } from '../failure.ts';
-
-export const CLIS = ['claude', 'opencode', 'pi'] as const;
-export type Cli = (typeof CLIS)[number];
+import { wrongUse } from '../failure.ts';
+import { CLIS, isCli, type Cli } from './clis.ts';
 
 export interface SpawnOptions {
   cli: Cli;
@@ -16,7 +14,9 @@ export interface SpawnOptions {
   budgetUsd?: number;
 }
 
-export const SPAWN_HELP = `usage: a2a-spawn --cli claude|opencode|pi --id NAME --kit-file FILE [options]
+const CLI_CHOICES = Object.keys(CLIS).join('|');
+
+export const SPAWN_HELP = `usage: a2a-spawn --cli ${CLI_CHOICES} --id NAME --kit-file FILE [options]
 
 Starts an agent in the background and prints its pid. What the agent starts ends with it.
 
@@ -30,8 +30,6 @@ Starts an agent in the background and prints its pid. What the agent starts ends
 `;
 
 const FLAGS = ['cli', 'id', 'kit-file', 'model', 'provider', 'project', 'log', 'run-as', 'timeout', 'max-budget-usd'];
-
-export const wrongUse = (message: string): Failure => new Failure(message, STATUS.usage);
 
 export function parseSpawnArguments(args: readonly string[]): SpawnOptions | 'help' | 'version' {
   const given = new Map<string, string | undefined>();
@@ -57,11 +55,10 @@ export function parseSpawnArguments(args: readonly string[]): SpawnOptions | 'he
     if (!(Number(value) > 0 && Number.isFinite(Number(value)))) throw wrongUse(`--${name} must be a positive number`);
     return Number(value);
   };
-  const [typedCli, id, kitFile] = [required('cli', ` (${CLIS.join('|')})`), required('id'), required('kit-file')];
-  const cli = CLIS.find((name) => name === typedCli);
-  if (!cli) throw wrongUse(`unknown CLI '${typedCli}' (expected ${CLIS.join('|')})`);
+  const [cli, id, kitFile] = [required('cli', ` (${CLI_CHOICES})`), required('id'), required('kit-file')];
+  if (!isCli(cli)) throw wrongUse(`unknown CLI '${cli}' (expected ${CLI_CHOICES})`);
   const budgetUsd = positive('max-budget-usd');
-  if (budgetUsd && cli !== 'claude') throw wrongUse(`${cli} has no cost limit — use --timeout`);
+  if (budgetUsd && !CLIS[cli].hasCostLimit) throw wrongUse(`${cli} has no cost limit — use --timeout`);
   const [model, provider, project, log] = ['model', 'provider', 'project', 'log'].map((name) => given.get(name));
   const runAs = given.get('run-as');
   return { cli, id, kitFile, model, provider, project, log, runAs, timeoutS: positive('timeout'), budgetUsd };

@@ -4,8 +4,9 @@ import { homeFolder } from '@agent-cpr/config';
 import { readText } from '@agent-cpr/files';
 import { accountOf, findProgram, runTree, withoutVariables, type Account, type Environment } from '@agent-cpr/proc';
 import { messageOf } from '@agent-cpr/protocol';
-import { argumentsOf, placesOf, type Kit } from './command-line.ts';
-import { wrongUse, type SpawnOptions } from './options.ts';
+import { wrongUse } from '../failure.ts';
+import { CLIS, type Kit } from './clis.ts';
+import type { SpawnOptions } from './options.ts';
 
 /** All that the keeper needs to run an agent. */
 export interface Plan {
@@ -17,10 +18,8 @@ export interface Plan {
   timeoutS?: number;
 }
 
-export const KIT_BYTES_MAX = 1024 * 1024;
+export const KIT_FILE_BYTES_MAX = 1024 * 1024;
 const CHECK_TIMEOUT_MS = 30_000;
-/** The user to whom root hands claude, by convention. */
-const AGENT_USER = 'agent';
 
 export async function planSpawn(options: SpawnOptions, callerEnv: Environment, cwd: string): Promise<Plan> {
   const kit = await readKit(options.kitFile);
@@ -31,20 +30,21 @@ export async function planSpawn(options: SpawnOptions, callerEnv: Environment, c
     PWD: cwd,
     A2A_PROJECT: options.project ?? callerEnv.A2A_PROJECT,
   };
-  const places = placesOf(options.cli, homeFolder(env));
+  const places = CLIS[options.cli].places(homeFolder(env));
   const program = places.map((place) => findProgram(place, env.PATH ?? '')).find(Boolean);
   if (!program) {
     const tried = places.map((place) => (place.includes('/') ? place : `${place} on PATH`)).join(', ');
     throw wrongUse(`cannot find ${options.cli} (tried ${tried}) — install it, or add its folder to PATH`);
   }
-  const { args, input } = argumentsOf(options, kit, (account?.uid ?? process.getuid?.()) === 0);
+  const isRoot = (account?.uid ?? process.getuid?.()) === 0;
+  const { args, input } = CLIS[options.cli].commandLine(options, kit, isRoot);
   if (account && input === undefined) await checkReadable(kit.path, account.name);
   return { command: [program, ...args], input, env, cwd, runAs: account?.name, timeoutS: options.timeoutS };
 }
 
 async function readKit(typed: string): Promise<Kit> {
   const path = resolve(typed);
-  const file = await readText(path, KIT_BYTES_MAX).catch((error: unknown) => {
+  const file = await readText(path, KIT_FILE_BYTES_MAX).catch((error: unknown) => {
     throw wrongUse(`cannot read kit file ${typed} (${messageOf(error)})`);
   });
   if (!file) throw wrongUse(`cannot read kit file ${typed}`);
@@ -54,8 +54,8 @@ async function readKit(typed: string): Promise<Kit> {
 /** Undefined when the agent runs as the caller. */
 async function accountFor({ cli, runAs }: SpawnOptions): Promise<Account | undefined> {
   const uid = process.getuid?.();
-  if (runAs === undefined)
-    return cli === 'claude' && uid === 0 ? accountOf(AGENT_USER).catch(() => undefined) : undefined;
+  const { userForRoot } = CLIS[cli];
+  if (runAs === undefined) return userForRoot && uid === 0 ? accountOf(userForRoot).catch(() => undefined) : undefined;
   const account = await accountOf(runAs).catch(() => {
     throw wrongUse(`there is no user '${runAs}' — correct --run-as`);
   });
@@ -72,8 +72,13 @@ async function checkReadable(path: string, runAs: string): Promise<void> {
   const ignore = (): void => undefined;
   const { exitCode, error } = await runTree({
     command: ['/bin/sh', '-c', '[ -r "$1" ]', 'sh', path],
-    ...{ env: {}, cwd: '/', runAs, marker: randomUUID(), timeoutMs: CHECK_TIMEOUT_MS },
-    ...{ onStdout: ignore, onStderr: ignore },
+    env: {},
+    cwd: '/',
+    runAs,
+    marker: randomUUID(),
+    timeoutMs: CHECK_TIMEOUT_MS,
+    onStdout: ignore,
+    onStderr: ignore,
   });
   if (exitCode !== 0) throw wrongUse(error ?? `cannot read kit file ${path} as ${runAs} — let that user read it`);
 }

@@ -1,6 +1,6 @@
 import { PushNotificationNotSupportedError, RequestMalformedError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import type { Task } from '@agent-cpr/calls';
-import type { Desk } from '../desk.ts';
+import type { CallerTasks } from '../caller-tasks.ts';
 import type { Door } from '../door.ts';
 import type { Draft } from '../draft.ts';
 import { CODES, rpcError } from '../errors.ts';
@@ -25,48 +25,48 @@ export class PushHooks {
   }
 
   /** Sends a message that may come with a config. If that is refused, nothing is sent. */
-  async send(desk: Desk, draft: Draft, hook: HookDraft | undefined): Promise<Task> {
-    if (!hook) return desk.send(draft);
-    await this.#check(desk, hook, draft.task);
-    const task = await desk.send(draft);
+  async send(tasks: CallerTasks, draft: Draft, hook: HookDraft | undefined): Promise<Task> {
+    if (!hook) return tasks.send(draft);
+    await this.#check(tasks, hook, draft.task);
+    const task = await tasks.send(draft);
     // The turn may be over already, and its end must still be told.
-    await this.#keep(desk, task.task, { ...hook, told: { ...standingOf(task), state: 'submitted' } });
+    await this.#keep(tasks, task.task, { ...hook, told: { ...standingOf(task), state: 'submitted' } });
     return task;
   }
 
-  async add(desk: Desk, taskId: string, hook: HookDraft): Promise<Hook> {
-    const task = await this.#taskOf(desk, taskId);
-    await this.#check(desk, hook, taskId);
-    return this.#keep(desk, taskId, { ...hook, told: standingOf(task) });
+  async add(tasks: CallerTasks, taskId: string, hook: HookDraft): Promise<Hook> {
+    const task = await this.#taskOf(tasks, taskId);
+    await this.#check(tasks, hook, taskId);
+    return this.#keep(tasks, taskId, { ...hook, told: standingOf(task) });
   }
 
-  async list(desk: Desk, taskId: string): Promise<Hook[]> {
-    await this.#taskOf(desk, taskId);
+  async list(tasks: CallerTasks, taskId: string): Promise<Hook[]> {
+    await this.#taskOf(tasks, taskId);
     return this.#store.records.get(taskId)?.hooks ?? [];
   }
 
   /** Without an id, the first. */
-  async get(desk: Desk, taskId: string, id: string): Promise<Hook> {
-    const hook = (await this.list(desk, taskId)).find((known) => !id || known.id === id);
+  async get(tasks: CallerTasks, taskId: string, id: string): Promise<Hook> {
+    const hook = (await this.list(tasks, taskId)).find((known) => !id || known.id === id);
     if (!hook) throw new TaskNotFoundError('The task has no such push config.');
     return hook;
   }
 
-  async remove(desk: Desk, taskId: string, id: string): Promise<void> {
-    await this.#taskOf(desk, taskId);
-    await this.#change(desk, taskId, (hooks) => hooks.filter((hook) => hook.id !== id));
+  async remove(tasks: CallerTasks, taskId: string, id: string): Promise<void> {
+    await this.#taskOf(tasks, taskId);
+    await this.#change(tasks, taskId, (hooks) => hooks.filter((hook) => hook.id !== id));
   }
 
   #checkIsOn(): void {
     if (this.#door.settings.push_allow.length === 0) throw new PushNotificationNotSupportedError();
   }
 
-  #taskOf(desk: Desk, taskId: string): Promise<Task> {
+  #taskOf(tasks: CallerTasks, taskId: string): Promise<Task> {
     this.#checkIsOn();
-    return desk.get(taskId);
+    return tasks.get(taskId);
   }
 
-  async #check({ caller }: Desk, { url }: HookDraft, taskId: string | undefined): Promise<void> {
+  async #check({ caller }: CallerTasks, { url }: HookDraft, taskId: string | undefined): Promise<void> {
     this.#checkIsOn();
     const others = [...this.#store.records].filter(([task, record]) => record.caller === caller && task !== taskId);
     if (others.length >= HTTP_LIMITS.pushTasksPerCaller) throw rpcError(CODES.refused, 'Too many push configs.');
@@ -77,9 +77,9 @@ export class PushHooks {
   }
 
   /** A config with no id takes the task's, so a resend replaces it. */
-  async #keep(desk: Desk, taskId: string, given: Hook): Promise<Hook> {
+  async #keep(tasks: CallerTasks, taskId: string, given: Hook): Promise<Hook> {
     const hook = { ...given, id: given.id || taskId };
-    await this.#change(desk, taskId, (hooks) => {
+    await this.#change(tasks, taskId, (hooks) => {
       const others = hooks.filter(({ id }) => id !== hook.id);
       if (others.length < HTTP_LIMITS.pushConfigsPerTask) return [...others, hook];
       throw new RequestMalformedError(`A task can have ${HTTP_LIMITS.pushConfigsPerTask} push configs at most.`);
@@ -87,7 +87,7 @@ export class PushHooks {
     return hook;
   }
 
-  async #change({ caller }: Desk, taskId: string, edit: (hooks: Hook[]) => Hook[]): Promise<void> {
+  async #change({ caller }: CallerTasks, taskId: string, edit: (hooks: Hook[]) => Hook[]): Promise<void> {
     if (!(await this.#store.change(taskId, caller, edit)))
       throw rpcError(CODES.internal, 'The push config could not be saved. Send the same request again later.');
   }

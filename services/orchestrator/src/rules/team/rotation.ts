@@ -10,6 +10,9 @@ import {
 import type { Run } from '../state.ts';
 import type { Rotation } from './state.ts';
 
+/** More than any `retry_after_ticks`, with room to go on counting. */
+const OUT_OF_TICKS = Number.MAX_SAFE_INTEGER / 2;
+
 export function fallbackTicksLeft({ fallback }: Rotation, team: Team): number {
   if (!fallback || !team.fallback) return 0;
   return Math.max(0, (team.fallback.retry_after_ticks ?? TEAM_DEFAULTS.retry_after_ticks) - fallback.ticks);
@@ -61,7 +64,7 @@ function followFallback(rotation: Rotation, run: Run, session: TeamSession): voi
   const { fallback } = rotation;
   if (run.teamOrder?.use_fallback) {
     // With both broken, the first choice may be the one that is mended first.
-    if (fallback && fault && end === 'not_started') fallback.ticks = Number.MAX_SAFE_INTEGER / 2;
+    if (fallback && fault && end === 'not_started') fallback.ticks = OUT_OF_TICKS;
   } else if (fault && uses_fallback) {
     if (fallback?.number !== run.number)
       rotation.fallback = { kind: fault.kind, reason: fault.reason, ticks: 0, number: run.number };
@@ -70,7 +73,7 @@ function followFallback(rotation: Rotation, run: Run, session: TeamSession): voi
 }
 
 /** Whether the next session is on the next project. `sessions` includes this one. */
-export function movesOn({ end, commits }: TeamSession, sessions: number, team: Team): boolean {
+function movesOn({ end, commits }: TeamSession, sessions: number, team: Team): boolean {
   if (end === 'not_started') return false;
   const isUnfinished = end === 'stopped' || end === 'lost' || (end === 'members_gone' && commits > 0);
   return !isUnfinished || sessions >= (team.max_sessions ?? TEAM_DEFAULTS.max_sessions);

@@ -1,4 +1,11 @@
-import type { CallParams, RunResult, Team, TeamReport, TeamSession } from '@agent-cpr/calls';
+import {
+  blankSession,
+  type CallParams,
+  type RunResult,
+  type Team,
+  type TeamReport,
+  type TeamSession,
+} from '@agent-cpr/calls';
 import { budgetLeft } from '../spend.ts';
 import { isRunning, type Draft, type JobState, type Run } from '../state.ts';
 import { conclude, moveTo, observe, orderOf } from './rotation.ts';
@@ -35,8 +42,7 @@ export function endedSession(
   const known = latest?.number === run.number ? latest.session : run.session;
   const end = result.outcome === 'cancelled' ? 'stopped' : known?.working_since ? 'lost' : 'not_started';
   return {
-    ...{ project: null, uses_fallback: false, messages: 0, commits: 0, target: 0, cost_usd: 0 },
-    ...{ commit_lines: [], false_claims: [], deleted_files: [], notes: [] },
+    ...blankSession(),
     ...known,
     members: known?.members.map((one) => (one.state === 'running' ? { ...one, state: 'stopped' } : one)) ?? [],
     phase: 'ended',

@@ -4,6 +4,11 @@ import { isRunning, type Draft, type Run } from '../state.ts';
 import { concernsOf, type Concern } from './concerns.ts';
 import { sessionLines } from './wording.ts';
 
+/** The concerns that an ended session's own lines already tell of. */
+const SAID_BY_THE_LINES = ['not_started', 'session_lost'];
+/** The ids of the concerns that only a session which works can end. */
+const LASTING = /^(not_started|login_expired|cli_unusable|no_session)/;
+
 /** Reports the ticks that started nothing, and alerts on each concern once. It changes nothing the second time. */
 export function supervise(draft: Draft): void {
   const { state, job } = draft;
@@ -31,8 +36,6 @@ export function deliverReport(draft: Draft, run: Run, lines: string[], { namesNe
   planNote(draft, run, [...lines, ...warnings, ...(next ? [`Next: ${next}.`] : [])].join('\n'), severity);
 }
 
-const SAID_BY_THE_LINES = ['not_started', 'session_lost'];
-
 function raise({ name, state, world, alerts }: Draft, targets: { also?: string[]; except?: string[] }): void {
   const { team: rotation } = state;
   if (!rotation) return;
@@ -50,5 +53,3 @@ function raise({ name, state, world, alerts }: Draft, targets: { also?: string[]
   const kept = isUnproven ? rotation.told.filter((id) => LASTING.test(id)) : [];
   rotation.told = [...new Set([...kept, ...concerns.map(({ id }) => id)])].sort();
 }
-
-const LASTING = /^(not_started|login_expired|cli_unusable|no_session)/;

@@ -1,0 +1,3 @@
+export function isOlder(version: string, than: string): boolean {
+  return version.replace(/^v/, '').localeCompare(than, 'en', { numeric: true }) < 0;
+}
