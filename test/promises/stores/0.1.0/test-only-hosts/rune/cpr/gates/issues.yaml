@@ -1,0 +1,2 @@
+kind: issues
+senders: { operator: ['*'] }
