@@ -67,6 +67,15 @@ export default defineConfig(
       '@typescript-eslint/no-unnecessary-condition': ['error', { allowConstantLoopConditions: true }],
     },
   },
+  {
+    files: ['{packages/*,services/*}/src/**'],
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        { name: 'fetch', message: 'It refuses some ports, such as 10080. Use sendRequest of @agent-cpr/http.' },
+      ],
+    },
+  },
   importsOnly('packages/**', []),
   LAYERS.map((name, index) => importsOnly(`packages/${name}/**`, LAYERS.slice(0, index))),
   importsOnly('services/**', LAYERS),

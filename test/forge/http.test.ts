@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -15,15 +16,15 @@ const status =
     response.writeHead(code, headers).end(body);
 
 /** Gives the replies in turn, and then the last again. */
-async function serving(replies: Reply[], more = {}) {
+async function serving(replies: Reply[], more = {}, [host, port] = ['127.0.0.1', 0]) {
   const seen: string[] = [];
   const server = createServer((request, response) => {
     seen.push(`${request.method} ${request.url}`);
     (replies[seen.length - 1] ?? replies.at(-1))(response);
-  }).listen(0, '127.0.0.1');
+  }).listen(port, host);
   onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/git/`;
+  const url = `http://${host}:${(server.address() as AddressInfo).port}/git/`;
   return { seen, forge: giteaForge({ url, token: TOKEN, pauseMs: 1, ...more }) };
 }
 
@@ -52,6 +53,13 @@ test.each<[string, Reply, object]>([
   expect(error).toMatchObject(expected);
   expect(inspect(error)).not.toContain(TOKEN);
   expect(seen).toHaveLength(1);
+});
+
+test('reaches a forge on port 10080, which fetch() refuses', async () => {
+  // The port is fixed, so the address is the free one.
+  const host = `127.${randomInt(1, 255)}.${randomInt(1, 255)}.1`;
+  const { forge } = await serving([status(200, '{"login":"bot"}')], {}, [host, 10080]);
+  expect(await forge.login()).toBe('bot');
 });
 
 test('gives up on an answer that never ends', async () => {

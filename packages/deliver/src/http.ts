@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { isRecord, parseJson, systemCodeOf, VERSION } from '@agent-cpr/protocol';
+import { askedWaitMs, sendRequest } from '@agent-cpr/http';
+import { childOf } from '@agent-cpr/proc';
+import { isRecord, parseJson, systemCodeOf } from '@agent-cpr/protocol';
 import type { Failure, Part } from './sender.ts';
 
 const DEADLINE_MS = 15_000;
@@ -61,15 +63,8 @@ function judge(host: string, { status, headers, text }: Answer, reading: Reading
   return {
     isPermanent: status < 500 && !PASSING_STATUSES.includes(status),
     reason: `${said}${detail}`.replace(/[^.!?]$/, '$&.'),
-    retryAfterMs: waitMs(reading.retryAfterSeconds) ?? waitMs(headers['retry-after']),
+    retryAfterMs: askedWaitMs(reading.retryAfterSeconds) ?? askedWaitMs(headers['retry-after']),
   };
-}
-
-/** From seconds or an HTTP date. */
-function waitMs(asked: unknown): number | undefined {
-  if (typeof asked !== 'number' && typeof asked !== 'string') return undefined;
-  const ms = Number.isNaN(Number(asked)) ? Date.parse(String(asked)) - Date.now() : Number(asked) * 1000;
-  return ms > 0 && Number.isFinite(ms) ? Math.ceil(ms) : undefined;
 }
 
 async function exchange(
@@ -77,23 +72,15 @@ async function exchange(
   readsBody: boolean,
   signal?: AbortSignal,
 ): Promise<Answer> {
-  const address = new URL(url);
-  const { request } = address.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  const outgoing = request(address, {
-    method: body === undefined ? 'GET' : 'POST',
-    headers: { 'user-agent': `agent-cpr/${VERSION}`, ...headers },
-    agent: false,
-    signal,
-  });
+  const sending = childOf(signal);
   let late: Error | undefined;
   const timer = setTimeout(() => {
     late = Object.assign(new Error('No answer in time.'), { code: 'ETIMEDOUT' });
-    outgoing.destroy(late);
+    sending.abort();
   }, deadlineMs ?? DEADLINE_MS);
+  let incoming: IncomingMessage | undefined;
   try {
-    const incoming = await new Promise<IncomingMessage>((resolve, reject) =>
-      outgoing.on('response', resolve).on('error', reject).end(body),
-    );
+    incoming = await sendRequest(new URL(url), { headers, body, signal: sending.signal });
     const text = readsBody ? await readBounded(incoming) : '';
     const json = parseJson(text);
     return { status: incoming.statusCode ?? 0, headers: incoming.headers, text, json: isRecord(json) ? json : {} };
@@ -101,7 +88,8 @@ async function exchange(
     throw late ?? error;
   } finally {
     clearTimeout(timer);
-    outgoing.destroy();
+    incoming?.destroy();
+    sending.abort();
   }
 }
 

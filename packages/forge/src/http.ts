@@ -1,6 +1,8 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isRecord, parseJson, systemCodeOf, VERSION, type ErrorCode } from '@agent-cpr/protocol';
+import { isRecord, parseJson, systemCodeOf, type ErrorCode } from '@agent-cpr/protocol';
 import { readUpTo } from '@agent-cpr/files';
+import { askedWaitMs, sendRequest } from '@agent-cpr/http';
 import { childOf } from '@agent-cpr/proc';
 import { ForgeError } from './errors.ts';
 
@@ -28,7 +30,7 @@ export interface Request {
 }
 
 export interface Answer {
-  headers: Headers;
+  headers: IncomingHttpHeaders;
   bytes: Buffer;
 }
 
@@ -61,20 +63,20 @@ async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> 
   const timeout = AbortSignal.timeout(access.timeoutMs ?? 30_000);
   const sending = childOf(access.signal);
   try {
-    const response = await fetch(origin + pathname.replace(/\/+$/, '') + request.path, {
+    const response = await sendRequest(new URL(origin + pathname.replace(/\/+$/, '') + request.path), {
       method: request.method,
       headers: {
-        'user-agent': `agent-cpr/${VERSION}`,
         ...(request.body && { 'content-type': 'application/json' }),
         ...(access.token && { authorization: `token ${access.token}` }),
       },
-      body: JSON.stringify(request.body),
-      // Following one would hand the token to whichever host it names, and turn a write into a read.
-      redirect: 'manual',
+      body: request.body && JSON.stringify(request.body),
       signal: AbortSignal.any([timeout, sending.signal]),
     });
-    const answer = { headers: response.headers, bytes: await readBounded(response, host) };
-    if (!response.ok) throw refusal(access, request, response.status, answer);
+    const bytes = await readUpTo(response, ANSWER_BYTES_MAX);
+    if (!bytes) throw new ForgeError('limit_reached', `${host} answered with more than 32 MiB.`);
+    const { statusCode: status = 0, headers } = response;
+    const answer = { headers, bytes };
+    if (status >= 300) throw refusal(access, request, status, answer);
     return answer;
   } catch (error) {
     if (error instanceof ForgeError) throw error;
@@ -82,21 +84,16 @@ async function sendOnce(access: ForgeAccess, request: Request): Promise<Answer> 
     if (timeout.aborted || access.signal?.aborted)
       throw new ForgeError('timeout', `${host} did not answer in time.`, details);
     // Only the code is passed on: a message may quote the request's headers.
-    const code = systemCodeOf(error instanceof Error ? error.cause : undefined) ?? 'no code';
+    const code = systemCodeOf(error) ?? 'no code';
     throw new ForgeError('no_host', `Cannot reach ${host} (${code}).`, details);
   } finally {
     sending.abort();
   }
 }
 
-async function readBounded({ body }: Response, host: string): Promise<Buffer> {
-  const bytes = body ? await readUpTo(body, ANSWER_BYTES_MAX) : Buffer.alloc(0);
-  if (!bytes) throw new ForgeError('limit_reached', `${host} answered with more than 32 MiB.`);
-  return bytes;
-}
-
 function refusal({ url, token }: ForgeAccess, { method, path }: Request, status: number, answer: Answer): ForgeError {
   const said = `${new URL(url).host} answered ${status} to ${method} ${path.replace(/\?.*/, '')}`;
+  // Following it would hand the token to whichever host it names, and turn a write into a read.
   if (status < 400)
     return new ForgeError('failed', `${said}, a redirect, which is not followed.`, {
       status,
@@ -110,13 +107,6 @@ function refusal({ url, token }: ForgeAccess, { method, path }: Request, status:
     status,
     nextStep: status === 404 && /\/(issues|pulls)(\?|$)/.test(path) ? SWITCHED_OFF : nextStep,
     isTransient: status >= 500 || [408, 425, 429].includes(status),
-    retryAfterMs: askedWaitMs(answer.headers.get('retry-after')),
+    retryAfterMs: askedWaitMs(answer.headers['retry-after']),
   });
-}
-
-/** From seconds or an HTTP date. */
-function askedWaitMs(asked: string | null): number | undefined {
-  if (!asked) return undefined;
-  const ms = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
-  return ms > 0 ? ms : undefined;
 }

@@ -40,8 +40,8 @@ export class Api {
       const answer = await this.send('GET', `${path}${path.includes('?') ? '&' : '?'}limit=50&page=${page}`);
       const more = this.#parse(path, answer, schema);
       items.push(...more);
-      const isPastEnd = more.length === 0 && !answer.headers.get('link')?.includes('rel="next"');
-      if (isPastEnd || items.length >= Number(answer.headers.get('x-total-count') ?? Infinity)) return items;
+      const isPastEnd = more.length === 0 && !answer.headers.link?.includes('rel="next"');
+      if (isPastEnd || items.length >= Number(answer.headers['x-total-count'] ?? Infinity)) return items;
     }
     throw new ForgeError('limit_reached', `The forge's list at ${path} has more than ${PAGES_MAX} pages.`);
   }

@@ -1,33 +1,15 @@
-import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
+import { sendRequest, type OutgoingRequest } from '@agent-cpr/http';
 import { isRecord, parseJson } from '@agent-cpr/protocol';
 
 const REPLY_CHARS_MAX = 1024 * 1024;
 
-export interface Request {
-  headers?: Record<string, string>;
-  /** Makes it a POST. */
-  body?: string;
-  signal: AbortSignal;
-  /** Until this is called, no byte has left. */
-  onConnect?: () => void;
-}
+export type Request = Pick<OutgoingRequest, 'headers' | 'body' | 'onConnect'> & { signal: AbortSignal };
 
 /** Each request has its own connection: on a reused one, a failure would not tell whether it had arrived. */
-export async function open(url: string, { headers, body, signal, onConnect }: Request): Promise<IncomingMessage> {
-  const { request } = await import('node:http');
-  const method = body === undefined ? 'GET' : 'POST';
-  const outgoing = request(url, {
-    method,
-    headers: { 'content-type': 'application/json', ...headers },
-    signal,
-    agent: false,
-  });
-  outgoing.on('socket', (socket) => socket.once('connect', () => onConnect?.()));
-  // Once there is a response, its reader gets the error.
-  outgoing.on('error', () => undefined);
-  const [response] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
-  return response.setEncoding('utf8');
+export async function open(url: string, request: Request): Promise<IncomingMessage> {
+  const headers = { 'content-type': 'application/json', ...request.headers };
+  return (await sendRequest(new URL(url), { ...request, headers })).setEncoding('utf8');
 }
 
 export async function askJson(

@@ -1,6 +1,6 @@
-import type { RequestOptions } from 'node:https';
 import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
+import type { TlsSettings } from '@agent-cpr/http';
 import { mappingAt, textOf, type Mapping } from '../config/tree.ts';
 import { McpFailure, misconfigured } from './failure.ts';
 import { pathFor, textMapping, type GatewayContext } from './plan.ts';
@@ -11,7 +11,7 @@ export interface Endpoint {
   /** Without its login, which is in the headers. */
   url: URL;
   headers: Record<string, string>;
-  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'passphrase' | 'rejectUnauthorized'>;
+  tls: TlsSettings;
   /** What to say when the server turns the credentials down. */
   rejected: { note: string; nextStep: string };
 }

@@ -1,8 +1,7 @@
-import { request as plainRequest, type IncomingMessage } from 'node:http';
-import { request as secureRequest } from 'node:https';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { FetchLike, Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import { sendRequest } from '@agent-cpr/http';
 import { systemCodeOf } from '@agent-cpr/protocol';
 import type { Endpoint } from './endpoint.ts';
 import { McpFailure } from './failure.ts';
@@ -33,12 +32,12 @@ export function httpTransport(kind: 'http' | 'sse', endpoint: Endpoint, watch: H
 
 /** In place of fetch(), which takes no certificates, refuses some ports and reads without limit. */
 async function send(url: URL, init: RequestInit, { tls }: Endpoint, watch: HttpWatch): Promise<Response> {
-  const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
-    const headers = Object.fromEntries(new Headers(init.headers));
-    const options = { ...tls, method: init.method, headers, signal: watch.signal, agent: false };
-    (url.protocol === 'https:' ? secureRequest : plainRequest)(url, options, resolve)
-      .on('error', reject)
-      .end(typeof init.body === 'string' ? init.body : undefined);
+  const incoming = await sendRequest(url, {
+    ...tls,
+    method: init.method,
+    headers: Object.fromEntries(new Headers(init.headers)),
+    body: typeof init.body === 'string' ? init.body : undefined,
+    signal: watch.signal,
   });
   incoming.on('error', () => undefined);
   const status = incoming.statusCode ?? 500;

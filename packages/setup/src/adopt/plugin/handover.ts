@@ -1,4 +1,6 @@
 import { loadConfig } from '@agent-cpr/config';
+import { readUpTo } from '@agent-cpr/files';
+import { sendRequest } from '@agent-cpr/http';
 import { pollUntil } from '@agent-cpr/proc';
 import { isRecord, MeshError, parseJson, systemCodeOf, type Result } from '@agent-cpr/protocol';
 import { needsBridge } from '../../bridge.ts';
@@ -10,6 +12,7 @@ import { endpointOf, readPluginSettings, type Endpoint } from './settings.ts';
 
 const BRIDGE_UNIT = jobUnitName('bridge');
 const ASK_TIMEOUT_MS = 3000;
+const CARD_BYTES_MAX = 1024 * 1024;
 const ANSWER_WAIT_MS = 30_000;
 const REPAIR_WAIT_MS = 600_000;
 const PROBE_EVERY_MS = 50;
@@ -141,16 +144,13 @@ function notTaken({ port }: Endpoint, holder: Holder): MeshError {
 /** Both serve a card with no token. The plugin's is older than `supportedInterfaces`. */
 async function holderOf({ origin }: Endpoint): Promise<Holder> {
   try {
-    const response = await fetch(`${origin}/.well-known/agent.json`, {
-      headers: { connection: 'close' },
-      redirect: 'error',
-      signal: AbortSignal.timeout(ASK_TIMEOUT_MS),
-    });
-    const card = parseJson(await response.text());
+    const signal = AbortSignal.timeout(ASK_TIMEOUT_MS);
+    const response = await sendRequest(new URL('/.well-known/agent.json', origin), { signal });
+    const card = parseJson((await readUpTo(response, CARD_BYTES_MAX))?.toString() ?? '');
     if (!isRecord(card)) return 'unknown';
     return 'supportedInterfaces' in card ? 'bridge' : card.protocol === 'a2a' ? 'plugin' : 'unknown';
   } catch (error) {
-    return systemCodeOf((error as Error).cause) === 'ECONNREFUSED' ? 'nobody' : 'unknown';
+    return systemCodeOf(error) === 'ECONNREFUSED' ? 'nobody' : 'unknown';
   }
 }
 
