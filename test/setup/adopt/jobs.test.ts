@@ -9,7 +9,7 @@ import { probeAdoption } from '../../../packages/setup/src/doctor/probes/adoptio
 import { jobMesh } from '../../support/jobs.ts';
 import { account } from '../../support/processes.ts';
 import { eventually, scratch, write } from '../../support/scratch.ts';
-import { fromNow, hermesCron, hermesJob, MINUTE_MS } from './support.ts';
+import { fromNow, hermesCron, hermesJob, jobsText, MINUTE_MS } from './support.ts';
 
 /** An account that reaches no systemd, with a `hermes` that is only looked for. */
 function hermesUser() {
@@ -64,6 +64,35 @@ test('each slot is taken by one side, on the way in and on the way back', async 
   expect(JSON.parse(own.text()).jobs.slice(1)).toEqual(JSON.parse(own.original).jobs.slice(1));
   expect(own.slotsOf('due')).toEqual([due]);
   expect((await user.cpr('adopt', '--undo')).stdout).toMatch(/nothing to undo/);
+});
+
+test('a job with a repeat count moves only once Hermes has counted the run that it has in progress', async () => {
+  const { user } = hermesUser();
+  const mesh = await jobMesh({ user });
+  const config = await loadConfig({}, user.env);
+  const client = await connectWith(config);
+  onTestFinished(() => client.close());
+  const thrice = (completed: number, endedMinutes: number, dueMinutes: number) =>
+    hermesJob('thrice', {
+      repeat: { times: 3, completed },
+      last_run_at: fromNow(endedMinutes * MINUTE_MS),
+      next_run_at: fromNow(dueMinutes * MINUTE_MS),
+    });
+  const hermes = hermesCron(scratch(), [thrice(1, -60, 0)]);
+  const site = { config, homes: [hermes.home], client, say: () => undefined };
+  const plan = async () => (await jobsMover.find(site, []))[0];
+
+  const beforeTheRun = await plan();
+  write(hermes.file, jobsText([thrice(1, -60, 60)]));
+  let recorded;
+  const notes = await jobsMover.move(beforeTheRun.detail, site, async (detail) => void (recorded = detail));
+  expect([notes[0], recorded.twins]).toEqual([expect.stringContaining('stays in Hermes'), []]);
+  expect(await plan()).toMatchObject({ actions: [], warnings: [expect.stringContaining('seems to be in progress')] });
+  expect([hermes.job('thrice').enabled, (await mesh.call('list', {})).jobs]).toEqual([true, []]);
+
+  write(hermes.file, jobsText([thrice(2, 0, 60)]));
+  await jobsMover.move((await plan()).detail, site, async () => undefined);
+  expect([hermes.job('thrice').enabled, (await mesh.call('show', { job: 'thrice' })).spec.repeat]).toEqual([false, 1]);
 });
 
 test('cut short before or after any call, a move or its undoing can be finished or undone', async () => {

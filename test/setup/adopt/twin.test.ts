@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { editHermesJobs, withTickerHeld } from '@agent-cpr/jobs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { dueOf, handBack, handOver, isHandedOver, pauseFieldsOf } from '../../../packages/setup/src/adopt/twin.ts';
+import {
+  dueOf,
+  handBack,
+  handOver,
+  hasUncountedRun,
+  isHandedOver,
+  pauseFieldsOf,
+} from '../../../packages/setup/src/adopt/twin.ts';
 import { scratch, write } from '../../support/scratch.ts';
 import { hermesCron, hermesJob, MINUTE_MS } from './support.ts';
 
@@ -96,4 +103,22 @@ test('while the ticker is held, Hermes cannot take its lock, and a ticker that h
   });
   expect(waits).toBe(1);
   tick();
+});
+
+test.each<[string, string, object, boolean]>([
+  ['an interval at rest', 'every 60m', { last_run_at: at(-10), next_run_at: at(50) }, false],
+  ['an interval that is due', 'every 60m', { last_run_at: at(-61), next_run_at: at(-1) }, false],
+  ['an interval at work', 'every 60m', { last_run_at: at(-70), next_run_at: at(50) }, true],
+  ['a new interval', 'every 60m', { created_at: at(-10), next_run_at: at(50.01) }, false],
+  ['a first run', 'every 60m', { created_at: at(-70), next_run_at: at(50) }, true],
+  ['a cron line at rest', '50 11 * * *', { last_run_at: at(-9), next_run_at: at(1430) }, false],
+  ['a cron line at work', '50 11 * * *', { last_run_at: at(-1449), next_run_at: at(1430) }, true],
+  ['a run that died hours ago', '0 9 * * *', { last_run_at: at(-1619), next_run_at: at(1260) }, false],
+  ['a job put off by hand', 'every 60m', { last_run_at: at(-70), next_run_at: at(5000) }, false],
+  ['a paused job', 'every 60m', { last_run_at: at(-70), next_run_at: at(50), state: 'paused' }, false],
+  ['a job with no times', 'every 60m', { next_run_at: null }, false],
+])('tells whether Hermes has yet to count a run of %s', (_, schedule, times, expected) => {
+  const [source, job] = [hermesJob('one', times), { schedule, timezone: 'UTC' }];
+  expect(hasUncountedRun(source, { ...job, repeat: 2 }, NOW_MS)).toBe(expected);
+  expect(hasUncountedRun(source, job, NOW_MS)).toBe(false);
 });

@@ -9,6 +9,7 @@ import { obstacleOf, type Found, type Mover, type Site } from './mover.ts';
 import { drivesRotation } from './rotation.ts';
 import {
   doubleRunOf,
+  hasUncountedRun,
   isHandedOver,
   isOverdue,
   isPaused,
@@ -64,6 +65,7 @@ export const jobsMover: Mover<Detail> = {
         const [entry, there] = [byId.get(id), onMesh[name]];
         if (there && there.hermes_home !== home) return false;
         if (!isAdded || (there && entry && isHandedOver(entry.source))) return there !== undefined;
+        if (!there && entry && 'job' in entry && hasUncountedRun(entry.source, entry.job, Date.now())) return false;
         if (entry && 'job' in entry) fresh.push({ ...entry, name, job: { ...entry.job, paused: true } });
         return there !== undefined || (entry !== undefined && 'job' in entry);
       });
@@ -143,7 +145,7 @@ async function findIn(detail: Detail, site: Site, onMesh: Jobs, taken: Set<strin
   return { subject: home, actions, warnings, obstacle: site.obstacle, detail: { ...detail, twins } };
 }
 
-/** Why a job that works in Hermes would not on the mesh. */
+/** Why a job that works in Hermes would not on the mesh, or not yet. */
 function hindranceOf(
   { job, source }: ConvertedEntry,
   isAmbiguous: boolean,
@@ -157,6 +159,8 @@ function hindranceOf(
   if (missing) return `Its skill ${missing} is missing, which fails a run on the mesh. Install it, or take it out.`;
   const needsHermes = job.prompt !== undefined || job.deliver?.some((target) => target !== 'local');
   if (needsHermes && !hermes) return 'It needs the hermes program, which was not found. Add its folder to PATH.';
+  if (hasUncountedRun(source, job, Date.now()))
+    return 'A run that counts towards its repeat seems to be in progress. Adopt again when that has ended, or in an hour.';
   return undefined;
 }
 

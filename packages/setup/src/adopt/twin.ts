@@ -1,4 +1,4 @@
-import type { Jobs, RunView } from '@agent-cpr/calls';
+import type { Job, Jobs, RunView } from '@agent-cpr/calls';
 import { scheduleOf, textOf, zoneNamed, type HermesJob } from '@agent-cpr/jobs';
 import { isRecord } from '@agent-cpr/protocol';
 import * as z from 'zod';
@@ -7,6 +7,10 @@ const MARK = 'Moved to agent-cpr';
 const PAUSE_FIELDS = ['enabled', 'state', 'paused_at', 'paused_reason'] as const;
 /** Hermes itself passes over a slot that is later than this. */
 const OVERDUE_MS = 2 * 3_600_000;
+/** A slot that has left no record for this long was passed over, or its run has died. */
+const RUN_MS_MAX = 3_600_000;
+/** Hermes reads its clock anew for each field. */
+const CLOCK_SLACK_MS = 5000;
 
 /** A job of Hermes, and the one on the mesh that takes its slots over. */
 export const twinSchema = z.object({
@@ -54,6 +58,18 @@ export function handOver(job: HermesJob, { name }: Twin, nowMs: number): void {
 /** Whether Hermes has let the job's slot go by, as when its gateway does not run. */
 export function isOverdue(job: HermesJob, atMs: number): boolean {
   return atMs - Date.parse(textOf(job.next_run_at) ?? '') > OVERDUE_MS;
+}
+
+/**
+ * Whether the job's `repeat` may be about to change. Hermes moves `next_run_at` on when a run starts, and counts the run
+ * only when it ends. A job that was just resumed or rescheduled looks the same.
+ */
+export function hasUncountedRun(source: HermesJob, job: Job, nowMs: number): boolean {
+  const endedMs = Date.parse(textOf(source.last_run_at) ?? textOf(source.created_at) ?? '');
+  if (job.repeat === undefined || isPaused(source) || Number.isNaN(endedMs)) return false;
+  const slotAfter = (ms: number): number => (scheduleOf(job, ms)?.next(ms) ?? Infinity) + CLOCK_SLACK_MS;
+  const dueMs = dueOf(source)?.getTime() ?? NaN;
+  return dueMs > slotAfter(Math.max(endedMs, nowMs - RUN_MS_MAX)) && dueMs <= slotAfter(nowMs);
 }
 
 /** The first slot that Hermes had not started when it handed the job over. */
