@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { hostname } from 'node:os';
 import { ownProgram } from '@agent-cpr/proc';
 import { LIMITS, VERSION } from '@agent-cpr/protocol';
 import { describe, expect, test } from 'vitest';
 import { codesOf, once, patient, startDaemon, writeConfig } from '../support/daemon.ts';
+import { IN_CONTAINER, onHost, requireNamespaces } from '../support/namespaces.ts';
 import { startNats } from '../support/nats.ts';
 import { account } from '../support/processes.ts';
 import { eventually, freePort } from '../support/scratch.ts';
@@ -173,18 +175,15 @@ describe('a second daemon of one name', () => {
     expect(codesOf(await daemon.status())).not.toContain('duplicate_name');
   });
 
-  test('is reported from another host, and both keep running', async (context) => {
-    try {
-      execFileSync('unshare', ['--uts', '--map-root-user', 'true'], { stdio: 'ignore' });
-    } catch (error) {
-      if (process.env.CI) throw error;
-      context.skip('this system does not allow a private host name');
-    }
+  test.for([
+    ['another host', 'mink', onHost('mink')],
+    ["a container with this host's name", hostname(), IN_CONTAINER],
+  ] as const)('is reported from %s, and both keep running', async ([, host, elsewhere], context) => {
+    requireNamespaces(elsewhere, context);
     const { nats, daemon } = await bare();
-    const elsewhere = ['unshare', '--uts', '--map-root-user', 'sh', '-c', 'hostname mink && exec "$@"', 'sh'];
     const other = account().start([...elsewhere, ...ownProgram('agent-cpr'), 'rune', '--nats', nats.url]);
     await Promise.all([
-      daemon.printed(/Two daemons are named rune.* on mink/),
+      daemon.printed(new RegExp(`Two daemons are named rune.*process \\d+ on ${host}`)),
       other.printed('Two daemons are named rune'),
     ]);
     expect(codesOf(await daemon.status())).toContain('duplicate_name');

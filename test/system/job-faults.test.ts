@@ -1,8 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { ownProgram } from '@agent-cpr/proc';
 import { expect, test } from 'vitest';
 import { jobMesh } from '../support/jobs.ts';
+import { IN_CONTAINER, requireNamespaces } from '../support/namespaces.ts';
 import { eventually, scratch, write } from '../support/scratch.ts';
 
 const PATIENT_MS = 120_000;
@@ -65,6 +67,18 @@ test('the leader is frozen past its lease, and wakes', async () => {
   mesh.orchestrator.child.kill('SIGCONT');
   await mesh.orchestrator.printed('Standing by');
   expect((await mesh.verify()).filter(({ outcome }) => outcome === 'lost')).toEqual([]);
+});
+
+test("a standby in a container with the leader's host name does not take it for dead", async (context) => {
+  requireNamespaces(IN_CONTAINER, context);
+  const mesh = await ticking();
+  const standby = mesh.user.start([...IN_CONTAINER, ...ownProgram('orchestrator')]);
+  await standby.printed('Answering calls');
+  await mesh.moreStarts();
+  expect(standby.output.stderr + standby.output.stdout).not.toContain('Leading');
+  mesh.orchestrator.child.kill('SIGKILL');
+  await standby.printed('Leading');
+  await mesh.verify();
 });
 
 /** Has the next run wait until the returned function is called. */

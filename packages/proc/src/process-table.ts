@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { readdir, readFile, readlink } from 'node:fs/promises';
 
 /** The kernel reports times to user space at this rate on every architecture that Node runs on. */
@@ -72,6 +72,11 @@ export function processAgeMs({ startTicks }: ProcessId): number {
 
 export function bootId(): string {
   return readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
+}
+
+/** A pid means something only in its namespace, and containers may share their host's name and boot. */
+export function pidNamespace(): string {
+  return readlinkSync('/proc/self/ns/pid');
 }
 
 /** Every process below `root`, leaving out the branch that starts at `sparedPid`. */

@@ -13,6 +13,8 @@ export const heartbeatSchema = z.lazy(() =>
     host: z.string().max(255),
     /** With `pid` and `start_ticks`, it tells two daemons of one name apart. */
     boot_id: z.string().max(64),
+    /** Where `pid` is valid. */
+    pid_namespace: z.string().max(64).optional(),
     pid: z.int().positive(),
     start_ticks: z.number(),
     uptime_s: z.number(),

@@ -52,7 +52,7 @@ export class Namesakes {
     ];
   }
 
-  #isLocal({ host, boot_id: boot }: Heartbeat): boolean {
-    return host === this.#self.host && boot === this.#self.boot_id;
+  #isLocal({ host, boot_id: boot, pid_namespace: namespace = this.#self.pid_namespace }: Heartbeat): boolean {
+    return host === this.#self.host && boot === this.#self.boot_id && namespace === this.#self.pid_namespace;
   }
 }

@@ -1,14 +1,17 @@
 import { hostname } from 'node:os';
 import { announce, listen, type NatsConnection } from '@agent-cpr/bus';
 import type { Config } from '@agent-cpr/config';
-import { bootId, readProcess } from '@agent-cpr/proc';
+import { bootId, pidNamespace, readProcess } from '@agent-cpr/proc';
 import { heartbeatSchema, readAnnouncement, subjects, VERSION, type Heartbeat } from '@agent-cpr/protocol';
 
 const BEAT_EVERY_MS = { least: 100, most: 5000 };
 /** However many ask, beats out of turn are at least this far apart. */
 const EXTRA_BEAT_GAP_MS = 100;
 
-export type Identity = Pick<Heartbeat, 'agent' | 'version' | 'host' | 'boot_id' | 'pid' | 'start_ticks'>;
+export type Identity = Pick<
+  Heartbeat,
+  'agent' | 'version' | 'host' | 'boot_id' | 'pid_namespace' | 'pid' | 'start_ticks'
+>;
 export type Condition = Omit<Heartbeat, keyof Identity | 'uptime_s' | 'at'>;
 
 export interface PresenceParts {
@@ -31,6 +34,7 @@ export function ownIdentity(agent: string): Identity {
     version: VERSION,
     host: hostname(),
     boot_id: bootId(),
+    pid_namespace: pidNamespace(),
     pid,
     start_ticks: readProcess(pid)?.startTicks ?? 0,
   };

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { bootId, isAlive, readProcess } from '@agent-cpr/proc';
+import { bootId, isAlive, pidNamespace, readProcess } from '@agent-cpr/proc';
 import type { RecordOf } from './store/kinds.ts';
 import { ONLY, type Mirror } from './store/mirror.ts';
 
@@ -14,6 +14,8 @@ export class Lease {
   readonly #self: Holder = {
     host: hostname(),
     bootId: bootId(),
+    // /proc may hide the processes of other users.
+    view: `${pidNamespace()} ${process.getuid?.() ?? ''}`,
     pid: process.pid,
     startTicks: readProcess(process.pid)?.startTicks ?? 0,
   };
@@ -53,7 +55,7 @@ export class Lease {
     if (this.isHeld) await this.#mirror.put('lease', ONLY, { holder: null, leaseMs: 0, renewedMs: Date.now() });
   }
 
-  #isHere({ host, bootId: boot }: Holder): boolean {
-    return host === this.#self.host && boot === this.#self.bootId;
+  #isHere({ host, bootId: boot, view }: Holder): boolean {
+    return host === this.#self.host && boot === this.#self.bootId && view === this.#self.view;
   }
 }

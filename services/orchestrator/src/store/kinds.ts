@@ -24,7 +24,16 @@ export const KINDS = {
   job: jobStateSchema,
   halt: z.object({ halt: haltSchema.nullable() }),
   lease: z.object({
-    holder: z.object({ host: z.string(), bootId: z.string(), pid: z.number(), startTicks: z.number() }).nullable(),
+    holder: z
+      .object({
+        host: z.string(),
+        bootId: z.string(),
+        /** Processes of one boot with the same view see each other. */
+        view: z.string().optional(),
+        pid: z.number(),
+        startTicks: z.number(),
+      })
+      .nullable(),
     leaseMs: z.number(),
     renewedMs: z.number(),
   }),
