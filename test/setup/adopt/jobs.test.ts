@@ -5,6 +5,7 @@ import { connectWith } from '@agent-cpr/client';
 import { loadConfig } from '@agent-cpr/config';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { jobsMover } from '../../../packages/setup/src/adopt/jobs.ts';
+import { AdoptionRecord } from '../../../packages/setup/src/adopt/record.ts';
 import { probeAdoption } from '../../../packages/setup/src/doctor/probes/adoption.ts';
 import { jobMesh } from '../../support/jobs.ts';
 import { account } from '../../support/processes.ts';
@@ -93,6 +94,31 @@ test('a job with a repeat count moves only once Hermes has counted the run that 
   write(hermes.file, jobsText([thrice(2, 0, 60)]));
   await jobsMover.move((await plan()).detail, site, async () => undefined);
   expect([hermes.job('thrice').enabled, (await mesh.call('show', { job: 'thrice' })).spec.repeat]).toEqual([false, 1]);
+});
+
+test('a job goes back to Hermes when its run on the mesh has ended, and the others do not wait for it', async () => {
+  const { user, adopt, home } = hermesUser();
+  const hermes = hermesCron(home, [
+    hermesJob('slow', { script: 'slow.sh', next_run_at: fromNow(-30_000) }),
+    hermesJob('idle'),
+  ]);
+  write(join(home, 'scripts/slow.sh'), `cd '${home}'; touch began; until [ -e go ]; do sleep 0.05; done\n`);
+  const mesh = await jobMesh({ user });
+  await adopt('--confirm');
+  await eventually(() => expect(existsSync(join(home, 'began'))).toBe(true));
+  const enabled = () => ['slow', 'idle'].map((name) => hermes.job(name).enabled);
+
+  const config = await loadConfig({}, user.env);
+  const client = await connectWith(config);
+  onTestFinished(() => client.close());
+  const { detail } = (await AdoptionRecord.open(config.paths)).entries[0];
+  const whileWaiting = [];
+  const site = { config, client, say: () => whileWaiting.push(enabled()) };
+  await expect(jobsMover.undo(detail, { ...site, timeoutMs: 2000 })).rejects.toThrow('the mesh still runs slow');
+  expect([whileWaiting, enabled()]).toEqual([[[false, true]], [true, true]]);
+
+  await jobsMover.undo(detail, { ...site, say: () => write(join(home, 'go'), '') });
+  expect([hermes.job('slow').repeat.completed, (await mesh.call('list', {})).jobs]).toEqual([4, []]);
 });
 
 test('cut short before or after any call, a move or its undoing can be finished or undone', async () => {

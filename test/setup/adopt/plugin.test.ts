@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Client } from '@agent-cpr/client';
 import { loadConfig } from '@agent-cpr/config';
 import { apiServerOf, parseHermesYaml, readHermesConfig } from '@agent-cpr/hermes';
+import { withTickerHeld } from '@agent-cpr/jobs';
 import { loadBridgeSettings, type TaskRecord } from '@agent-cpr/peers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
@@ -12,8 +13,9 @@ import type { Site } from '../../../packages/setup/src/adopt/mover.ts';
 import { pluginMover } from '../../../packages/setup/src/adopt/plugin.ts';
 import { control } from '../../../packages/setup/src/install/manager.ts';
 import { hermesHome } from '../../support/hermes.ts';
-import { freePort, write } from '../../support/scratch.ts';
+import { eventually, freePort, write } from '../../support/scratch.ts';
 import { exchange, installPlugin, TOKEN } from './plugin-home.ts';
+import { fromNow, hermesJob, jobsText, MINUTE_MS } from './support.ts';
 
 // The files and the port are real. test/system/adopt-plugin.test.ts has real processes and a real manager too.
 vi.mock('../../../packages/setup/src/install/manager.ts', async (original) => ({
@@ -64,13 +66,14 @@ async function account({ running = true, hasUnits = true, chat = '424242' } = {}
   const stored = new Map<unknown, TaskRecord>();
   const client = {
     ping: async () => ({}),
-    status: async () => ({ gateway: { pid: state.running ? 1 : null }, last_repair: null }),
+    status: async () => ({ gateway: { pid: state.running ? 1 : null, uptime_s: 7200 }, last_repair: null }),
     async restartGateway() {
       plugin.stop();
       state.running = false;
       step();
       await plugin.start();
       Object.assign(state, { running: true, restarts: state.restarts + 1 });
+      return { warnings: [] };
     },
     peers: {
       list: async () => [{ name: 'rune', state: 'up' }],
@@ -98,7 +101,8 @@ async function account({ running = true, hasUnits = true, chat = '424242' } = {}
     state.record = JSON.stringify(found.detail);
     return found;
   };
-  const run = async (verb: 'move' | 'undo') => (await pluginMover[verb](recorded(), await site(), remember)).join('\n');
+  const run = async (verb: 'move' | 'undo', more?: Partial<Site>) =>
+    (await pluginMover[verb](recorded(), await site(more), remember)).join('\n');
   /** Returns false if it had fewer steps. */
   const isKilledIn = async (verb: 'move' | 'undo', steps: number) => {
     state.stepsLeft = steps;
@@ -147,6 +151,52 @@ test('the bridge gets the port, the token and the chat, and an undo leaves no tr
   expect(await box.run('undo')).toMatch(/The plugin answers on port \d+ again[^]*as copies/);
   expect([box.snapshot(), box.holder()]).toEqual([before, 'plugin']);
   expect(readdirSync(join(box.user.env.CPR_HOME, 'state/before-plugin-move'))).toEqual([]);
+});
+
+const cronRun = (home: string, isOn: boolean) => {
+  const times = { last_run_at: fromNow(isOn ? -61 * MINUTE_MS : 0), next_run_at: fromNow(59 * MINUTE_MS) };
+  write(join(home, 'cron/jobs.json'), jobsText([hermesJob('slow', times)]));
+};
+const chatTurn = (home: string, isOn: boolean, pid = 1) =>
+  write(join(home, 'gateway_state.json'), JSON.stringify({ pid, active_agents: isOn ? 1 : 0 }));
+
+test.for([
+  ['a run of slow', cronRun],
+  ['1 chat turn', chatTurn],
+] as const)('the restart waits for %s, on the way in and on the way back', async ([work, set]) => {
+  const box = await account();
+  const before = box.snapshot();
+  await box.plan();
+  set(box.home, true);
+  await expect(box.run('move', { timeoutMs: 50 })).rejects.toMatchObject({
+    message: expect.stringContaining(work),
+    nextStep: expect.stringContaining('restart-gateway rune'),
+  });
+  expect([box.snapshot(), box.holder()]).toEqual([before, 'plugin']);
+
+  for (const [restarts, verb] of (['move', 'undo'] as const).entries()) {
+    set(box.home, true);
+    const say = vi.fn();
+    const running = box.run(verb, { say });
+    await eventually(() => expect(say).toHaveBeenCalledWith(expect.stringContaining(`busy with ${work}`)));
+    expect(box.state.restarts).toBe(restarts);
+    set(box.home, false);
+    await running;
+    expect(box.state.restarts).toBe(restarts + 1);
+  }
+  expect([box.snapshot(), box.holder()]).toEqual([before, 'plugin']);
+});
+
+test("no run starts in the restart, an earlier gateway's turn does not hold it up, and a kill is told", async () => {
+  const box = await account();
+  cronRun(box.home, false);
+  chatTurn(box.home, true, 2);
+  const restart = box.client.restartGateway;
+  const tick = () => withTickerHeld(box.home, { timeoutMs: 0, onWait() {} }, async () => 'ticked').catch(() => 'held');
+  box.client.restartGateway = async () => ({ ...(await restart()), warnings: [`Killed, and ${await tick()}.`] });
+  expect(await box.move()).toContain('Killed, and held.');
+  expect(await box.run('undo')).toContain('Killed, and held.');
+  expect(await tick()).toBe('ticked');
 });
 
 test('only lines are added to files with CRLF, a BOM, a repeated key and no last line break', async () => {

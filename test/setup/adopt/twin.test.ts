@@ -10,6 +10,7 @@ import {
   hasUncountedRun,
   isHandedOver,
   pauseFieldsOf,
+  seemsToRun,
 } from '../../../packages/setup/src/adopt/twin.ts';
 import { scratch, write } from '../../support/scratch.ts';
 import { hermesCron, hermesJob, MINUTE_MS } from './support.ts';
@@ -115,10 +116,19 @@ test.each<[string, string, object, boolean]>([
   ['a cron line at work', '50 11 * * *', { last_run_at: at(-1449), next_run_at: at(1430) }, true],
   ['a run that died hours ago', '0 9 * * *', { last_run_at: at(-1619), next_run_at: at(1260) }, false],
   ['a job put off by hand', 'every 60m', { last_run_at: at(-70), next_run_at: at(5000) }, false],
-  ['a paused job', 'every 60m', { last_run_at: at(-70), next_run_at: at(50), state: 'paused' }, false],
+  ['a job paused at work', 'every 60m', { last_run_at: at(-70), next_run_at: at(50), state: 'paused' }, true],
+  ['a job long paused', 'every 60m', { last_run_at: at(-700), next_run_at: at(-640), state: 'paused' }, false],
   ['a job with no times', 'every 60m', { next_run_at: null }, false],
 ])('tells whether Hermes has yet to count a run of %s', (_, schedule, times, expected) => {
   const [source, job] = [hermesJob('one', times), { schedule, timezone: 'UTC' }];
   expect(hasUncountedRun(source, { ...job, repeat: 2 }, NOW_MS)).toBe(expected);
   expect(hasUncountedRun(source, job, NOW_MS)).toBe(false);
+  expect(seemsToRun(source, job, NOW_MS, Date.parse(at(-11)))).toBe(expected);
+  expect(seemsToRun(source, job, NOW_MS, Date.parse(at(-9)))).toBe(false);
+});
+
+test('a job that the mesh has just run does not seem to run in Hermes once it is back', () => {
+  const { job, twin } = handedOver({ last_run_at: at(-700) });
+  handBack(job, twin, [run(-10)], NOW_MS);
+  expect([Date.parse(job.last_run_at), seemsToRun(job, twin, NOW_MS)]).toEqual([Date.parse(at(-10)), false]);
 });

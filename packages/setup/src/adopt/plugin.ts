@@ -1,3 +1,4 @@
+import { whenHermesIsIdle } from './hermes-work.ts';
 import type { Mover, Site } from './mover.ts';
 import { findPlugins } from './plugin/find.ts';
 import { importConversations } from './plugin/conversations.ts';
@@ -32,7 +33,11 @@ export const pluginMover: Mover<PluginDetail> = {
 async function takeOver(progress: Progress, site: Site): Promise<string[]> {
   const takeover = await planTakeover(progress.detail.home, site);
   await requireDaemon(site);
-  if (progress.detail.changes.length === 0) await requireFitHermes(takeover);
+  if (progress.detail.changes.length === 0) {
+    await requireFitHermes(takeover);
+    // The restart waits too, but a wait that fails here leaves the files as they were.
+    await whenHermesIsIdle(progress.detail.home, site, () => Promise.resolve());
+  }
   for (const edit of takeover.edits) await applyEdit(edit, progress, site.config.paths.stateDir);
   return handOver(takeover.endpoint, progress, site);
 }

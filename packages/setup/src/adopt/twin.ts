@@ -61,16 +61,20 @@ export function isOverdue(job: HermesJob, atMs: number): boolean {
 }
 
 /**
- * Whether the job's `repeat` may be about to change. Hermes moves `next_run_at` on when a run starts, and counts the run
- * only when it ends. A job that was just resumed or rescheduled looks the same.
+ * Whether Hermes may be at work on the job. It moves `next_run_at` on when a run starts, and records the run only when it
+ * ends. A job that was just resumed or rescheduled looks the same. No run is older than `gatewayStartMs`.
  */
-export function hasUncountedRun(source: HermesJob, job: Job, nowMs: number): boolean {
+export function seemsToRun(source: HermesJob, job: Job, nowMs: number, gatewayStartMs: number = 0): boolean {
   const endedMs = Date.parse(textOf(source.last_run_at) ?? textOf(source.created_at) ?? '');
-  if (job.repeat === undefined || isPaused(source) || Number.isNaN(endedMs)) return false;
+  if (Number.isNaN(endedMs)) return false;
   const slotAfter = (ms: number): number => (scheduleOf(job, ms)?.next(ms) ?? Infinity) + CLOCK_SLACK_MS;
-  const dueMs = dueOf(source)?.getTime() ?? NaN;
-  return dueMs > slotAfter(Math.max(endedMs, nowMs - RUN_MS_MAX)) && dueMs <= slotAfter(nowMs);
+  const dueMs = Date.parse(textOf(source.next_run_at) ?? '');
+  return dueMs > slotAfter(Math.max(endedMs, gatewayStartMs, nowMs - RUN_MS_MAX)) && dueMs <= slotAfter(nowMs);
 }
+
+/** Whether the job's `repeat` may be about to change, since Hermes counts a run only at its end. */
+export const hasUncountedRun = (source: HermesJob, job: Job, nowMs: number): boolean =>
+  job.repeat !== undefined && seemsToRun(source, job, nowMs);
 
 /** The first slot that Hermes had not started when it handed the job over. */
 export function dueOf(job: HermesJob): Date | undefined {
@@ -92,7 +96,10 @@ export function handBack(job: HermesJob, twin: Twin, runs: readonly RunView[] | 
   const repeat = isRecord(job.repeat) ? job.repeat : {};
   const started = slots?.filter(({ attempts, outcome }) => attempts > 0 || outcome === 'pending').length ?? 0;
   const completed = (Number(repeat.completed) || 0) + started;
-  if (started > 0) repeat.completed = completed;
+  if (started > 0) {
+    repeat.completed = completed;
+    job.last_run_at = inZone(lastMs, twin.timezone);
+  }
   if (nextMs === undefined || completed >= (Number(repeat.times) || Infinity))
     Object.assign(job, { enabled: false, state: 'completed', next_run_at: null });
   else job.next_run_at = inZone(nextMs, twin.timezone);

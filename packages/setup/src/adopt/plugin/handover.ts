@@ -6,6 +6,7 @@ import { isRecord, MeshError, parseJson, systemCodeOf, type Result } from '@agen
 import { needsBridge } from '../../bridge.ts';
 import { install } from '../../install/install.ts';
 import { control, isOwnUnit, jobUnitName, reachManager } from '../../install/manager.ts';
+import { whenHermesIsIdle } from '../hermes-work.ts';
 import type { Site } from '../mover.ts';
 import type { Progress } from './detail.ts';
 import { endpointOf, readPluginSettings, type Endpoint } from './settings.ts';
@@ -24,22 +25,25 @@ type Holder = 'plugin' | 'bridge' | 'nobody' | 'unknown';
 export async function handOver(endpoint: Endpoint, progress: Progress, site: Site): Promise<string[]> {
   const { port } = endpoint;
   if (!site.hasUnits) {
-    const isRunning = await refreshGateway(progress, site);
+    const { isRunning, notes } = await refreshGateway(progress, site);
     const holder = await holderOf(endpoint);
     if (holder === 'plugin') throw notTaken(endpoint, holder);
     return holder === 'bridge'
-      ? [`The bridge answers on port ${port}.`, ...(await whyMessagesWait(site, isRunning))]
-      : [`Nothing answers on port ${port} now. Restart \`cpr up\`, or whatever runs the bridge, and it will.`];
+      ? [...notes, `The bridge answers on port ${port}.`, ...(await whyMessagesWait(site, isRunning))]
+      : [
+          ...notes,
+          `Nothing answers on port ${port} now. Restart \`cpr up\`, or whatever runs the bridge, and it will.`,
+        ];
   }
   await fitUnits(site);
   let isOver = false;
   const restart = refreshGateway(progress, site).finally(() => (isOver = true));
   // The bridge stores what it is sent, so it need not wait for the new gateway.
   const isFree = async (): Promise<boolean> => isOver || (await holderOf(endpoint)) === 'nobody';
-  const taking = pollUntil(isFree, REPAIR_WAIT_MS, PROBE_EVERY_MS).then(() => takePort(endpoint, site));
+  const taking = pollUntil(isFree, Infinity, PROBE_EVERY_MS).then(() => takePort(endpoint, site));
   await Promise.allSettled([restart, taking]);
-  const isRunning = await restart;
-  return [await taking, ...(await whyMessagesWait(site, isRunning))];
+  const { isRunning, notes } = await restart;
+  return [...notes, await taking, ...(await whyMessagesWait(site, isRunning))];
 }
 
 /** The other way, once the files are back. */
@@ -66,12 +70,16 @@ export async function handBack(progress: Progress, site: Site): Promise<string[]
     await progress.note({ gateway: 'current' });
     return ['The daemon does not answer. If the gateway runs, restart it yourself, and it will load the plugin.'];
   }
-  const isRunning = await refreshGateway(progress, site);
-  if (!plugin.isOn) return ["The plugin stays off, because Hermes' settings were changed after the move."];
+  const { isRunning, notes } = await refreshGateway(progress, site);
+  if (!plugin.isOn) return [...notes, "The plugin stays off, because Hermes' settings were changed after the move."];
   if (!isRunning) return [`The gateway does not run. The plugin will answer on port ${port} once it is started.`];
   const holder = await awaitHolder(endpoint, 'plugin', site);
-  if (holder === 'plugin') return [`The plugin answers on port ${port} again.`];
-  return [`The plugin is on again, but does not answer on port ${port}. Look for [A2A] in Hermes' logs/agent.log.`];
+  return [
+    ...notes,
+    holder === 'plugin'
+      ? `The plugin answers on port ${port} again.`
+      : `The plugin is on again, but does not answer on port ${port}. Look for [A2A] in Hermes' logs/agent.log.`,
+  ];
 }
 
 /** Throws unless the daemon, which restarts the gateway, answers. */
@@ -79,19 +87,21 @@ export async function requireDaemon(site: Site): Promise<void> {
   await site.client.ping(site.config.name, {}, { timeoutMs: site.timeoutMs });
 }
 
-/** Restarts a gateway that runs on older files, and returns whether one runs. */
-async function refreshGateway(progress: Progress, site: Site): Promise<boolean> {
-  const { name } = site.config;
+/** Restarts a gateway that runs on older files. */
+async function refreshGateway(progress: Progress, site: Site): Promise<{ isRunning: boolean; notes: string[] }> {
   const isRunning = (await statusAtRest(site)).gateway.pid !== null;
-  const { gateway } = progress.detail;
+  const { gateway, home } = progress.detail;
   const mustRestart = gateway === 'restarting' || (gateway === 'stale' && isRunning);
-  if (mustRestart) {
-    await progress.note({ gateway: 'restarting' });
-    site.say(`Restarting the gateway of ${name}. It first finishes any turn that it is in.`);
-    await site.client.restartGateway(name, { confirm: true, force: true });
-  }
+  const notes = mustRestart ? await whenHermesIsIdle(home, site, () => restartGateway(progress, site)) : [];
   await progress.note({ gateway: 'current' });
-  return isRunning || mustRestart;
+  return { isRunning: isRunning || mustRestart, notes };
+}
+
+/** Returns the daemon's warnings, as when the old process had to be killed. */
+async function restartGateway(progress: Progress, { client, config, say }: Site): Promise<string[]> {
+  await progress.note({ gateway: 'restarting' });
+  say(`Restarting the gateway of ${config.name}.`);
+  return (await client.restartGateway(config.name, { confirm: true, force: true })).warnings;
 }
 
 /** The daemon goes on with a restart whose caller was killed. */

@@ -79,7 +79,7 @@ export async function planTakeover(home: string, site: Site): Promise<Takeover> 
   const { name } = site.config;
   const hasToken = Boolean(plugin.variables.A2A_AUTH_TOKEN?.trim());
   const actions = [
-    `Turn the plugin off in ${join(home, 'config.yaml')}, and restart the gateway if it runs.`,
+    `Turn the plugin off in ${join(home, 'config.yaml')}, and restart the gateway if it runs, once it is idle.`,
     `Have the bridge of ${name} answer on port ${endpoint.port}${hasToken ? ', with the same token' : ''}, in the session of ${chatName(chat)}.`,
     ...(lines.length > 0 ? [`Turn on Hermes' API server, on loopback, in ${join(home, '.env')}.`] : []),
     ...(tools.length > 0
