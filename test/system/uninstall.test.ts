@@ -34,8 +34,9 @@ test('nothing is left but the gateway, not even a run that escaped its dead work
   await eventually(() => box.sh('rm began'));
   await box.write(`${box.units}/agent-cpr-worker.service.d/rude.conf`, '[Service]\nKillSignal=SIGKILL\n');
 
-  const said = await box.sh(`${box.cprCommand} uninstall`);
+  const said = await box.sh(`${box.cprCommand} uninstall 2>&1`);
   expect(said).toContain('No service, run or repair of agent-cpr is left.');
+  expect(said).toMatch(/The worker was stopped with 1 run in progress[^]*cron output TEAM/);
   expect(said).toContain(join(box.home, STATE));
   expect((await processes(box)).filter((pid) => !before.includes(pid))).toEqual([gateway]);
 

@@ -57,7 +57,7 @@ function reportOutage(globals: Globals, error: MeshError): void {
   report(globals, { ok: false, scheduler: { alive: false }, teams: [], error: error.toBody() }, (style) => [
     style.bold(style.red('The scheduler does not answer, so no tick is known to fire.')),
     ...indent([
-      'A session in progress goes on under its own limits, and is reported once the scheduler is back.',
+      'While its worker runs, a session goes on under its own limits. It is reported once the scheduler is back.',
       'The place in each rotation is stored, and is not lost.',
     ]),
     '',

@@ -73,7 +73,9 @@ async function awaitIdle({ plan, label }: Step, applying: Applying): Promise<str
   const { waitMs = WORK_WAIT_MS, say, signal } = applying;
   const work = await plan?.workInHand?.();
   if (!work || waitMs === 0) return work;
-  say(`Waiting up to ${formatDuration(waitMs)} for the ${label}, which has ${work} in progress.`);
+  say(
+    `Waiting up to ${formatDuration(waitMs)} for the ${label}, which has ${work} in progress. --wait sets that time.`,
+  );
   await pollUntil(async () => signal.aborted || !(await plan?.workInHand?.()), waitMs, 100);
   requireUninterrupted(signal);
   return plan?.workInHand?.();

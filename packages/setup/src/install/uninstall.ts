@@ -19,9 +19,11 @@ import {
   withUnitFolderLock,
 } from './unit-files.ts';
 import { UNITS, unknownUnitsIn } from './units.ts';
+import { workInHand } from './work-in-hand.ts';
 
 /** A repair stops the gateway and starts it again, which by default may take 30 s and 60 s. */
 const REPAIR_WAIT_MS = 120_000;
+const KEPT_WORK = 'What a team had not pushed is kept. After `cpr install`, `cpr cron output TEAM` says how to get it.';
 
 export interface UninstallOptions extends Pick<ConfigFlags, 'config'> {
   /** How long a repair that is under way has to end. */
@@ -63,7 +65,19 @@ export async function uninstall(options: UninstallOptions = {}): Promise<Uninsta
       `${join(daemon.folder, daemon.name)} was not written by \`cpr install\`, and is left as it is.`,
       { nextStep: `To turn it off, run \`systemctl --user disable --now ${DAEMON_UNIT}\`.` },
     );
-  return clearAway(footprint, options);
+  const cut = await workToBeCut(footprint.paths);
+  const outcome = await clearAway(footprint, options);
+  return { ...outcome, warnings: [...cut, ...outcome.warnings] };
+}
+
+async function workToBeCut(paths: Paths): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const { program, pid } of await processesOf(paths)) {
+    const work = await workInHand(paths, program, pid);
+    if (work) warnings.push(`The ${program} was stopped with ${work} in progress.`);
+    if (work && program === 'worker') warnings.push(KEPT_WORK);
+  }
+  return warnings;
 }
 
 export function clearAway(footprint: Footprint, options: UninstallOptions): Promise<Uninstalled> {
