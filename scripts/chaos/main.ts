@@ -64,7 +64,7 @@ function judge(folder: string, isSabotaged: boolean): number {
     if (violations.length > VIOLATIONS_SHOWN)
       console.log(`           and ${violations.length - VIOLATIONS_SHOWN} more`);
   }
-  if (!isSabotaged && !isAsExpected) console.log('On nats-server before 2.11, see "Results" in docs/chaos.md first.');
+  if (!isSabotaged && !isAsExpected) console.log('Some versions of nats-server fail by themselves: see docs/chaos.md.');
   if (isSabotaged) console.log(`The checker ${isAsExpected ? 'caught every' : 'MISSED an'} act of sabotage.`);
   return isAsExpected ? EXIT.done : EXIT.failed;
 }

@@ -9,7 +9,7 @@ const NIGHT_MS = 900_000;
 /** A cluster of the oldest servers loses writes under these faults. */
 function pathWithNewestServer(context: TestContext) {
   const server = process.env.NEWEST_NATS_SERVER;
-  if (!server && !process.env.CI) context.skip('NEWEST_NATS_SERVER does not name a nats-server of 2.11 or later');
+  if (!server && !process.env.CI) context.skip('NEWEST_NATS_SERVER does not name a recent nats-server');
   return `${dirname(server!)}:${process.env.PATH}`;
 }
 

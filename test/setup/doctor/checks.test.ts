@@ -115,8 +115,8 @@ const FAULTS: [check: string, status: string, says: string, spoil: (facts: Facts
   [
     'server',
     'warning',
-    'older than 2.11.0, and a cluster of those can lose writes',
-    (f) => f.servers.push({ ...f.servers[0], greeting: { value: { version: '2.10.29', requiresTls: false } } }),
+    'can lose its whole store',
+    (f) => f.servers.push({ ...f.servers[0], greeting: { value: { version: '2.11.0', requiresTls: false } } }),
   ],
   ['health-signal', 'warning', 'finds no gateway', finds('gateway_absent', 'planted text')],
   ['credentials', 'failed', 'refused', (f) => (f.logins[0].denied = { failure: 'forbidden' })],
@@ -203,12 +203,23 @@ test('no mix of faults shows a planted secret, host, text or home', () =>
     }),
   ));
 
-test('a cluster of 2.11 gets no warning for its version', async () => {
+test.for([
+  ['2.9.10', 'warning'],
+  ['2.11.17', 'warning'],
+  ['2.12.8', 'warning'],
+  ['2.12.9', 'ok'],
+  ['2.12.15', 'ok'],
+  ['2.14.0', 'warning'],
+  ['2.14.1', 'ok'],
+  ['2.15.1', 'ok'],
+])('nats-server %s is fine alone, and %s in a cluster', async ([version, expected]) => {
   const facts = await healthy();
-  facts.servers[0].greeting = { value: { version: '2.11.0', requiresTls: false } };
+  const statuses = () =>
+    diagnose(facts, ASKER).checks.flatMap(({ check, status }) => (check === 'server' ? status : []));
+  facts.servers[0].greeting = { value: { version, requiresTls: false } };
+  expect(statuses()).toEqual(['ok']);
   facts.servers.push(facts.servers[0], facts.servers[0]);
-  const verdicts = diagnose(facts, ASKER).checks.filter(({ check }) => check === 'server');
-  expect(verdicts.map(({ status }) => status)).toEqual(['ok', 'ok', 'ok']);
+  expect(statuses()).toEqual([expected, expected, expected]);
 });
 
 test("a watcher's pings and the doctor's own calls are not listed", async () => {

@@ -6,8 +6,10 @@ import { failed, listed, ok, skipped, warning, type Check } from '../verdict.ts'
 import type { Wording } from '../wording.ts';
 
 const OLDEST_SERVER = '2.9.0';
-/** Under faults, the copies of older ones drift apart: see docs/chaos.md. */
-const OLDEST_IN_CLUSTER = '2.11.0';
+
+/** When their disk fills, these delete their record of the cluster's streams: see docs/chaos.md. */
+const isUnsafeInCluster = (version: string): boolean =>
+  isOlder(version, '2.12.9') || (!isOlder(version, '2.13') && isOlder(version, '2.14.1'));
 
 function startServer({ units, isServedElsewhere }: Facts, url: string, say: Wording): string {
   const unit = units.value?.find(({ name }) => name === SERVER_UNIT);
@@ -27,11 +29,17 @@ export const serverCheck: Check = (facts, say) => {
       const message = `No NATS server answers at ${say.server(url)}.${advice}`;
       return (anyAnswers ? warning : failed)(message, startServer(facts, url, say));
     }
-    const message = `nats-server ${say.version(greeting.value.version)} answers at ${say.server(url)}.`;
-    const oldest = facts.servers.length > 1 ? OLDEST_IN_CLUSTER : OLDEST_SERVER;
-    if (!isOlder(greeting.value.version, oldest)) return ok(message);
-    const risk = oldest === OLDEST_IN_CLUSTER ? ', and a cluster of those can lose writes when servers fail' : '';
-    const advice = `It is older than ${oldest}${risk}. Upgrade it on its host.`;
+    const { version } = greeting.value;
+    const message = `nats-server ${say.version(version)} answers at ${say.server(url)}.`;
+    // Debian 12 and 13 have none that is new enough, so apt is no fix.
+    if (facts.servers.length > 1 && isUnsafeInCluster(version))
+      return warning(
+        `${message} A cluster of that version can lose its whole store when disks fill. ` +
+          "On one host at a time, put the newest of NATS' own releases in /usr/local/bin, and run the fix.",
+        `${say.cpr('install')} && systemctl --user restart agent-cpr-nats`,
+      );
+    if (!isOlder(version, OLDEST_SERVER)) return ok(message);
+    const advice = `It is older than ${OLDEST_SERVER}. Upgrade it on its host.`;
     return warning(`${message} ${advice}`, 'sudo apt-get install --only-upgrade nats-server');
   });
 };
