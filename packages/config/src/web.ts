@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { readText } from '@agent-cpr/files';
 import { isLoopback, isLoopbackUrl } from '@agent-cpr/http';
 import { isRecord, MeshError, nameSchema, parseJson } from '@agent-cpr/protocol';
+import type * as z from 'zod';
 import { httpUrl, section, text, wholeNumber, yesOrNo } from './fields.ts';
 import { loadSection } from './load.ts';
 import type { Paths, Variables } from './paths.ts';
@@ -32,8 +33,9 @@ export interface WebRecord {
 
 export const isWebToken = (typed: string): boolean => /^[!-~]{24,512}$/.test(typed);
 
-export async function loadWebSettings(paths: Paths, env: Variables = process.env): Promise<WebSettings> {
-  const schema = section({
+/** A function, as most runs of `cpr` never read this block. */
+export function webSchema(): z.ZodType<WebSettings> {
+  return section({
     host: text.default('127.0.0.1'),
     port: wholeNumber(0, 65_535).optional(),
     public_url: httpUrl
@@ -43,6 +45,10 @@ export async function loadWebSettings(paths: Paths, env: Variables = process.env
     actions: yesOrNo.default(false),
     as: text.pipe(nameSchema).optional(),
   });
+}
+
+export async function loadWebSettings(paths: Paths, env: Variables = process.env): Promise<WebSettings> {
+  const schema = webSchema();
   const settings = (await loadSection(paths, 'web', schema, { env, manual: 'docs/web.md' })) ?? schema.parse({});
   const { host, public_url, token } = settings;
   if (token !== undefined || (isLoopback(host) && (!public_url || isLoopbackUrl(public_url)))) return settings;

@@ -17,7 +17,7 @@ const folderInRepo = text
   .transform((typed) => typed.replace(/^(\.\/)?(.*?)\/?$/, '$2'))
   .refine((typed) => /^\w[\w.-]*(\/\w[\w.-]*)*$/.test(typed), 'must be a folder in the repo, such as content/posts');
 
-const gateSchema = section({
+export const gateSchema = section({
   kind: oneOf(GATE_KINDS),
   forge: section({ url: httpUrl, token_file: text, repo: repo.optional() }).optional(),
   /** For each sender, the report names, post files or branches that it may publish. A * stands for any text. */

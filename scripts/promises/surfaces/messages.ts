@@ -4,17 +4,13 @@ import { headSchema, partSchemas } from '@agent-cpr/ops';
 import * as protocol from '@agent-cpr/protocol';
 import * as z from 'zod';
 import { busSchemas } from '../../../packages/teams/src/bus/params.ts';
-import { orderOf, routeOf } from '../../../services/web/src/http/requests.ts';
+import { actionSchema, routeSchema } from '../../../services/web/src/http/requests.ts';
 import { DRAFT, shapeOfSchema, type JsonSchema } from '../shapes/json-schema.ts';
 import { catalog, type Shape } from '../shapes/shape.ts';
 import { NAME_PATTERN } from './as-typed.ts';
-import { schemaUsedBy } from './schema-used-by.ts';
 
 type Definitions = Record<string, JsonSchema>;
 type Table = Record<string, { summary: string; params: z.ZodType; result: z.ZodType }>;
-
-const webActionSchema = await schemaUsedBy(() => orderOf({}));
-const webQuerySchema = await schemaUsedBy(() => routeOf(''));
 
 /** As an input, an object admits the fields that a later version adds. */
 function converted(schema: z.ZodType): JsonSchema {
@@ -131,8 +127,8 @@ export const MESSAGE_FILES = {
       'team-log.request': request('On mesh.team.log.<worker>.<sender>', jobs.teamLogRequestSchema),
       'team-probe.request': request('On mesh.team.probe.<worker>.<sender>', jobs.teamProbeRequestSchema),
       'team-probe.reply': reply("A probe's checks", jobs.teamProbeReplySchema),
-      'web.query': request('The query of GET /api/view and /api/stream', webQuerySchema),
-      'web.action': request('The body of POST /api/action, besides "confirm": true', webActionSchema),
+      'web.query': request('The query of GET /api/view and /api/stream', routeSchema),
+      'web.action': request('The body of POST /api/action, besides "confirm": true', actionSchema),
     }),
   bus: () =>
     file(

@@ -1,30 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fields, loadWebSettings, pathsFor, type Config } from '@agent-cpr/config';
-import { loadOpsSettings } from '@agent-cpr/ops';
+import { fields, webSchema } from '@agent-cpr/config';
+import { opsSchema } from '@agent-cpr/ops';
 import { AGENT_NAMES } from '@agent-cpr/protocol';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { fileSchema } from '../../../packages/config/src/schema.ts';
 import { TARGET_KINDS, type TargetKind } from '../../../packages/config/src/target-kinds.ts';
-import { parseGateSettings } from '../../../packages/gates/src/settings.ts';
+import { gateSchema } from '../../../packages/gates/src/settings.ts';
 import { typedJobSchema } from '../../../packages/jobs/src/file/typed-job.ts';
 import { bridgeSchema } from '../../../packages/peers/src/settings/schema.ts';
 import { ROOT } from '../../bundles.ts';
 import { DRAFT, type JsonSchema } from '../shapes/json-schema.ts';
 import { asTyped, block, orEmpty, type Hints } from './as-typed.ts';
-import { schemaUsedBy } from './schema-used-by.ts';
 
 const HELP = parse(readFileSync(join(ROOT, 'scripts/promises/surfaces/key-help.yaml'), 'utf8')) as Record<
   string,
   string
 >;
-
-/** No such folder exists, so the loaders find no file. */
-const paths = pathsFor({ CPR_HOME: join(ROOT, 'schemas', 'nowhere') });
-const webSchema = await schemaUsedBy(() => loadWebSettings(paths, {}));
-const opsSchema = await schemaUsedBy(() => loadOpsSettings({ paths } as Config, undefined, {}));
-const gateSchema = await schemaUsedBy(() => parseGateSettings('gate', paths.configFile, '', paths.stateDir));
 
 const hints: Hints = {
   help(path) {
@@ -33,7 +26,7 @@ const hints: Hints = {
   },
   opaque(path) {
     if (path === 'config.bridge') return asTyped(bridgeSchema, path, hints);
-    if (path === 'config.web') return asTyped(webSchema, path, hints);
+    if (path === 'config.web') return asTyped(webSchema(), path, hints);
     if (path === 'config.targets.*') return target();
     if (/^job\b.*\.agent$/.test(path))
       return asTyped(z.union([fields.oneOf(AGENT_NAMES), fields.section({ command: fields.text })]), path, hints);

@@ -14,7 +14,7 @@ const TOKEN_BYTES_MAX = 64 * 1024;
 const { httpUrl, list, section, text } = fields;
 const gate = text.pipe(nameSchema).optional();
 
-const opsSchema = section({
+export const opsSchema = section({
   state_folder: text.optional(),
   /** Where reports go while no gate is named. */
   reports_folder: text.optional(),

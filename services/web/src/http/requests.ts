@@ -24,7 +24,7 @@ const NEEDS_NAME: Record<keyof Views, boolean> = {
 
 const words = z.string().max(200);
 
-const routeSchema = z
+export const routeSchema = z
   .object({
     view: z.enum(Object.keys(NEEDS_NAME) as (keyof Views)[]).default('overview'),
     name: words.optional(),
@@ -34,7 +34,7 @@ const routeSchema = z
   })
   .refine(({ view, name }) => name !== undefined || !NEEDS_NAME[view], { path: ['name'], error: 'is missing' });
 
-const actionSchema = z.discriminatedUnion('action', [
+export const actionSchema = z.discriminatedUnion('action', [
   z.object({ action: z.enum(['restart', 'release']), agent: nameSchema }),
   z.object({ action: z.literal('hold'), agent: nameSchema, for: durationSchema }),
   z.object({ action: z.enum(['run', 'pause', 'resume']), job: words }),
