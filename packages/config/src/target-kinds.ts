@@ -25,7 +25,11 @@ const NTFY_TOPIC = /^[\w-]{1,64}$/;
 const URL_SPELLINGS = { webhook_url: 'url', webhook: 'url' };
 const OWN_HEADERS = /^(content-length|transfer-encoding|connection|idempotency-key)$/i;
 
-const kind = <Settings>(definition: TargetKind<Settings>): TargetKind<Settings> => definition;
+/** Its block's schema is built once, however many targets are of this kind. */
+function kind<Settings>(definition: TargetKind<Settings>): TargetKind<Settings> {
+  let block: z.ZodType<Settings> | undefined;
+  return { ...definition, block: () => (block ??= definition.block()) };
+}
 
 const matching = (pattern: RegExp, rule: string): z.ZodType<string, string> =>
   text.transform((typed) => typed.trim()).refine((typed) => pattern.test(typed), rule);
