@@ -1,22 +1,13 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { environmentOf, killTree, pollUntil, readProcess, type Environment } from '@agent-cpr/proc';
+import { allPids, environmentOf, killTree, pollUntil, readProcess, type Environment } from '@agent-cpr/proc';
 
 export type CommandLine = readonly [string, ...string[]];
 
 const WAIT_MS = 60_000;
-
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** A scratch folder and the processes of one benchmark. They inherit none of the developer's settings. */
 export class Lab {
@@ -72,7 +63,7 @@ export class Lab {
   /** A restarted gateway is nobody's child, so the lab's processes are found by their environment. */
   async close(): Promise<void> {
     for (const closer of this.#closers.splice(0)) await closer();
-    for (const pid of readdirSync('/proc').map(Number).filter(Boolean)) {
+    for (const pid of allPids()) {
       const entry = (await environmentOf(pid))?.CPR_BENCH === this.folder && readProcess(pid);
       if (entry) await killTree(entry);
     }

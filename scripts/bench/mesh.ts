@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram, type Environment } from '@agent-cpr/proc';
 import { subjects, type CommandName, type Reply, type Result } from '@agent-cpr/protocol';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { stringify } from 'yaml';
-import { freePort, type Lab } from './lab.ts';
+import type { Lab } from './lab.ts';
 import { natsServer } from './programs.ts';
 
 export interface Mesh {

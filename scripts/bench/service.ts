@@ -3,9 +3,10 @@ import { readFileSync } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram, shellQuote } from '@agent-cpr/proc';
 import { stringify } from 'yaml';
-import { freePort, type Lab } from './lab.ts';
+import type { Lab } from './lab.ts';
 import type { Mesh } from './mesh.ts';
 import { baselineFile } from './programs.ts';
 

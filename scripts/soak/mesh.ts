@@ -2,13 +2,14 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectWith, type Client } from '@agent-cpr/client';
 import { loadConfig } from '@agent-cpr/config';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram, type Environment } from '@agent-cpr/proc';
 import { stringify } from 'yaml';
 import { OpsLine } from '../../packages/ops/src/core/line.ts';
-import { freePort, type Lab } from '../bench/lab.ts';
+import type { Lab } from '../bench/lab.ts';
 import { practiceHome } from '../bench/mesh.ts';
 import { natsServer } from '../bench/programs.ts';
-import { FORGE_REPO, startCounter, startForge, type Counter } from './stand-ins.ts';
+import { FORGE_REPO, startForge, startStandIn } from './stand-ins.ts';
 
 export const AGENTS = ['rune', 'clomp'] as const;
 export const GATE = 'issues';
@@ -34,8 +35,6 @@ export interface WholeMesh {
   /** The addresses of the page, and of the server's monitoring. */
   page: string;
   monitor: string;
-  /** Takes alerts and deliveries. */
-  phone: Counter;
 }
 
 export interface MeshOptions {
@@ -49,15 +48,15 @@ export const envOf = (lab: Lab, host: string): Environment => ({ CPR_HOME: join(
 
 /** Every service and the server, set up by `init`, `invite` and `join`. Resolves once each has answered. */
 export async function startWholeMesh(lab: Lab, { settings, nodeFlags = [] }: MeshOptions): Promise<WholeMesh> {
-  const [phone, forge] = [await startCounter(lab), await startForge(lab)];
-  const alerts = { targets: { phone: { webhook: phone.url } }, alerts: ['phone'] };
+  const [phoneUrl, forgeUrl] = [await startStandIn(lab), await startForge(lab)];
+  const alerts = { targets: { phone: { webhook: phoneUrl } }, alerts: ['phone'] };
   for (const agent of AGENTS) {
     const home = await practiceHome(lab, agent);
     const gateway = { home, bin: join(home, 'bin', 'hermes') };
     lab.write(`${agent}/config.yaml`, stringify({ gateway, ...alerts, ...settings?.[agent] }));
     lab.start([gateway.bin, 'gateway', 'run']);
   }
-  await enrol(lab, forge);
+  await enrol(lab, forgeUrl);
 
   const [serverConfig, monitor] = [join(lab.folder, 'rune', 'nats-server.conf'), `127.0.0.1:${await freePort()}`];
   appendFileSync(serverConfig, `\nhttp: "${monitor}"\n`);
@@ -73,12 +72,12 @@ export async function startWholeMesh(lab: Lab, { settings, nodeFlags = [] }: Mes
     const [node, ...script] = ownProgram(program);
     pids[name] = lab.start([node, ...nodeFlags, ...script, ...(flags[name] ?? [])], envOf(lab, host));
   }
-  const mesh = { lab, pids, client, line, phone, page: `http://127.0.0.1:${webPort}`, monitor: `http://${monitor}` };
+  const mesh = { lab, pids, client, line, page: `http://127.0.0.1:${webPort}`, monitor: `http://${monitor}` };
   await untilReady(mesh);
   return mesh;
 }
 
-async function enrol(lab: Lab, forge: Counter): Promise<void> {
+async function enrol(lab: Lab, forgeUrl: string): Promise<void> {
   const cpr = (host: string, ...args: string[]): Promise<string> =>
     lab.run([...ownProgram('cpr'), ...args], envOf(lab, host));
   await cpr('rune', 'init', '--name', 'rune', '--port', String(await freePort()));
@@ -89,7 +88,7 @@ async function enrol(lab: Lab, forge: Counter): Promise<void> {
   const token_file = lab.write(`${GATE}/gates/token`, 'FAKESECRET-forge-token\n');
   const gate = {
     kind: 'issues',
-    forge: { url: forge.url, token_file, repo: FORGE_REPO },
+    forge: { url: forgeUrl, token_file, repo: FORGE_REPO },
     senders: { operator: ['*'] },
   };
   lab.write(`${GATE}/gates/${GATE}.yaml`, stringify(gate));

@@ -1,23 +1,16 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { portOf } from '@agent-cpr/http';
 import type { Lab } from '../bench/lab.ts';
 
 export const FORGE_REPO = 'homelab/ops';
 
-export interface Counter {
-  url: string;
-  requests: () => number;
-}
-
 type Answer = (request: IncomingMessage, body: string) => unknown;
 
-/** A loopback server that counts its requests, and answers each with JSON, or with 404 where there is none. */
-export async function startCounter(lab: Lab, answer: Answer = () => ({})): Promise<Counter> {
-  let requests = 0;
+/** A loopback server that answers with JSON, or with 404 where there is none. Returns its URL. */
+export async function startStandIn(lab: Lab, answer: Answer = () => ({})): Promise<string> {
   const server = createServer((request, response) => {
-    requests += 1;
     text(request).then(
       (body) => {
         const value = answer(request, body);
@@ -29,11 +22,11 @@ export async function startCounter(lab: Lab, answer: Answer = () => ({})): Promi
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   lab.onClose(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests: () => requests };
+  return `http://127.0.0.1:${portOf(server)}`;
 }
 
 /** As much of Gitea as a gate for issues uses. */
-export function startForge(lab: Lab): Promise<Counter> {
+export function startForge(lab: Lab): Promise<string> {
   const user = { login: 'gate' };
   const issues: object[] = [];
   const base = `/api/v1/repos/${FORGE_REPO}`;
@@ -44,7 +37,7 @@ export function startForge(lab: Lab): Promise<Counter> {
       ...{ private: true, archived: false, empty: true, mirror: false },
     },
   };
-  return startCounter(lab, ({ method, url = '' }, body) => {
+  return startStandIn(lab, ({ method, url = '' }, body) => {
     const { pathname, searchParams } = new URL(url, 'http://forge');
     if (!pathname.startsWith(`${base}/issues`)) return fixed[pathname];
     if (method === 'GET') return searchParams.get('page') === '1' ? issues : [];

@@ -4,6 +4,7 @@ export * from './gate.ts';
 export * from './issue-words.ts';
 export * from './job.ts';
 export * from './ops.ts';
+export * from './pages.ts';
 export * from './permissions.ts';
 export * from './run.ts';
 export * from './subjects.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exchange, newInbox } from '@agent-cpr/bus';
-import { jobSubjects, tailReplySchema, type CallInput, type CallResult, type Verb } from '@agent-cpr/calls';
+import { jobSubjects, pagesOf, tailReplySchema, type CallInput, type CallResult, type Verb } from '@agent-cpr/calls';
 import {
   formatDuration,
   isRecord,
@@ -60,16 +60,11 @@ export class Caller {
     }
   }
 
-  async *pages<Name extends 'list' | 'export' | 'backup' | 'findings' | 'acks'>(
+  pages<Name extends 'list' | 'export' | 'backup' | 'findings' | 'acks'>(
     verb: Name,
     options?: CronOptions,
   ): AsyncGenerator<CallResult<Name>> {
-    let after: string | undefined;
-    do {
-      const page = await this.call(verb, { after } as CallInput<Name>, options);
-      yield page;
-      after = page.next ?? undefined;
-    } while (after !== undefined);
+    return pagesOf((after) => this.call(verb, { after } as CallInput<Name>, options));
   }
 
   /** What a run in progress has printed from `offset` on, or undefined when its worker does not say. */

@@ -1,4 +1,4 @@
 export * from './library.ts';
 // Not in the published library: it takes a connection of the NATS client, which is bundled and has no types there.
-export { callOrchestrator } from './orchestrator-call.ts';
+export { callOrchestrator, isOutage } from './orchestrator-call.ts';
 export { ServiceLine } from './service-line.ts';

@@ -31,6 +31,15 @@ export async function listen(
 
 export const portOf = (server: Server): number => (server.address() as AddressInfo).port;
 
+/** A loopback port that was free a moment ago. */
+export async function freePort(): Promise<number> {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = portOf(server);
+  await once(server.close(), 'close');
+  return port;
+}
+
 /** Never taken from a request. It ends in a slash, because clients resolve paths against it. */
 export function urlOf({ public_url, host }: { public_url?: string; host: string }, server: Server): string {
   if (public_url) return public_url.replace(/\/?$/, '/');

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram } from '@agent-cpr/proc';
 import type { Figure } from '../figure.ts';
-import { freePort, type Lab } from '../lab.ts';
+import type { Lab } from '../lab.ts';
 import { interleave, median, timeMs } from '../stats.ts';
 
 const SIZES = ['100', '1000'] as const;

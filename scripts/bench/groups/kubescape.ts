@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram } from '@agent-cpr/proc';
 import type { Figure } from '../figure.ts';
-import { freePort, type Lab } from '../lab.ts';
+import type { Lab } from '../lab.ts';
 import { interleave, timeMs } from '../stats.ts';
 
 const SIZES = ['small', 'large'] as const;

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
+import { freePort } from '@agent-cpr/http';
 import { shellQuote } from '@agent-cpr/proc';
 import { ROOT } from '../../bundles.ts';
-import { freePort, type Lab } from '../lab.ts';
+import type { Lab } from '../lab.ts';
 import { baselineFile } from '../programs.ts';
 import type { Starts } from './starts.ts';
 

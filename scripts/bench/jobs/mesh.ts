@@ -4,11 +4,12 @@ import { connectBus, type NatsConnection } from '@agent-cpr/bus';
 import type { CallInput, CallResult, Jobs, Verb } from '@agent-cpr/calls';
 import { callOrchestrator } from '@agent-cpr/client';
 import { callerSettings, loadConfig, OPERATOR, type NatsSettings } from '@agent-cpr/config';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram, sleep, type Environment } from '@agent-cpr/proc';
 import { stringify } from 'yaml';
 import { SYNC_ALWAYS } from '../../../packages/setup/src/mesh/server-config.ts';
 import { Streams } from '../../../services/orchestrator/src/store/streams.ts';
-import { freePort, type CommandLine, type Lab } from '../lab.ts';
+import type { CommandLine, Lab } from '../lab.ts';
 import { natsServer } from '../programs.ts';
 import type { Starts } from './starts.ts';
 

@@ -1,8 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, readdirSync, readlinkSync, statfsSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readlinkSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '@agent-cpr/proc';
+import { allPids, type Environment } from '@agent-cpr/proc';
 import type { HostName } from '../schedule.ts';
 import { ADDRESSES, OUTSIDE_ADDRESS } from '../settings.ts';
 import { succeed, SYSTEM_PATH, type CommandLine } from './shell.ts';
@@ -64,9 +64,7 @@ export class Host {
   /** Every process on this host, whoever started it. */
   processes(): number[] {
     const own = networkOf(this.#holder);
-    return readdirSync('/proc')
-      .map(Number)
-      .filter((pid) => pid > 0 && pid !== this.#holder && networkOf(pid) === own);
+    return allPids().filter((pid) => pid !== this.#holder && networkOf(pid) === own);
   }
 
   /** Shrinks the disk to what is in use. That fails if a file grows meanwhile, and is then tried again. */

@@ -1,9 +1,8 @@
 // `npm run promises:store [-- BUILD [FOLDER]]`: records the store that a built checkout writes, by default this one's.
-import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { freePort } from '@agent-cpr/http';
 import { connect } from '@nats-io/transport-node';
 import { format } from 'prettier';
 import { ROOT } from '../../bundles.ts';
@@ -15,14 +14,6 @@ import { dumpStreams } from './streams.ts';
 const KEPT = /^(\w+\.invitation|rune\/jobs\.yaml|(rune|clomp)\/(cpr|\.hermes)\/)/;
 /** The server's own files, what is made anew at each start, and what only a live process needs. */
 const LEFT_OUT = /\/cpr\/(cache|state\/nats)\/|\/(bin|logs|mirrors|clones)\/|-shm$|\/gateway-output\.log$/;
-
-async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 async function streamsOf(host: Host, port: number): Promise<string> {
   const options = { servers: `127.0.0.1:${port}` };

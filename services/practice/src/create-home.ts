@@ -1,8 +1,7 @@
-import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { makePrivateFolder, writeAtomically } from '@agent-cpr/files';
+import { freePort } from '@agent-cpr/http';
 import { ownProgram, shellQuote } from '@agent-cpr/proc';
 import { MeshError } from '@agent-cpr/protocol';
 import { addSampleSessions } from './sample-sessions.ts';
@@ -48,14 +47,6 @@ async function writeWrapper(home: string): Promise<string> {
   ];
   await writeAtomically(bin, `${WRAPPER_START}${lines.join('\n')}\n`, 0o755);
   return bin;
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 function configText(bin: string, port: number, version: HermesVersion): string {

@@ -5,6 +5,7 @@ import { sweepSession } from './team/markers.ts';
 
 /** What a guard becomes once its service has died. With a journal, CPR_SWEEP names a worker's life, and otherwise a mark. */
 export async function main(): Promise<void> {
+  // Only the guard of an earlier version's worker, which may outlive an upgrade, sets CPR_SWEEP_AS.
   const { CPR_SWEEP: watched, CPR_SWEEP_AS: runAs, CPR_SWEEP_JOURNAL: journal } = process.env;
   process.exitCode = watched && (await (journal ? sweepLife(journal, watched) : sweepSession(watched, runAs))) ? 0 : 1;
 }

@@ -1,7 +1,6 @@
-import { refuseInsideRun } from '@agent-cpr/client';
+import { isOutage, refuseInsideRun } from '@agent-cpr/client';
 import { EXIT, MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
-import { isUnreachable } from '../errors.ts';
 import { configOf, globalsOf } from '../globals.ts';
 import { nextStepLines, raiseExitStatus, report } from '../output.ts';
 import { oneLine, roomOn } from '../style.ts';
@@ -65,7 +64,7 @@ async function haltLocally(command: Command, reason: string | undefined): Promis
 }
 
 function suggestLocal(error: unknown): never {
-  if (!(error instanceof MeshError && (error.code === 'busy' || isUnreachable(error)))) throw error;
+  if (!isOutage(error)) throw error;
   throw new MeshError(error.code, `${error.message} No halt is confirmed.`, {
     nextStep: 'On each host, `cpr halt --local` needs no server.',
     cause: error,

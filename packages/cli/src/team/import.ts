@@ -9,9 +9,10 @@ import {
   type RotationState,
 } from '@agent-cpr/jobs';
 import { commandLineOf, shellQuote } from '@agent-cpr/proc';
-import { EXIT, exitStatusOf, MeshError } from '@agent-cpr/protocol';
+import { MeshError } from '@agent-cpr/protocol';
 import type { Command } from 'commander';
 import { openSession, requireJobName, type Session } from '../cron/session.ts';
+import { isUnreachable } from '../errors.ts';
 import { readInput } from '../input.ts';
 import { nextStepLines, remark, report, warn } from '../output.ts';
 import { oneLine } from '../style.ts';
@@ -26,7 +27,7 @@ export async function importState(command: Command): Promise<void> {
   const { globals, options } = session;
   const warnings = [...state.warnings, ...(await survivorWarnings(state))];
   const teams = await session.team.status(undefined, options).catch((error: unknown) => {
-    if (!dryRun || !(error instanceof MeshError) || exitStatusOf(error.code) !== EXIT.unreachable) throw error;
+    if (!dryRun || !isUnreachable(error)) throw error;
     warnings.push(`${error.message} So it is not known whether there is a team.`);
     return [];
   });

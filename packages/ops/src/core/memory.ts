@@ -1,10 +1,9 @@
 import { join } from 'node:path';
-import { ackSchema, OPS_LIMITS, sourceResultSchema, type Ack, type SourceResult } from '@agent-cpr/calls';
+import { ackSchema, OPS_LIMITS, pagesOf, sourceResultSchema, type Ack, type SourceResult } from '@agent-cpr/calls';
 import { RecordFile } from '@agent-cpr/files';
 import { MeshError, messageOf } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { OpsLine } from './line.ts';
-import { pagesOf } from './pages.ts';
 
 const RESULT_BYTES_MAX = 256 * 1024 * 1024;
 const ACKS_BYTES_MAX = 8 * 1024 * 1024;

@@ -1,6 +1,5 @@
-import type { JobSummary, RunOutcome } from '@agent-cpr/calls';
+import { pagesOf, type JobSummary, type RunOutcome } from '@agent-cpr/calls';
 import { dayOf } from '@agent-cpr/protocol';
-import { pagesOf } from '../core/pages.ts';
 import type { Found, Source } from '../core/types.ts';
 
 const BAD_ENDS: Partial<Record<RunOutcome, string>> = {

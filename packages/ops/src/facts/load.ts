@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { pagesOf } from '@agent-cpr/calls';
 import { RecordFile } from '@agent-cpr/files';
 import { messageOf } from '@agent-cpr/protocol';
 import * as z from 'zod';
-import { pagesOf } from '../core/pages.ts';
 import { settingsPath } from '../core/settings.ts';
 import type { OpsContext } from '../core/types.ts';
 import { readFactsFolder } from './folder.ts';

@@ -1,3 +1,4 @@
+import { haltReason } from '@agent-cpr/calls';
 import { connectWith, type Client } from '@agent-cpr/client';
 import type { ConfigFlags } from '@agent-cpr/config';
 import { findHomes } from './homes.ts';
@@ -26,6 +27,6 @@ export async function withSite<Result>(options: AdoptOptions, work: (site: Site)
 async function refusalOf({ cron }: Client, timeoutMs: number | undefined): Promise<Obstacle | undefined> {
   const status = await cron.status({ timeoutMs }).catch(() => undefined);
   if (!status) return undefined;
-  if (status.halt) return { reason: `The mesh was halted by ${status.halt.by}.`, next_step: 'cpr resume' };
+  if (status.halt) return { reason: haltReason(status.halt), next_step: 'cpr resume' };
   return cron.apply({}, { dryRun: true, timeoutMs }).then(() => undefined, obstacleOf);
 }

@@ -121,7 +121,7 @@ async function lastValueIn(journal: string, key: string): Promise<string | undef
 export async function findLeftovers(paths: Paths, units: readonly string[]): Promise<Leftover[]> {
   const left = (await processesOf(paths)).map(shown);
   const manager = `user@${process.getuid?.() ?? 0}.service`;
-  for (const pid of await otherPids()) {
+  for (const pid of otherPids()) {
     const groups = (await controlGroupOf(pid)).split('/');
     const unit = groups.includes(manager) ? units.find((name) => groups.includes(name)) : undefined;
     if (!unit || left.some((known) => known.pid === pid) || readProcess(pid)?.condition === 'zombie') continue;

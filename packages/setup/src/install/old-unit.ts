@@ -93,7 +93,7 @@ export async function requireSafeToStop({ name, mainPid }: UnitStatus): Promise<
     });
   const group = mainPid && (await controlGroupOf(mainPid));
   if (!group) return;
-  for (const pid of await otherPids())
+  for (const pid of otherPids())
     if ((await controlGroupOf(pid)) === group && / gateway (run|restart)\b/.test((await commandLineOf(pid)).join(' ')))
       throw new MeshError(
         'failed',

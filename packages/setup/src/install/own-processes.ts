@@ -1,8 +1,8 @@
-import { readdir, realpath } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { statIfPresent } from '@agent-cpr/files';
-import { commandLineOf, packageRoot, processAgeMs, readProcess, workingFolderOf } from '@agent-cpr/proc';
+import { allPids, commandLineOf, packageRoot, processAgeMs, readProcess, workingFolderOf } from '@agent-cpr/proc';
 import type { ProcessId } from '@agent-cpr/proc';
 
 const SCRIPT = /^(.*)\/(?:bin\/(cpr|agent-cpr)|dist\/launch)\.cjs$/s;
@@ -43,12 +43,10 @@ export async function readOwnProcess(pid: number): Promise<OwnProcess | undefine
 export async function ownProcesses(): Promise<OwnProcess[]> {
   const ofThisAccount = async (pid: number): Promise<OwnProcess | undefined> =>
     (await statIfPresent(`/proc/${pid}`))?.uid === process.getuid?.() ? readOwnProcess(pid) : undefined;
-  return (await Promise.all((await otherPids()).map(ofThisAccount))).filter((own) => own !== undefined);
+  return (await Promise.all(otherPids().map(ofThisAccount))).filter((own) => own !== undefined);
 }
 
-export async function otherPids(): Promise<number[]> {
-  return (await readdir('/proc')).map(Number).filter((pid) => pid > 0 && pid !== process.pid);
-}
+export const otherPids = (): number[] => allPids().filter((pid) => pid !== process.pid);
 
 /**
  * Whether it was started from another folder than this command, or before the files here were put in place.

@@ -34,7 +34,7 @@ export async function requireFree({ host, port }: Listener, ownPid: number | und
 }
 
 async function holderOf(port: number): Promise<string> {
-  for (const pid of await otherPids()) {
+  for (const pid of otherPids()) {
     if (!(await listensOn(pid, port))) continue;
     const parentPid = readProcess(pid)?.parentPid ?? 0;
     if ((await readOwnProcess(parentPid))?.program === 'cpr up') return `a running \`cpr up\` (pid ${parentPid})`;

@@ -1,4 +1,4 @@
-import type { Job, Jobs } from '@agent-cpr/calls';
+import { pagesOf, type Job, type Jobs } from '@agent-cpr/calls';
 import { meshFiles, readMesh, type Config, type Mesh } from '@agent-cpr/config';
 import { openContext, OPS_AGENTS, reportsFolderOf, type OpsContext, type OpsSettings } from '@agent-cpr/ops';
 import { explain, MeshError } from '@agent-cpr/protocol';
@@ -91,12 +91,7 @@ export async function installCrew({ config, settings, isDryRun, timeoutMs }: Cre
 async function jobsOfOwnMesh(context: OpsContext): Promise<Jobs> {
   requireServersOf(await requireMesh(meshFiles(context.config)), context.config);
   const jobs: Jobs = {};
-  let after: string | undefined;
-  do {
-    const page = await context.call('export', { after });
-    Object.assign(jobs, page.jobs);
-    after = page.next ?? undefined;
-  } while (after !== undefined);
+  for await (const page of pagesOf((after) => context.call('export', { after }))) Object.assign(jobs, page.jobs);
   return jobs;
 }
 

@@ -1,8 +1,9 @@
-import { readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadConfig, meshFiles, type NatsSettings } from '@agent-cpr/config';
 import { readText, writeAtomically } from '@agent-cpr/files';
 import {
+  allPids,
   environmentOf,
   foreignEnvironment,
   KILL_WAIT_MS,
@@ -121,7 +122,7 @@ async function startAgent(stage: Stage, name: string): Promise<Child> {
 export async function sweepPractice(folder: string): Promise<void> {
   await pollUntil(async () => {
     let isClean = true;
-    for (const pid of (await readdir('/proc')).map(Number).filter(Boolean)) {
+    for (const pid of allPids()) {
       const entry = readProcess(pid);
       if (!entry || (await environmentOf(pid))?.[MARK] !== folder) continue;
       isClean = false;

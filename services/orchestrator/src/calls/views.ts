@@ -38,7 +38,7 @@ export function nextTimes(job: Definition, state: JobState, nowMs: number): stri
   while (times.length < Math.min(NEXT_TIMES_SHOWN, slotsLeft(job, state))) {
     const slotMs = job.schedule?.next(afterMs);
     if (slotMs === undefined) break;
-    times.push(new Date((afterMs = slotMs)).toISOString());
+    times.push(isoOf((afterMs = slotMs)));
   }
   return times;
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { SEVERITIES } from '@agent-cpr/calls';
-import { readText, writeAtomically } from '@agent-cpr/files';
-import { isRecord, MeshError, parseJson } from '@agent-cpr/protocol';
+import { isNewerFormat, readText, writeAtomically } from '@agent-cpr/files';
+import { MeshError, parseJson } from '@agent-cpr/protocol';
 import * as z from 'zod';
 import type { Entry } from './triage.ts';
 
@@ -35,7 +35,7 @@ export async function readBaseline(path: string): Promise<Entry[] | undefined> {
   const file = await readText(path, BYTES_MAX);
   if (!file) return [];
   const stored = parseJson(file.text);
-  if (isRecord(stored) && typeof stored.format === 'number' && stored.format > FORMAT)
+  if (isNewerFormat(stored, FORMAT))
     throw new MeshError('failed', `${path} was written by a newer agent-cpr, and is left as it is.`, {
       nextStep: 'Upgrade, or remove the file to start a new baseline.',
     });

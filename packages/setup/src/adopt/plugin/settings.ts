@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import {
   gatewayVariables,
   loadsA2aPlugin,
@@ -8,6 +7,7 @@ import {
 } from '@agent-cpr/hermes';
 import { pluginPort } from '@agent-cpr/peers';
 import { environmentOf, readProcess, type Environment } from '@agent-cpr/proc';
+import { hostAndPort } from '../../mesh/addresses.ts';
 
 export interface Endpoint {
   host: string;
@@ -44,5 +44,5 @@ export function endpointOf({ variables }: PluginSettings): Endpoint {
   const host = variables.A2A_HOST?.trim() || '127.0.0.1';
   const port = pluginPort(variables.A2A_PORT?.trim() || undefined);
   const reached = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
-  return { host, port, origin: `http://${isIPv6(reached) ? `[${reached}]` : reached}:${port}` };
+  return { host, port, origin: `http://${hostAndPort(reached, port)}` };
 }
